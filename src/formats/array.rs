@@ -1,0 +1,293 @@
+//! Turns an n-dimensional array, with its dimensions in any order, into a [`Source`].
+
+use std::ops::Range;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::bytes::{Bytes, Endian};
+use crate::volume::{Buffer, DataType, Header, Size, Source, slabs};
+use crate::{Error, Result};
+
+/// A row-major array that can be read in boxes.
+pub(crate) trait Array: Send + Sync {
+    /// Fills `out` with the box that has one range for each dimension, row-major, in the machine's byte order.
+    fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()>;
+}
+
+/// What one dimension of an array is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Frame,
+    Z,
+    Y,
+    X,
+    Channel,
+    /// A dimension of length 1 that means nothing.
+    Unused,
+}
+
+const LETTERS: [(char, Role); 5] =
+    [('t', Role::Frame), ('z', Role::Z), ('y', Role::Y), ('x', Role::X), ('c', Role::Channel)];
+
+/// What a bare array's dimensions are, slowest in the file first. Parse it from letters such as `tzyxc`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AxisOrder(pub(crate) Vec<Role>);
+
+impl FromStr for AxisOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut roles = Vec::new();
+        for letter in text.trim().to_lowercase().chars() {
+            match LETTERS.iter().find(|(known, role)| *known == letter && !roles.contains(role)) {
+                Some(&(_, role)) => roles.push(role),
+                None => {
+                    let fix = "Use each of t, z, y, x and c at most once, slowest first, as in zyxc";
+                    return Err(Error::invalid(format!("{text:?} is not an order of axes"), fix));
+                }
+            }
+        }
+        Ok(Self(roles))
+    }
+}
+
+/// An array's dimensions, slowest first.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Layout(pub Vec<(Role, usize)>);
+
+impl Layout {
+    /// The usual order: frame, z, y, x, channel.
+    pub fn interleaved(header: &Header) -> Self {
+        let Size { x, y, z } = header.size;
+        Self(LETTERS.iter().map(|&(_, role)| role).zip([header.frames, z, y, x, header.channels]).collect())
+    }
+
+    /// Names the dimensions of an array that does not name its own. A guess is added to `notes`.
+    pub fn of_bare_array(shape: &[usize], order: Option<&AxisOrder>, notes: &mut Vec<String>) -> Result<Self> {
+        use Role::*;
+        let padding = shape.iter().take(shape.len().saturating_sub(5)).take_while(|&&length| length == 1).count();
+        let roles = match (order, &shape[padding..]) {
+            (Some(AxisOrder(roles)), _) if roles.len() == shape.len() => {
+                return Ok(Self(roles.iter().copied().zip(shape.iter().copied()).collect()));
+            }
+            (Some(AxisOrder(roles)), _) => {
+                let cause = format!("--axes names {} dimensions, but the array's shape is {shape:?}", roles.len());
+                return Err(Error::invalid(cause, "Give one letter for each dimension, slowest first"));
+            }
+            (None, [] | [_] | [_, _] | [_, _, _]) => &[Z, Y, X][3 - shape.len()..],
+            (None, [_, _, _, ..=4]) => &[Z, Y, X, Channel],
+            (None, [_, _, _, _]) => &[Frame, Z, Y, X],
+            (None, [_, _, _, _, _]) => &[Frame, Z, Y, X, Channel],
+            (None, _) => {
+                return Err(Error::unsupported(format!("an array of shape {shape:?}"), "Save at most 5 dimensions"));
+            }
+        };
+        if roles.len() > 3 {
+            let letter = |role: &Role| LETTERS.iter().find(|(_, known)| known == role).map(|&(letter, _)| letter);
+            let letters: String = roles.iter().filter_map(letter).collect();
+            notes.push(format!("the shape {shape:?} is taken as {letters}; --axes says otherwise"));
+        }
+        let roles = std::iter::repeat_n(Unused, padding).chain(roles.iter().copied());
+        Ok(Self(roles.zip(shape.iter().copied()).collect()))
+    }
+
+    pub fn shape(&self) -> Vec<usize> {
+        self.0.iter().map(|&(_, length)| length).collect()
+    }
+
+    /// A header with this size, and with nothing else known.
+    pub fn header(&self, dtype: DataType) -> Header {
+        let length = |wanted| self.0.iter().find(|(role, _)| *role == wanted).map_or(1, |&(_, length)| length);
+        let size = Size::new(length(Role::X), length(Role::Y), length(Role::Z));
+        Header { channels: length(Role::Channel), frames: length(Role::Frame), ..Header::new(size, dtype) }
+    }
+}
+
+pub(crate) struct ArraySource {
+    header: Header,
+    layout: Layout,
+    array: Box<dyn Array>,
+}
+
+impl ArraySource {
+    /// `header` has the size that `layout` gives.
+    pub fn new(header: Header, layout: Layout, array: impl Array + 'static) -> Result<Self> {
+        header.check()?;
+        Ok(Self { header, layout, array: Box::new(array) })
+    }
+
+    /// Values that lie one after another in `bytes`, from `offset`.
+    pub fn dense(header: Header, layout: Layout, bytes: Arc<dyn Bytes>, offset: u64, endian: Endian) -> Result<Self> {
+        header.check()?;
+        bytes.require(offset.saturating_add(header.total_bytes()))?;
+        let array = Dense { bytes, offset, endian, width: header.dtype.bytes(), shape: layout.shape() };
+        Self::new(header, layout, array)
+    }
+
+    fn ranges(&self, frame: usize, slices: &Range<usize>) -> Vec<Range<usize>> {
+        let range = |&(role, length): &(Role, usize)| match role {
+            Role::Frame => frame..frame + 1,
+            Role::Z => slices.clone(),
+            _ => 0..length,
+        };
+        self.layout.0.iter().map(range).collect()
+    }
+
+    /// How far one step along a dimension moves in the output, in values.
+    fn output_stride(&self, role: Role) -> usize {
+        let Header { size, channels, .. } = self.header;
+        match role {
+            Role::Z => size.y * size.x * channels,
+            Role::Y => size.x * channels,
+            Role::X => channels,
+            Role::Channel => 1,
+            Role::Frame | Role::Unused => 0,
+        }
+    }
+}
+
+impl Source for ArraySource {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+        let walk = |ranges: &[Range<usize>]| -> Vec<(usize, usize)> {
+            let all =
+                ranges.iter().zip(&self.layout.0).map(|(range, &(role, _))| (range.len(), self.output_stride(role)));
+            all.filter(|&(length, _)| length > 1).collect()
+        };
+        let ranges = self.ranges(frame, &slices);
+        if walk(&ranges).is_sorted_by(|outer, inner| outer.1 > inner.1) {
+            return self.array.read_box(&ranges, out);
+        }
+        let slice_bytes = self.header.slice_bytes();
+        let mut scratch = None;
+        for slab in slabs(slices.clone(), slice_bytes) {
+            let length = slab.len() * slice_bytes;
+            let stored = match &mut scratch {
+                Some(buffer) => buffer,
+                None => scratch.insert(Buffer::zeroed(length)?),
+            };
+            let ranges = self.ranges(frame, &slab);
+            self.array.read_box(&ranges, &mut stored[..length])?;
+            let out = &mut out[(slab.start - slices.start) * slice_bytes..][..length];
+            scatter(&stored[..length], &walk(&ranges), self.header.dtype.bytes(), out);
+        }
+        Ok(())
+    }
+}
+
+/// Copies row-major values of `width` bytes to where each dimension's `(length, stride)` puts them in `out`.
+pub(crate) fn scatter(values: &[u8], dimensions: &[(usize, usize)], width: usize, out: &mut [u8]) {
+    fn place<T: Copy>(values: &[T], dimensions: &[(usize, usize)], out: &mut [T]) {
+        match *dimensions {
+            [] => out[0] = values[0],
+            [(_, stride)] => out.iter_mut().step_by(stride).zip(values).for_each(|(out, value)| *out = *value),
+            [(length, stride), ref inner @ ..] => {
+                for (i, part) in values.chunks_exact(values.len() / length).enumerate() {
+                    place(part, inner, &mut out[i * stride..]);
+                }
+            }
+        }
+    }
+    match width {
+        1 => place(values, dimensions, out),
+        2 => place(values.as_chunks::<2>().0, dimensions, out.as_chunks_mut().0),
+        4 => place(values.as_chunks::<4>().0, dimensions, out.as_chunks_mut().0),
+        _ => place(values.as_chunks::<8>().0, dimensions, out.as_chunks_mut().0),
+    }
+}
+
+struct Dense {
+    bytes: Arc<dyn Bytes>,
+    offset: u64,
+    endian: Endian,
+    width: usize,
+    shape: Vec<usize>,
+}
+
+impl Dense {
+    /// Below this many bytes, reading past the gaps in a block is cheaper than one call for each run in it.
+    const SMALL_BLOCK: usize = 1 << 18;
+
+    fn read_block(&self, offset: u64, shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
+        let Some(outer) = ranges.first() else { return self.bytes.read_at(offset, out) };
+        let step = shape[1..].iter().product::<usize>() * self.width;
+        let offset = offset + (outer.start * step) as u64;
+        let part = out.len() / outer.len();
+        if part == step {
+            return self.bytes.read_at(offset, out);
+        }
+        if step > Self::SMALL_BLOCK {
+            let mut parts = out.chunks_exact_mut(part).enumerate();
+            return parts
+                .try_for_each(|(i, out)| self.read_block(offset + (i * step) as u64, &shape[1..], &ranges[1..], out));
+        }
+        let together = Self::SMALL_BLOCK / step;
+        let mut blocks = Vec::new();
+        for (i, out) in out.chunks_mut(together * part).enumerate() {
+            blocks.resize(out.len() / part * step, 0);
+            self.bytes.read_at(offset + (i * together * step) as u64, &mut blocks)?;
+            for (block, out) in blocks.chunks_exact(step).zip(out.chunks_exact_mut(part)) {
+                crop(block, &shape[1..], &ranges[1..], out);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Copies a box out of a row-major block in memory.
+pub(crate) fn crop(block: &[u8], shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) {
+    let Some(outer) = ranges.first() else { return out.copy_from_slice(block) };
+    let (step, part) = (block.len() / shape[0], out.len() / outer.len());
+    let kept = &block[outer.start * step..outer.end * step];
+    if part == step {
+        return out.copy_from_slice(kept);
+    }
+    for (block, out) in kept.chunks_exact(step).zip(out.chunks_exact_mut(part)) {
+        crop(block, &shape[1..], &ranges[1..], out);
+    }
+}
+
+impl Array for Dense {
+    fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
+        self.read_block(self.offset, &self.shape, ranges, out)?;
+        self.endian.convert(out, self.width);
+        let reached_the_end = ranges.iter().zip(&self.shape).all(|(range, &length)| range.end == length);
+        if reached_the_end { self.bytes.verify() } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_order_of_dimensions_reads_the_same_texels() {
+        let length = |letter| "cxyzt".find(letter).unwrap() + 2;
+        for order in ["tzyxc", "ctzyx", "tczyx", "zyxtc", "xyzct", "ztcyx"] {
+            let shape: Vec<usize> = order.chars().map(length).collect();
+            let stored: Vec<u8> = (0..720u16).flat_map(u16::to_be_bytes).collect();
+            let layout = Layout::of_bare_array(&shape, Some(&order.parse().unwrap()), &mut Vec::new()).unwrap();
+            let header = layout.header(DataType::U16);
+            let source = ArraySource::dense(header, layout, Arc::new(stored), 0, Endian::Big).unwrap();
+            let mut read = [0u16; 2 * 4 * 3 * 2];
+            source.read_slices(4, 1..3, bytemuck::cast_slice_mut(&mut read)).unwrap();
+            for (i, &value) in read.iter().enumerate() {
+                let index = |letter| [i % 2, i / 2 % 3, i / 6 % 4, 1 + i / 24, 4][length(letter) - 2];
+                let expected = order.chars().fold(0, |sum, letter| sum * length(letter) + index(letter));
+                assert_eq!(usize::from(value), expected, "{order}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_short_last_dimension_of_four_is_the_channel() {
+        let header =
+            |shape: &[usize]| Layout::of_bare_array(shape, None, &mut Vec::new()).unwrap().header(DataType::U8);
+        assert_eq!((header(&[7, 6, 5, 4]).size, header(&[7, 6, 5, 4]).channels), (Size::new(5, 6, 7), 4));
+        assert_eq!((header(&[8, 7, 6, 5]).size, header(&[8, 7, 6, 5]).frames), (Size::new(5, 6, 7), 8));
+        assert_eq!(header(&[6, 5]).size, Size::new(5, 6, 1));
+    }
+}

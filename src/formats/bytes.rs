@@ -1,0 +1,247 @@
+//! Bytes that can be read at any position: files, memory and compressed streams.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::named::named_enum;
+use crate::{Error, Result};
+
+named_enum! {
+    /// The order of the bytes in a stored value.
+    #[derive(Default)]
+    Endian, "a byte order" {
+        /// Least significant first.
+        #[default]
+        Little = "little",
+        /// Most significant first.
+        Big = "big",
+    }
+}
+
+impl Endian {
+    /// Converts values of `width` bytes between this order and the machine's, in either direction.
+    pub(crate) fn convert(self, bytes: &mut [u8], width: usize) {
+        fn reverse_each<const WIDTH: usize>(bytes: &mut [u8]) {
+            bytes.as_chunks_mut::<WIDTH>().0.iter_mut().for_each(|value| value.reverse());
+        }
+        match width {
+            _ if (self == Self::Big) == cfg!(target_endian = "big") => {}
+            2 => reverse_each::<2>(bytes),
+            4 => reverse_each::<4>(bytes),
+            8 => reverse_each::<8>(bytes),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) trait Bytes: Send + Sync {
+    /// Fills `out`, or fails with [`Error::Truncated`].
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()>;
+
+    /// Fails at once if there cannot be `needed` bytes, so that a false header allocates nothing.
+    fn require(&self, needed: u64) -> Result<()>;
+
+    /// The exact length. A compressed stream is read to its end to find it.
+    fn length(&self) -> Result<u64>;
+
+    /// Checks any checksum that follows the data. Call it after reading the last value.
+    fn verify(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn require_length(needed: u64, found: u64) -> Result<()> {
+    if needed <= found { Ok(()) } else { Err(Error::Truncated { needed, found }) }
+}
+
+impl Bytes for Vec<u8> {
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        self.require(offset.saturating_add(out.len() as u64))?;
+        out.copy_from_slice(&self[offset as usize..][..out.len()]);
+        Ok(())
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        require_length(needed, self.len() as u64)
+    }
+
+    fn length(&self) -> Result<u64> {
+        Ok(self.len() as u64)
+    }
+}
+
+/// Positioned reads rather than a memory map, because a file that shrinks under a map kills the process.
+impl Bytes for File {
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        let mut done = 0;
+        while done < out.len() {
+            match read_some_at(self, offset.saturating_add(done as u64), &mut out[done..]) {
+                Ok(0) => return Err(Error::Truncated { needed: offset + out.len() as u64, found: self.length()? }),
+                Ok(count) => done += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        require_length(needed, self.length()?)
+    }
+
+    fn length(&self) -> Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+}
+
+#[cfg(unix)]
+fn read_some_at(file: &File, offset: u64, out: &mut [u8]) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, out, offset)
+}
+
+#[cfg(windows)]
+fn read_some_at(file: &File, offset: u64, out: &mut [u8]) -> io::Result<usize> {
+    std::os::windows::fs::FileExt::seek_read(file, out, offset)
+}
+
+pub(crate) fn open_file(path: &Path) -> Result<Arc<File>> {
+    File::open(path).map(Arc::new).map_err(|error| Error::from(error).in_file(path))
+}
+
+/// Reads a file onward from an offset, without moving the position that other readers of it share.
+pub(crate) struct FileReader {
+    pub file: Arc<File>,
+    pub offset: u64,
+}
+
+impl Read for FileReader {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = read_some_at(&self.file, self.offset, out)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+pub(crate) type Stream = Box<dyn Read + Send>;
+
+/// No deflate stream grows by more than this.
+pub(crate) const DEFLATE_RATIO: u64 = 1032;
+
+/// The output of a decoder. Reads in order go straight into the caller's memory. The first read that goes back
+/// decodes everything once into a temporary file.
+pub(crate) struct Decoded {
+    start: Box<dyn Fn() -> Result<Stream> + Send + Sync>,
+    most: u64,
+    state: Mutex<State>,
+}
+
+enum State {
+    Unstarted,
+    Streaming { stream: Stream, position: u64 },
+    Spooled(Arc<File>),
+}
+
+impl Decoded {
+    /// `start` opens the stream at its beginning, and `most` is the greatest length that it could have.
+    pub fn new(most: u64, start: impl Fn() -> Result<Stream> + Send + Sync + 'static) -> Self {
+        Self { start: Box::new(start), most, state: Mutex::new(State::Unstarted) }
+    }
+
+    /// The gzip members that begin at `offset`.
+    pub fn gzip(file: Arc<File>, offset: u64) -> Result<Self> {
+        let most = file.length()?.saturating_sub(offset).saturating_mul(DEFLATE_RATIO);
+        Ok(Self::new(most, move || Ok(gunzip(file.clone(), offset))))
+    }
+
+    fn spool(&self, state: &mut State) -> Result<Arc<File>> {
+        if let State::Spooled(file) = state {
+            return Ok(file.clone());
+        }
+        let mut spool = io::BufWriter::with_capacity(1 << 20, tempfile::tempfile()?);
+        io::copy(&mut (self.start)()?, &mut spool)?;
+        spool.flush()?;
+        let file = Arc::new(spool.into_parts().0);
+        *state = State::Spooled(file.clone());
+        Ok(file)
+    }
+}
+
+impl Bytes for Decoded {
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        // A failed read leaves the state unstarted, since the decoder's position is then unknown.
+        let (mut stream, position) = match std::mem::replace(&mut *state, State::Unstarted) {
+            State::Streaming { stream, position } if position <= offset => (stream, position),
+            State::Unstarted => ((self.start)()?, 0),
+            // Starting again is cheaper than a spool for a header, or for a second pass from the top.
+            State::Streaming { .. } if offset < 1 << 16 => ((self.start)()?, 0),
+            other => {
+                *state = other;
+                return self.spool(&mut state)?.read_at(offset, out);
+            }
+        };
+        let mut found = position + io::copy(&mut stream.by_ref().take(offset - position), &mut io::sink())?;
+        found += read_up_to(&mut stream, out)? as u64;
+        require_length(offset.saturating_add(out.len() as u64), found)?;
+        *state = State::Streaming { stream, position: found };
+        Ok(())
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        if needed > self.most {
+            let cause = format!("the header promises {needed} bytes, more than the compressed data could hold");
+            return Err(Error::damaged(cause));
+        }
+        Ok(())
+    }
+
+    fn length(&self) -> Result<u64> {
+        self.spool(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner))?.length()
+    }
+
+    fn verify(&self) -> Result<()> {
+        if let State::Streaming { stream, position } = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner) {
+            *position += io::copy(stream, &mut io::sink())?;
+        }
+        Ok(())
+    }
+}
+
+/// Decodes every gzip member from `offset` on. Like gzip itself, it ignores padding after the last one.
+pub(crate) fn gunzip(file: Arc<File>, offset: u64) -> Stream {
+    struct Members(Option<flate2::bufread::GzDecoder<io::BufReader<FileReader>>>);
+
+    impl Read for Members {
+        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+            while let Some(member) = &mut self.0 {
+                let count = member.read(out)?;
+                if count > 0 || out.is_empty() {
+                    return Ok(count);
+                }
+                let another = io::BufRead::fill_buf(member.get_mut())?.first() == Some(&0x1F);
+                self.0 =
+                    self.0.take().filter(|_| another).map(|done| flate2::bufread::GzDecoder::new(done.into_inner()));
+            }
+            Ok(0)
+        }
+    }
+
+    let compressed = io::BufReader::with_capacity(1 << 18, FileReader { file, offset });
+    Box::new(Members(Some(flate2::bufread::GzDecoder::new(compressed))))
+}
+
+/// Fills as much of `out` as the stream has, and returns how much that is.
+pub(crate) fn read_up_to(stream: &mut dyn Read, out: &mut [u8]) -> io::Result<usize> {
+    let mut done = 0;
+    while done < out.len() {
+        match stream.read(&mut out[done..]) {
+            Ok(0) => break,
+            Ok(count) => done += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(done)
+}

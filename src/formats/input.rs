@@ -1,0 +1,86 @@
+//! A file or folder that is being opened. A gzip wrapper around any format is removed here.
+
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::bytes::{self, Bytes, Decoded, FileReader, Stream};
+use crate::{Error, Result};
+
+const HEAD_BYTES: usize = 8192;
+
+pub(crate) struct Input {
+    pub path: PathBuf,
+    /// The first bytes of the content, for recognising it. Empty for a folder.
+    pub head: Vec<u8>,
+    pub is_gzip: bool,
+    file: Option<Arc<File>>,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut input = Self { path: path.to_owned(), head: Vec::new(), is_gzip: false, file: None };
+        if !path.is_dir() {
+            let file = bytes::open_file(path)?;
+            let mut magic = [0; 3];
+            input.is_gzip = file.read_at(0, &mut magic).is_ok() && magic == [0x1F, 0x8B, 8];
+            input.file = Some(file);
+            let mut head = vec![0; HEAD_BYTES];
+            let length = bytes::read_up_to(&mut input.stream()?, &mut head)?;
+            head.truncate(length);
+            input.head = head;
+        }
+        Ok(input)
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.file.is_none()
+    }
+
+    /// The file as it is on disk, gzip wrapper and all.
+    pub fn file(&self) -> Result<Arc<File>> {
+        self.file.clone().ok_or_else(|| Error::invalid("this is a folder", "Name the file inside it"))
+    }
+
+    fn stream(&self) -> Result<Stream> {
+        let file = self.file()?;
+        Ok(if self.is_gzip { bytes::gunzip(file, 0) } else { Box::new(FileReader { file, offset: 0 }) })
+    }
+
+    /// The content from its start, for parsing.
+    pub fn reader(&self) -> Result<BufReader<Stream>> {
+        Ok(BufReader::with_capacity(1 << 16, self.stream()?))
+    }
+
+    /// The content, for positioned reads.
+    pub fn bytes(&self) -> Result<Arc<dyn Bytes>> {
+        let file = self.file()?;
+        Ok(if self.is_gzip { Arc::new(Decoded::gzip(file, 0)?) } else { file })
+    }
+
+    /// The content as a file, for a library that wants a path or must seek.
+    pub fn plain_file(&self) -> Result<PlainFile> {
+        if !self.is_gzip {
+            return Ok(PlainFile::Original(self.path.clone()));
+        }
+        let mut copy = tempfile::NamedTempFile::new()?;
+        io::copy(&mut self.reader()?, &mut copy)?;
+        Ok(PlainFile::Unpacked(copy.into_temp_path()))
+    }
+}
+
+/// An uncompressed file. Keep it for as long as its path is in use.
+pub(crate) enum PlainFile {
+    Original(PathBuf),
+    Unpacked(tempfile::TempPath),
+}
+
+impl PlainFile {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Original(path) => path,
+            Self::Unpacked(path) => path,
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Bytes to volumes and back. Each format has a module; inputs are recognised by content, outputs by extension.
+
+mod array;
+mod bytes;
+mod cube;
+mod dds;
+mod dicom;
+mod dx;
+mod hdf5;
+mod input;
+mod ktx2;
+mod metaimage;
+mod mrc;
+mod netcdf;
+mod nifti;
+mod npy;
+mod npz;
+mod nrrd;
+mod output;
+mod raw;
+mod slices;
+#[cfg(test)]
+pub(crate) mod testing;
+mod tiff;
+mod vtk;
+mod zarr;
+
+use std::path::{Path, PathBuf};
+
+pub use array::AxisOrder;
+pub use bytes::Endian;
+use input::Input;
+pub(crate) use output::Output;
+pub use raw::RawLayout;
+
+use crate::volume::{DataType, Header, Source};
+use crate::{Error, Result};
+
+/// Formats with a signature come before those that are recognised by their general shape.
+const READERS: &[Reader] = &[
+    npy::READER,
+    npz::READER,
+    nrrd::READER,
+    nifti::READER,
+    netcdf::READER,
+    hdf5::READER,
+    dicom::READER,
+    tiff::READER,
+    dds::READER,
+    ktx2::READER,
+    vtk::READER,
+    zarr::READER,
+    slices::READER,
+    metaimage::READER,
+    mrc::READER,
+    dx::READER,
+    cube::READER,
+    raw::READER,
+];
+
+pub(crate) const WRITERS: &[Writer] = &[
+    nifti::WRITER,
+    nrrd::WRITER,
+    npy::WRITER,
+    metaimage::WRITER,
+    mrc::WRITER,
+    netcdf::WRITER,
+    tiff::WRITER,
+    vtk::WRITER,
+    dds::WRITER,
+    ktx2::WRITER,
+    zarr::WRITER,
+    slices::WRITER,
+    raw::WRITER,
+];
+
+struct Reader {
+    /// The `format` that `info` reports.
+    name: &'static str,
+    /// "Not my format" is false here. Once this is true, any failure in `open` is reported as it is.
+    recognises: fn(&Input) -> bool,
+    open: fn(&Input, &Hints) -> Result<Opened>,
+}
+
+/// What the user said about a file that its reader may need.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Hints {
+    pub variable: Option<String>,
+    pub axes: Option<AxisOrder>,
+    pub raw: Option<RawLayout>,
+    pub endian: Option<Endian>,
+    pub skip: Option<u64>,
+}
+
+pub(crate) struct Opened {
+    pub source: Box<dyn Source>,
+    /// Guesses that were made, and parts of the file that were passed over.
+    pub notes: Vec<String>,
+    /// In a container, every name that `--var` accepts, and the one that was opened.
+    pub variables: Vec<String>,
+    pub variable: Option<String>,
+}
+
+impl Opened {
+    fn new(source: impl Source + 'static) -> Self {
+        Self { source: Box::new(source), notes: Vec::new(), variables: Vec::new(), variable: None }
+    }
+}
+
+/// Picks the wanted one of a container's volumes, or the only one.
+fn choose_variable(candidates: &[String], wanted: Option<&str>) -> Result<usize> {
+    let cause = match (wanted, candidates) {
+        (_, []) => return Err(Error::invalid("it holds no array of numbers", "Open a file that holds a volume")),
+        (None, [_]) => return Ok(0),
+        (None, _) => format!("it holds {} volumes", candidates.len()),
+        (Some(wanted), _) => {
+            let is_wanted = |name: &String| name.trim_start_matches('/') == wanted.trim_start_matches('/');
+            match candidates.iter().position(is_wanted) {
+                Some(index) => return Ok(index),
+                None => format!("it holds no volume named {wanted:?}"),
+            }
+        }
+    };
+    Err(Error::Choice { cause, choices: candidates.to_vec() })
+}
+
+/// Opens a file or folder, and names its format.
+pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)> {
+    let input = Input::open(path)?;
+    let reader = match hints.raw {
+        Some(_) => &raw::READER,
+        None => READERS.iter().find(|reader| (reader.recognises)(&input)).ok_or_else(|| raw::unrecognised(&input))?,
+    };
+    let opened = (reader.open)(&input, hints)?;
+    opened.source.header().check()?;
+    Ok((reader.name, opened))
+}
+
+pub(crate) struct Writer {
+    /// Its name for people.
+    pub title: &'static str,
+    /// Lower-case endings without the first dot, the usual one first. `nii.gz` must be listed to be allowed.
+    pub extensions: &'static [&'static str],
+    /// How the format can store these values.
+    pub storage: fn(&Header) -> Storage,
+    /// What else of this header would be lost, a phrase each, or an error if it cannot be written at all.
+    /// The header already fits `storage`.
+    pub losses: fn(&Header) -> Result<Vec<String>>,
+    /// Reads the source once and in order, for it may be computed on demand. Its header has passed `losses`.
+    write: fn(&dyn Source, &Output) -> Result<()>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Storage {
+    /// The header's type, or else the format's nearest one.
+    pub dtype: DataType,
+    /// Whether it keeps this scale and offset in a way that other programs apply.
+    pub scale: bool,
+    /// Whether it keeps this fill in a way that other programs apply.
+    pub fill: bool,
+}
+
+impl Storage {
+    /// Bare values of one type.
+    fn plain(dtype: DataType) -> Self {
+        Self { dtype, scale: false, fill: false }
+    }
+}
+
+impl Writer {
+    pub fn for_path(path: &Path) -> Result<&'static Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let matches = |extension: &&str| name.strip_suffix(*extension).is_some_and(|stem| stem.ends_with('.'));
+        WRITERS.iter().find(|writer| writer.extensions.iter().any(matches)).ok_or_else(|| {
+            let known: Vec<_> =
+                WRITERS.iter().flat_map(|writer| writer.extensions).map(|end| format!(".{end}")).collect();
+            Error::invalid("the name does not say which format to write", format!("End it with {}", known.join(", ")))
+        })
+    }
+
+    /// Writes all or nothing, and returns the paths that were written.
+    pub fn write(&self, source: &dyn Source, path: &Path, replace: bool) -> Result<Vec<PathBuf>> {
+        let output = Output::begin(path, replace)?;
+        (self.write)(source, &output)?;
+        output.commit()
+    }
+}

@@ -1,0 +1,6 @@
+//! Not written yet.
+
+use super::*;
+
+pub(super) const READER: Reader =
+    Reader { name: "numpy", recognises: |_| false, open: |_, _| Err(Error::unsupported("numpy", "")) };

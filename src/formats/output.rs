@@ -1,0 +1,177 @@
+//! Outputs are built in a hidden folder beside their place and then renamed, so a failure loses nothing.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use gzp::ZWriter;
+use gzp::deflate::Gzip;
+use gzp::par::compress::{ParCompress, ParCompressBuilder};
+
+use super::bytes::Endian;
+use crate::volume::{Source, for_each_slab};
+use crate::{Error, Result};
+
+pub(crate) struct Output {
+    folder: PathBuf,
+    name: OsString,
+    staging: tempfile::TempDir,
+    replace: bool,
+}
+
+impl Output {
+    pub fn begin(path: &Path, replace: bool) -> Result<Self> {
+        let name = path.file_name().ok_or_else(|| Error::invalid("this is not a file name", "Name the output file"))?;
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if !folder.is_dir() {
+            return Err(Error::invalid(format!("there is no folder {}", folder.display()), "Create it first"));
+        }
+        let staging = tempfile::Builder::new().prefix(".texelscope-").tempdir_in(folder)?;
+        fs::create_dir(staging.path().join("new"))?;
+        Ok(Self { folder: folder.to_owned(), name: name.to_owned(), staging, replace })
+    }
+
+    /// The file name that the user gave.
+    pub fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    /// Whether that name asks for gzip around the whole file.
+    pub fn is_gzip(&self) -> bool {
+        Path::new(&self.name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    }
+
+    /// Where to build the file that will appear as `name`, beside the output.
+    pub fn stage(&self, name: impl AsRef<OsStr>) -> Result<PathBuf> {
+        self.stage_folder(name, |_| false)
+    }
+
+    /// The same for a folder. An existing one is replaced only if `is_ours` accepts it, lest a slip erase other work.
+    pub fn stage_folder(&self, name: impl AsRef<OsStr>, is_ours: impl Fn(&Path) -> bool) -> Result<PathBuf> {
+        let place = self.folder.join(name.as_ref());
+        match fs::metadata(&place) {
+            Ok(found) if found.is_dir() && !is_ours(&place) => {
+                Err(Error::invalid("a folder with other contents is in the way", "Choose another name").in_file(&place))
+            }
+            Ok(found) if !found.is_dir() && !found.is_file() => {
+                Err(Error::invalid("this is not an ordinary file", "Choose another name").in_file(&place))
+            }
+            Ok(_) if !self.replace => Err(Error::Exists.in_file(&place)),
+            _ => Ok(self.staging.path().join("new").join(name.as_ref())),
+        }
+    }
+
+    /// Creates the file that the user named, through gzip if the name ends in `.gz`.
+    pub fn create(&self) -> Result<Sink> {
+        let sink = self.create_beside(&self.name)?;
+        if self.is_gzip() { sink.gzip() } else { Ok(sink) }
+    }
+
+    /// Creates a plain file that will appear as `name`.
+    pub fn create_beside(&self, name: impl AsRef<OsStr>) -> Result<Sink> {
+        Ok(Sink::Plain(BufWriter::new(File::create(self.stage(name)?)?)))
+    }
+
+    /// A file for intermediate data, on the output's disk.
+    pub fn scratch(&self) -> Result<File> {
+        Ok(tempfile::tempfile_in(self.staging.path())?)
+    }
+
+    /// Moves everything that was staged into place, the named file last, and returns the paths.
+    pub fn commit(self) -> Result<Vec<PathBuf>> {
+        let staged = fs::read_dir(self.staging.path().join("new"))?;
+        let mut names = staged.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+        names.sort_by_key(|name| (*name == self.name, name.clone()));
+        let mut places = Vec::new();
+        for name in names {
+            let (new, place) = (self.staging.path().join("new").join(&name), self.folder.join(&name));
+            if place.exists() && !self.replace {
+                return Err(Error::Exists.in_file(&place));
+            }
+            // A rename replaces a file in one step, but not a folder.
+            let aside = (place.exists() && (place.is_dir() || new.is_dir())).then(|| self.staging.path().join("old"));
+            if let Some(aside) = &aside {
+                fs::rename(&place, aside)?;
+            }
+            if let Err(error) = fs::rename(&new, &place) {
+                aside.map(|aside| fs::rename(aside, &place)).transpose()?;
+                return Err(error.into());
+            }
+            places.push(place);
+        }
+        Ok(places)
+    }
+}
+
+/// A file being written. Call [`Sink::finish`], which reports errors that dropping would hide.
+pub(crate) enum Sink {
+    Plain(BufWriter<File>),
+    Gzip(Box<ParCompress<'static, Gzip, Latched>>, std::sync::mpsc::Receiver<io::Error>),
+}
+
+/// Passes write errors around the compressor, which would panic on them when dropped.
+pub(crate) struct Latched(File, std::sync::mpsc::Sender<io::Error>);
+
+impl Write for Latched {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Err(error) = self.0.write_all(bytes) {
+            self.1.send(error).ok();
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink {
+    /// Compresses whatever is written from here on, on all cores.
+    pub fn gzip(self) -> Result<Self> {
+        let Self::Plain(plain) = self else { return Ok(self) };
+        let file = plain.into_inner().map_err(io::IntoInnerError::into_error)?;
+        let (report, errors) = std::sync::mpsc::channel();
+        // Level 3 is close to the default in size on volumes, and several times as fast.
+        let builder = ParCompressBuilder::<Gzip>::new().compression_level(gzp::Compression::new(3));
+        Ok(Self::Gzip(Box::new(builder.from_writer(Latched(file, report))), errors))
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Plain(mut file) => Ok(file.flush()?),
+            Self::Gzip(mut compressor, errors) => {
+                compressor.finish().map_err(io::Error::other)?;
+                errors.try_recv().map_or(Ok(()), |error| Err(error.into()))
+            }
+        }
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Plain(file) => file.write(bytes),
+            // The compressor sends off one block for each call, so larger pieces would pile up in it.
+            Self::Gzip(compressor, errors) => {
+                errors.try_recv().map_or_else(|_| compressor.write(&bytes[..bytes.len().min(1 << 16)]), Err)
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Plain(file) => file.flush(),
+            Self::Gzip(..) => Ok(()),
+        }
+    }
+}
+
+/// Writes every frame as `[frame][z][y][x][channel]`.
+pub(crate) fn write_values(source: &dyn Source, endian: Endian, sink: &mut dyn Write) -> Result<()> {
+    let header = source.header();
+    for_each_slab(source, 0..header.frames, |slab| {
+        endian.convert(slab, header.dtype.bytes());
+        Ok(sink.write_all(slab)?)
+    })
+}

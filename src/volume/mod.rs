@@ -1,0 +1,102 @@
+//! Host data: headers, geometry, values and their statistics.
+
+mod buffer;
+mod geometry;
+mod header;
+mod scalar;
+mod source;
+mod space;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use buffer::Buffer;
+pub(crate) use geometry::millimetres_per;
+pub use geometry::{AxisInfo, Geometry, Space};
+pub use header::Header;
+pub(crate) use scalar::{Convert, with_type};
+pub use scalar::{DataType, Scalar};
+pub(crate) use source::{SLAB_BYTES, Source, for_each_slab, slabs};
+pub use space::{Axis, Coordinate, PerAxis, Size, TexelIndex, World};
+
+use crate::{Error, Result};
+
+/// One frame of stored values in memory, as `[z][y][x][channel]`. Clones share the values.
+#[derive(Clone, Debug)]
+pub struct Volume {
+    header: Arc<Header>,
+    bytes: Arc<Buffer>,
+}
+
+impl Volume {
+    /// Copies values, with x varying fastest after the channel.
+    pub fn from_values<T: Scalar>(size: Size, channels: usize, values: &[T]) -> Result<Self> {
+        Self::from_bytes(Header { channels, ..Header::new(size, T::TYPE) }, bytemuck::cast_slice(values))
+    }
+
+    /// Copies one frame of values in the machine's byte order.
+    pub fn from_bytes(header: Header, bytes: &[u8]) -> Result<Self> {
+        Self::from_buffer(header, Buffer::copy_of(bytes)?)
+    }
+
+    pub(crate) fn from_buffer(mut header: Header, bytes: Buffer) -> Result<Self> {
+        header.frames = 1;
+        header.time.coordinates = None;
+        header.check()?;
+        header.geometry.drop_nonsense(header.size);
+        if bytes.len() != header.frame_bytes() {
+            let Header { size, channels, dtype, .. } = header;
+            let needed = header.frame_bytes();
+            let cause = format!("{size} texels of {channels} {dtype} take {needed} bytes, not {}", bytes.len());
+            return Err(Error::invalid(cause, "Check the size, the type and the channel count"));
+        }
+        Ok(Self { header: Arc::new(header), bytes: Arc::new(bytes) })
+    }
+
+    /// Reads one whole frame.
+    pub(crate) fn read(source: &dyn Source, frame: usize) -> Result<Self> {
+        let header = source.header();
+        let mut bytes = Buffer::zeroed(header.frame_bytes())?;
+        source.read_slices(frame, 0..header.size.z, &mut bytes)?;
+        Self::from_buffer(header.clone(), bytes)
+    }
+
+    /// Its size, type and geometry.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The stored values, in the machine's byte order.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The stored values, if `T` is their type.
+    pub fn values<T: Scalar>(&self) -> Option<&[T]> {
+        (T::TYPE == self.header.dtype).then(|| bytemuck::cast_slice(self.bytes()))
+    }
+
+    /// One texel's stored values, or `None` outside the volume.
+    pub fn stored(&self, index: TexelIndex) -> Option<Vec<f64>> {
+        let mut values = vec![0.0; self.header.channels];
+        self.header.dtype.decode(self.texel(index)?, &mut values);
+        Some(values)
+    }
+
+    pub(crate) fn texel(&self, index: TexelIndex) -> Option<&[u8]> {
+        let (size, length) = (self.header.size, self.header.texel_bytes());
+        let inside = Axis::ALL.iter().all(|&axis| index[axis] < size[axis]);
+        inside.then(|| &self.bytes[((index.z * size.y + index.y) * size.x + index.x) * length..][..length])
+    }
+}
+
+impl Source for Volume {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn read_slices(&self, _frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+        out.copy_from_slice(&self.bytes[slices.start * self.header.slice_bytes()..][..out.len()]);
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! Values that are read, or computed, a few slices at a time.
+
+use std::ops::Range;
+use std::sync::mpsc;
+
+use super::{Buffer, Header};
+use crate::Result;
+
+/// The size of the pieces in which volumes stream.
+pub(crate) const SLAB_BYTES: usize = 16 << 20;
+
+/// A header, and stored values on demand. Files, volumes in memory and resampled grids are all sources.
+pub(crate) trait Source: Send + Sync {
+    fn header(&self) -> &Header;
+
+    /// Fills `out` with z slices of one frame, as `[z][y][x][channel]` in the machine's byte order.
+    /// The request is in range, and `out` has exactly that length and the type's alignment.
+    fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()>;
+}
+
+/// Cuts a range of slices into slabs of about [`SLAB_BYTES`], and of at least one slice.
+pub(crate) fn slabs(slices: Range<usize>, slice_bytes: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    let depth = (SLAB_BYTES / slice_bytes.max(1)).max(1);
+    slices.clone().step_by(depth).map(move |start| start..(start + depth).min(slices.end))
+}
+
+/// Hands the given frames to `consume` in order, a slab at a time, while another thread reads the next slab.
+pub(crate) fn for_each_slab(
+    source: &dyn Source,
+    frames: Range<usize>,
+    mut consume: impl FnMut(&mut [u8]) -> Result<()>,
+) -> Result<()> {
+    let slice_bytes = source.header().slice_bytes();
+    let slabs = slabs(0..source.header().size.z, slice_bytes);
+    let capacity = slabs.clone().next().map_or(0, |slab| slab.len() * slice_bytes);
+    std::thread::scope(|scope| {
+        let (recycle, empty) = mpsc::channel();
+        let (deliver, full) = mpsc::channel();
+        for _ in 0..2 {
+            recycle.send(Buffer::zeroed(capacity)?).ok();
+        }
+        scope.spawn(move || {
+            let requests = frames.flat_map(|frame| slabs.clone().map(move |slab| (frame, slab)));
+            for ((frame, slab), mut buffer) in requests.zip(empty) {
+                let length = slab.len() * slice_bytes;
+                let read = source.read_slices(frame, slab, &mut buffer[..length]);
+                let failed = read.is_err();
+                if deliver.send(read.map(|()| (buffer, length))).is_err() || failed {
+                    break;
+                }
+            }
+        });
+        for slab in full {
+            let (mut buffer, length) = slab?;
+            consume(&mut buffer[..length])?;
+            recycle.send(buffer).ok();
+        }
+        Ok(())
+    })
+}
