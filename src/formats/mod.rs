@@ -21,6 +21,7 @@ mod raw;
 mod slices;
 #[cfg(test)]
 pub(crate) mod testing;
+mod text;
 mod tiff;
 mod vtk;
 mod zarr;

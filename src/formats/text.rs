@@ -1,0 +1,244 @@
+//! Numbers and header lines written as text.
+
+use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+
+use super::bytes::{Bytes, Decoded, Endian};
+use crate::volume::DataType;
+use crate::{Error, Result};
+
+/// Longer than any number, so that binary data cannot grow a word without end.
+const LONGEST_WORD: usize = 1024;
+const LONGEST_LINE: u64 = 16 << 20;
+
+/// Drops a UTF-8 byte-order mark.
+pub(super) fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// Decodes UTF-8, or else Latin-1, in which older programs write such units as µm.
+pub(super) fn decode(text: &[u8]) -> String {
+    str::from_utf8(text).map_or_else(|_| text.iter().map(|&byte| char::from(byte)).collect(), str::to_owned)
+}
+
+/// The next line, without its ending or a byte-order mark, or `None` at the end. Adds the bytes read to `position`.
+pub(super) fn read_line(reader: &mut impl BufRead, position: &mut u64) -> Result<Option<String>> {
+    let mut line = Vec::new();
+    let length = reader.take(LONGEST_LINE).read_until(b'\n', &mut line)? as u64;
+    if length == LONGEST_LINE {
+        return Err(Error::damaged("a line of the header has no end"));
+    }
+    *position += length;
+    Ok((length > 0).then(|| decode(without_bom(&line)).trim_end_matches(['\r', '\n']).to_owned()))
+}
+
+/// Parses a number as C, Fortran (`1.0D+03`, `1.0-100`) or Windows (`1.#INF`, `-nan(ind)`) prints it.
+pub(super) fn parse_number(word: &str) -> Option<f64> {
+    let word = word.trim();
+    word.parse().ok().or_else(|| {
+        let word = word.to_ascii_lowercase().replace('\u{2212}', "-");
+        let bare = word.trim_start_matches(['+', '-']);
+        if ["nan(", "1.#qnan", "1.#snan", "1.#ind"].iter().any(|start| bare.starts_with(start)) {
+            return Some(f64::NAN);
+        }
+        if bare.starts_with("1.#inf") {
+            return Some(if word.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY });
+        }
+        word.replace(['d', 'q'], "e").parse().ok().or_else(|| {
+            // Fortran drops the letter only to make room for a third digit.
+            let (mantissa, exponent) = word.split_at(word.rfind(['+', '-'])?);
+            (mantissa.contains('.') && exponent.len() == 4).then(|| format!("{mantissa}e{exponent}").parse().ok())?
+        })
+    })
+}
+
+/// Parses a whole number exactly, even one written as `3.0` or `1e3`.
+pub(super) fn parse_integer<T: TryFrom<i128>>(word: &str) -> Option<T> {
+    let whole = || parse_number(word).filter(|number| number.fract() == 0.0).map(|number| number as i128);
+    word.trim().parse().ok().or_else(whole)?.try_into().ok()
+}
+
+/// Stores a word as one value in the machine's byte order. `None` if the type cannot hold it.
+fn store(word: &str, dtype: DataType, out: &mut [u8]) -> Option<()> {
+    match dtype {
+        // Parsed directly where possible, because going through f64 rounds twice.
+        DataType::F32 => {
+            let value: f32 = word.parse().ok().or_else(|| parse_number(word).map(|number| number as f32))?;
+            out.copy_from_slice(&value.to_ne_bytes());
+        }
+        DataType::F16 | DataType::F64 => dtype.encode(&[parse_number(word)?], out),
+        _ => {
+            let value: i128 = parse_integer(word)?;
+            let count = 1i128 << (8 * out.len());
+            let least = if dtype.is_signed_integer() { -count / 2 } else { 0 };
+            (least..least + count).contains(&value).then_some(())?;
+            out.copy_from_slice(&value.to_le_bytes()[..out.len()]);
+            Endian::Little.convert(out, dtype.bytes());
+        }
+    }
+    Some(())
+}
+
+/// Reads words and numbers one at a time. Whitespace parts them, and `#` at the start of a word begins a comment.
+pub(super) struct Numbers<R> {
+    reader: R,
+    word: Vec<u8>,
+    is_list: bool,
+}
+
+impl<R: BufRead> Numbers<R> {
+    pub fn new(reader: R) -> Self {
+        Self { reader, word: Vec::new(), is_list: false }
+    }
+
+    /// Commas and semicolons part the numbers too.
+    pub fn listed(reader: R) -> Self {
+        Self { is_list: true, ..Self::new(reader) }
+    }
+
+    /// The next word, or `None` at the end. The reader is left on the byte just after it.
+    pub fn word(&mut self) -> Result<Option<&str>> {
+        let is_list = self.is_list;
+        let is_gap = |byte: &u8| matches!(byte, b' ' | b'\t'..=b'\r' | 0x1A) || is_list && matches!(byte, b',' | b';');
+        self.word.clear();
+        loop {
+            let buffer = self.reader.fill_buf()?;
+            let start = if self.word.is_empty() { buffer.iter().take_while(|byte| is_gap(byte)).count() } else { 0 };
+            let end = start + buffer[start..].iter().take_while(|byte| !is_gap(byte)).count();
+            let (is_last, is_whole) = (buffer.is_empty(), end < buffer.len());
+            self.word.extend_from_slice(&buffer[start..end]);
+            self.reader.consume(end);
+            let word = without_bom(&self.word);
+            if word.starts_with(b"#") {
+                self.skip_line()?;
+                self.word.clear();
+            } else if word.len() > LONGEST_WORD {
+                return Err(Error::damaged("there is something other than text among the numbers"));
+            } else if is_last || is_whole && !word.is_empty() {
+                break;
+            } else if is_whole {
+                self.word.clear();
+            }
+        }
+        let word = str::from_utf8(without_bom(&self.word)).unwrap_or("\u{fffd}");
+        Ok(Some(word).filter(|word| !word.is_empty()))
+    }
+
+    fn skip_line(&mut self) -> io::Result<()> {
+        loop {
+            let buffer = self.reader.fill_buf()?;
+            match buffer.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count() {
+                0 => return Ok(()),
+                length => self.reader.consume(length),
+            }
+        }
+    }
+
+    /// Fills `out` with values in the machine's byte order, and returns how many there were before the text ended.
+    /// A word that is not exactly a value of an integer type is an error.
+    pub fn fill(&mut self, dtype: DataType, out: &mut [u8]) -> Result<usize> {
+        let mut count = 0;
+        for value in out.chunks_exact_mut(dtype.bytes()) {
+            let Some(word) = self.word()? else { break };
+            store(word, dtype, value).ok_or_else(|| {
+                let shown: String = word.chars().take(40).collect();
+                io::Error::new(io::ErrorKind::InvalidData, format!("{shown:?} is not a number of type {dtype}"))
+            })?;
+            count += 1;
+        }
+        Ok(count)
+    }
+}
+
+/// `count` numbers as little-endian values, parsed when they are read. `start` opens the text at the first of them,
+/// and `text` is the file that holds it, which must be long enough.
+pub(super) fn values<R: BufRead + Send + 'static>(
+    text: &dyn Bytes,
+    dtype: DataType,
+    count: u64,
+    start: impl Fn() -> Result<Numbers<R>> + Send + Sync + 'static,
+) -> Result<Arc<dyn Bytes>> {
+    if text.require(count.saturating_mul(2).saturating_sub(1)).is_err() {
+        let cause = format!("the text is cut short: it cannot hold the {count} numbers that are needed");
+        return Err(Error::invalid(cause, "Copy or download the file again"));
+    }
+    Ok(Arc::new(Decoded::new(count.saturating_mul(dtype.bytes() as u64), move || {
+        Ok(Box::new(Parsed { numbers: start()?, dtype, count, done: 0, ready: io::Cursor::default() }))
+    })))
+}
+
+struct Parsed<R> {
+    numbers: Numbers<R>,
+    dtype: DataType,
+    count: u64,
+    done: u64,
+    ready: io::Cursor<Vec<u8>>,
+}
+
+impl<R: BufRead> Read for Parsed<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.ready.fill_buf()?.is_empty() {
+            let wanted = (self.count - self.done).min(4096) as usize;
+            let mut batch = vec![0; wanted * self.dtype.bytes()];
+            let invalid = |cause: String| io::Error::new(io::ErrorKind::InvalidData, cause);
+            let found = self.numbers.fill(self.dtype, &mut batch).map_err(|error| match error {
+                Error::Io(error) => error,
+                Error::Damaged { cause } => invalid(cause),
+                other => invalid(other.to_string()),
+            })?;
+            self.done += found as u64;
+            if found < wanted {
+                return Err(invalid(format!("the text is cut short after {} of {} numbers", self.done, self.count)));
+            }
+            Endian::Little.convert(&mut batch, self.dtype.bytes());
+            self.ready = io::Cursor::new(batch);
+        }
+        self.ready.read(out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_as_other_languages_print_them() {
+        let words = ["1.0D+03", "-2.5d-1", "1.0-100", "+.5", "-1.#INF", "Infinity"];
+        let expected = [1e3, -0.25, 1e-100, 0.5, f64::NEG_INFINITY, f64::INFINITY];
+        assert_eq!(words.map(parse_number), expected.map(Some));
+        assert!(["NaN", "-nan(ind)", "1.#QNAN"].iter().all(|word| parse_number(word).unwrap().is_nan()));
+        assert_eq!(["", "-", "1-2", "1.0-2.0", "1,5", "é-"].map(parse_number), [None; 6]);
+    }
+
+    #[test]
+    fn words_survive_any_buffer_size() {
+        let text = "\u{feff}# one 1\r\n 12,\t-3.5;\r\n\n#two\r7 # three";
+        for capacity in 1..12 {
+            let mut numbers = Numbers::listed(io::BufReader::with_capacity(capacity, text.as_bytes()));
+            let mut read = [0f64; 4];
+            assert_eq!(numbers.fill(DataType::F64, bytemuck::cast_slice_mut(&mut read)).unwrap(), 3);
+            assert_eq!(read, [12.0, -3.5, 7.0, 0.0]);
+        }
+    }
+
+    #[test]
+    fn integers_are_exact_or_refused() {
+        let mut read = [0u64; 2];
+        let text = b"18446744073709551615 3.0";
+        Numbers::new(&text[..]).fill(DataType::U64, bytemuck::cast_slice_mut(&mut read)).unwrap();
+        assert_eq!(read, [u64::MAX, 3]);
+        for word in ["128", "-129", "1.5", "nan", "inf"] {
+            assert!(Numbers::new(word.as_bytes()).fill(DataType::I8, &mut [0]).is_err(), "{word}");
+        }
+    }
+
+    #[test]
+    fn too_few_numbers_are_reported_as_a_cut() {
+        let open = |count| values(&b"10 20 30".to_vec(), DataType::U8, count, || Ok(Numbers::new(&b"10 20 30"[..])));
+        let mut read = [0; 2];
+        open(3).unwrap().read_at(1, &mut read).unwrap();
+        assert_eq!(read, [20, 30]);
+        assert!(open(4).unwrap().read_at(2, &mut read).unwrap_err().to_string().contains("after 3 of 4"));
+        assert!(open(u64::MAX).is_err());
+    }
+}
