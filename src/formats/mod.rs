@@ -33,6 +33,7 @@ pub use bytes::Endian;
 use input::Input;
 pub(crate) use output::Output;
 pub use raw::RawLayout;
+pub(crate) use raw::{layout_from_name, layouts_that_fit, parse_texel_type};
 
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};

@@ -91,7 +91,7 @@ impl<R: BufRead> Numbers<R> {
         Self { reader, word: Vec::new(), is_list: false }
     }
 
-    /// Commas and semicolons part the numbers too.
+    /// Commas, semicolons, brackets and quotes part the numbers too, and `%` and `//` begin comments too.
     pub fn listed(reader: R) -> Self {
         Self { is_list: true, ..Self::new(reader) }
     }
@@ -99,7 +99,10 @@ impl<R: BufRead> Numbers<R> {
     /// The next word, or `None` at the end. The reader is left on the byte just after it.
     pub fn word(&mut self) -> Result<Option<&str>> {
         let is_list = self.is_list;
-        let is_gap = |byte: &u8| matches!(byte, b' ' | b'\t'..=b'\r' | 0x1A) || is_list && matches!(byte, b',' | b';');
+        let is_gap = |byte: &u8| {
+            matches!(byte, b' ' | b'\t'..=b'\r' | 0x1A)
+                || is_list && matches!(byte, b',' | b';' | b'[' | b']' | b'{' | b'}' | b'"')
+        };
         self.word.clear();
         loop {
             let buffer = self.reader.fill_buf()?;
@@ -109,7 +112,7 @@ impl<R: BufRead> Numbers<R> {
             self.word.extend_from_slice(&buffer[start..end]);
             self.reader.consume(end);
             let word = without_bom(&self.word);
-            if word.starts_with(b"#") {
+            if word.starts_with(b"#") || is_list && (word.starts_with(b"%") || word.starts_with(b"//")) {
                 self.skip_line()?;
                 self.word.clear();
             } else if word.len() > LONGEST_WORD {

@@ -1,0 +1,155 @@
+//! Finds and decodes a NRRD's values.
+
+use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
+
+use super::fields::Fields;
+use crate::formats::raw::data_files::{self, Data, Place};
+use crate::formats::{Endian, Hints, Input, text};
+use crate::volume::{DataType, Header};
+use crate::{Error, Result};
+
+/// No bzip2 stream grows by more than this.
+const BZIP2_RATIO: u64 = 46_000_000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Encoding {
+    Raw,
+    Text,
+    Hex,
+    Gzip,
+    Bzip2,
+}
+
+/// How each file holds its values.
+#[derive(Clone, Copy)]
+struct Packing {
+    encoding: Encoding,
+    dtype: DataType,
+    line_skip: u64,
+    /// `None` if the values are at the end.
+    byte_skip: Option<u64>,
+}
+
+impl Packing {
+    fn of(fields: &Fields, dtype: DataType) -> Result<Self> {
+        let encoding = match &*fields.require("encoding")?.to_lowercase() {
+            "raw" => Encoding::Raw,
+            "txt" | "text" | "ascii" => Encoding::Text,
+            "hex" => Encoding::Hex,
+            "gz" | "gzip" => Encoding::Gzip,
+            "bz2" | "bzip2" => Encoding::Bzip2,
+            other => return Err(Error::unsupported(format!("the NRRD encoding {other:?}"), "Save it as raw or gzip")),
+        };
+        let byte_skip = match fields.integer::<i64>("byte skip")?.unwrap_or(0) {
+            -1 if !matches!(encoding, Encoding::Text | Encoding::Hex) => None,
+            skip => Some(u64::try_from(skip).map_err(|_| fields.malformed("byte skip"))?),
+        };
+        Ok(Self { encoding, dtype, line_skip: fields.integer("line skip")?.unwrap_or(0), byte_skip })
+    }
+
+    /// Lines are skipped in the file, and bytes in what it decompresses to.
+    fn unpack(self, mut place: Place, length: u64) -> Result<Data> {
+        let mut reader = place.reader()?;
+        for _ in 0..self.line_skip {
+            match reader.skip_until(b'\n')? {
+                0 => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
+                skipped => place.offset += skipped as u64,
+            }
+        }
+        let skip = self.byte_skip.unwrap_or(0);
+        let skipped = Place { offset: place.offset.saturating_add(skip), ..place.clone() };
+        let data = match self.encoding {
+            Encoding::Text => return skipped.parsed(self.dtype, length),
+            Encoding::Hex => return skipped.decoded(1, |reader| Box::new(Hex(reader))),
+            Encoding::Raw => place.plain()?,
+            Encoding::Gzip => place.gunzipped()?,
+            Encoding::Bzip2 => {
+                place.decoded(BZIP2_RATIO, |reader| Box::new(bzip2::bufread::MultiBzDecoder::new(reader)))?
+            }
+        };
+        let data = Data { offset: data.offset.saturating_add(skip), ..data };
+        if self.byte_skip.is_some() { Ok(data) } else { data.last(length) }
+    }
+}
+
+/// Pairs of hexadecimal digits, with any whitespace among them.
+struct Hex<R>(R);
+
+impl<R: BufRead> Read for Hex<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let letters = self.0.by_ref().bytes().filter(|letter| !letter.as_ref().is_ok_and(u8::is_ascii_whitespace));
+        let mut digits = letters.map(|letter| {
+            let invalid = || io::Error::new(io::ErrorKind::InvalidData, "the data is not all hexadecimal digits");
+            char::from(letter?).to_digit(16).ok_or_else(invalid)
+        });
+        for (count, byte) in out.iter_mut().enumerate() {
+            let (Some(high), Some(low)) = (digits.next(), digits.next()) else { return Ok(count) };
+            *byte = (high? << 4 | low?) as u8;
+        }
+        Ok(out.len())
+    }
+}
+
+/// The files that a header names, and how many of the fastest axes each holds, if the header says.
+fn files(input: &Input, fields: &Fields) -> Result<(Vec<PathBuf>, Option<usize>)> {
+    let Some(value) = fields.get("data file") else { return Ok((Vec::new(), None)) };
+    let words: Vec<&str> = value.split_whitespace().collect();
+    if fields.lists_files() {
+        let paths = fields.listed_files.iter().map(|name| data_files::locate(&input.path, name));
+        return Ok((paths.collect::<Result<_>>()?, words.get(1).and_then(|word| text::parse_integer(word))));
+    }
+    let numbers = words.iter().skip(1).rev().take(4).map_while(|word| word.parse().ok());
+    let mut numbers: Vec<i64> = numbers.collect();
+    numbers.reverse();
+    match numbers[..] {
+        [first, last, step, ref rest @ ..] if value.contains('%') => {
+            let pattern = words[..words.len() - numbers.len()].join(" ");
+            let paths = data_files::locate_series(&input.path, &pattern, [first, last, step])?;
+            Ok((paths, rest.first().map(|&axes| axes as usize)))
+        }
+        _ => Ok((vec![data_files::locate(&input.path, value)?], None)),
+    }
+}
+
+pub(in crate::formats) fn data_paths(input: &Input) -> Result<Vec<PathBuf>> {
+    Ok(files(input, &Fields::read(input)?)?.0)
+}
+
+/// `shape` is slowest first.
+pub(super) fn open(
+    input: &Input,
+    fields: &Fields,
+    header: &Header,
+    shape: &[usize],
+    hints: &Hints,
+    notes: &mut Vec<String>,
+) -> Result<(Data, Endian)> {
+    let packing = Packing::of(fields, header.dtype)?;
+    let endian = match (fields.get("endian"), hints.endian) {
+        _ if packing.encoding == Encoding::Text || header.dtype.bytes() == 1 => Endian::Little,
+        (Some(name), _) => name.parse().map_err(|_| fields.malformed("endian"))?,
+        (None, Some(endian)) => endian,
+        (None, None) => {
+            notes.push("the header gives no byte order, so little-endian is assumed; --endian says otherwise".into());
+            Endian::Little
+        }
+    };
+    if fields.get("data file").is_none() {
+        return Ok((packing.unpack(Place::of(input, fields.length)?, header.total_bytes())?, endian));
+    }
+    let (paths, axes_in_each) = files(input, fields)?;
+    let fits = match shape.len().checked_sub(axes_in_each.unwrap_or(shape.len() - 1)) {
+        Some(0) => shape[0].is_multiple_of(paths.len()),
+        Some(outer) => shape[..outer].iter().product::<usize>() == paths.len(),
+        None => false,
+    };
+    if !fits && paths.len() != 1 {
+        return Err(data_files::wrong_count(paths.len()));
+    }
+    let data = data_files::join(paths, header.total_bytes(), move |path, length| {
+        let place = Place::open(path)?;
+        packing.unpack(Place { is_gzip: place.is_gzip && packing.encoding != Encoding::Gzip, ..place }, length)
+    })?;
+    Ok((data, endian))
+}

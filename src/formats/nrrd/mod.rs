@@ -1,0 +1,69 @@
+//! NRRD, with its values attached or in other files.
+
+mod axes;
+mod data;
+mod fields;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(super) use data::data_paths;
+use fields::Fields;
+pub(super) use write::describe;
+
+use super::array::ArraySource;
+use super::{Hints, Input, Opened, Reader, Storage, Writer, text};
+use crate::volume::DataType::{self, *};
+use crate::{Error, Result};
+
+pub(super) const READER: Reader = Reader { name: "nrrd", recognises, open };
+
+pub(super) const WRITER: Writer = Writer {
+    title: "NRRD",
+    extensions: &["nrrd", "nrrd.gz", "nhdr"],
+    storage: |header| Storage::plain(if header.dtype == F16 { F32 } else { header.dtype }),
+    losses: |header| Ok(write::lost(header)),
+    write: write::write,
+};
+
+/// Each type's names, the one that is written first.
+const TYPES: [(DataType, &[&str]); 10] = [
+    (U8, &["uint8", "uchar", "unsigned char"]),
+    (I8, &["int8", "signed char", "char"]),
+    (U16, &["uint16", "ushort", "unsigned short", "unsigned short int"]),
+    (I16, &["int16", "short", "short int", "signed short", "signed short int"]),
+    (U32, &["uint32", "uint", "unsigned int"]),
+    (I32, &["int32", "int", "signed int"]),
+    (U64, &["uint64", "ulonglong", "unsigned long long", "unsigned long long int"]),
+    (I64, &["int64", "longlong", "long long", "long long int", "signed long long", "signed long long int"]),
+    (F32, &["float", "float32"]),
+    (F64, &["double", "float64"]),
+];
+
+/// NRRD has no 16-bit float, so the description of such a raw file calls its values opaque blocks, which no other
+/// program will misread, and adds this line.
+const HALF_LINE: &str = "block type:=float16";
+
+fn recognises(input: &Input) -> bool {
+    text::without_bom(&input.head).get(..6).is_some_and(|magic| magic.eq_ignore_ascii_case(b"NRRD00"))
+}
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    let fields = Fields::read(input)?;
+    let mut notes = Vec::new();
+    let (layout, mut header) = axes::describe(&fields, data_type(&fields)?, hints, &mut notes)?;
+    header.value_name = fields.get("content").map(str::to_owned);
+    header.value_unit = fields.get("sample units").map(|unit| unit.trim_matches('"').to_owned());
+    let (data, endian) = data::open(input, &fields, &header, &layout.shape(), hints, &mut notes)?;
+    let source = ArraySource::dense(header, layout, data.bytes, data.offset, endian)?;
+    Ok(Opened { notes, ..Opened::new(source) })
+}
+
+fn data_type(fields: &Fields) -> Result<DataType> {
+    let name = fields.require("type")?.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let found = TYPES.iter().find(|(_, names)| names.contains(&name.trim_end_matches("_t")));
+    let half = (name == "block" && fields.holds_halves).then_some(F16);
+    found.map(|&(dtype, _)| dtype).or(half).ok_or_else(|| {
+        Error::unsupported(format!("the NRRD type {name:?}"), "Save it with an integer or floating-point type")
+    })
+}

@@ -1,0 +1,253 @@
+//! Headerless data that follows a text header, or lies in files that the header names.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream};
+use crate::formats::output::write_values;
+use crate::formats::text::{self, Numbers};
+use crate::formats::{Endian, Input, Output};
+use crate::volume::{DataType, Source};
+use crate::{Error, Result};
+
+/// A position in a file's content, which is inside its gzip wrapper if it has one.
+#[derive(Clone)]
+pub(in crate::formats) struct Place {
+    pub file: Arc<File>,
+    pub is_gzip: bool,
+    pub offset: u64,
+}
+
+/// Values that begin at `offset`.
+#[derive(Clone)]
+pub(in crate::formats) struct Data {
+    pub bytes: Arc<dyn Bytes>,
+    pub offset: u64,
+}
+
+impl Place {
+    pub fn of(input: &Input, offset: u64) -> Result<Self> {
+        Ok(Self { file: input.file()?, is_gzip: input.is_gzip, offset })
+    }
+
+    /// The start of a data file. Bare values may look like gzip by chance, so the name must say so too.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut place = Self { file: bytes::open_file(path)?, is_gzip: false, offset: 0 };
+        place.is_gzip = has_extension(path, "gz") && place.starts_with_gzip()?;
+        Ok(place)
+    }
+
+    pub fn starts_with_gzip(&self) -> Result<bool> {
+        let mut magic = [0; 3];
+        bytes::read_up_to(&mut self.reader()?, &mut magic)?;
+        Ok(magic == [0x1F, 0x8B, 8])
+    }
+
+    pub fn reader(&self) -> Result<BufReader<Stream>> {
+        let file = self.file.clone();
+        let mut stream: Stream =
+            if self.is_gzip { bytes::gunzip(file, 0) } else { Box::new(FileReader { file, offset: self.offset }) };
+        if self.is_gzip {
+            io::copy(&mut stream.by_ref().take(self.offset), &mut io::sink())?;
+        }
+        Ok(BufReader::with_capacity(1 << 16, stream))
+    }
+
+    pub fn plain(&self) -> Result<Data> {
+        let file = self.file.clone();
+        Ok(Data { bytes: if self.is_gzip { Arc::new(Decoded::gzip(file, 0)?) } else { file }, offset: self.offset })
+    }
+
+    /// The output of a decoder that makes at most `ratio` bytes of each one.
+    pub fn decoded(
+        self,
+        ratio: u64,
+        decoder: impl Fn(BufReader<Stream>) -> Stream + Send + Sync + 'static,
+    ) -> Result<Data> {
+        let stored = self.file.length()?.saturating_mul(if self.is_gzip { DEFLATE_RATIO } else { 1 });
+        let most = stored.saturating_sub(self.offset).saturating_mul(ratio);
+        Ok(Data { bytes: Arc::new(Decoded::new(most, move || Ok(decoder(self.reader()?)))), offset: 0 })
+    }
+
+    pub fn gunzipped(self) -> Result<Data> {
+        if self.is_gzip {
+            return self.decoded(DEFLATE_RATIO, |reader| Box::new(flate2::bufread::MultiGzDecoder::new(reader)));
+        }
+        Ok(Data { bytes: Arc::new(Decoded::gzip(self.file, self.offset)?), offset: 0 })
+    }
+
+    /// `length` bytes of little-endian values, from numbers written as text.
+    pub fn parsed(self, dtype: DataType, length: u64) -> Result<Data> {
+        let (content, count) = (self.plain()?.bytes, length / dtype.bytes() as u64);
+        let bytes = text::values(&*content, dtype, count, move || Ok(Numbers::listed(self.reader()?)))?;
+        Ok(Data { bytes, offset: 0 })
+    }
+}
+
+impl Data {
+    /// Only the last `length` bytes.
+    pub fn last(self, length: u64) -> Result<Self> {
+        let (needed, found) = (self.offset.saturating_add(length), self.bytes.length()?);
+        if found < needed {
+            return Err(Error::Truncated { needed, found });
+        }
+        Ok(Self { offset: found - length, ..self })
+    }
+}
+
+pub(in crate::formats) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub(in crate::formats) fn without_gz(path: &Path) -> PathBuf {
+    if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() }
+}
+
+/// The file at `path`, or else the one whose name differs only in case or by a `.gz` added since.
+pub(in crate::formats) fn find(path: &Path) -> Option<PathBuf> {
+    let names = [path.to_owned(), path.with_added_extension("gz")];
+    names.iter().find(|name| name.is_file()).cloned().or_else(|| {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let is_alike = |found: &PathBuf| {
+            let mut pairs = names.iter().filter_map(|name| name.file_name().zip(found.file_name()));
+            pairs.any(|(wanted, found)| wanted.eq_ignore_ascii_case(found)) && found.is_file()
+        };
+        folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_alike).min()
+    })
+}
+
+/// The file that a header names, perhaps in the spelling of another system.
+pub(in crate::formats) fn locate(header: &Path, name: &str) -> Result<PathBuf> {
+    let beside = |name: &str| header.parent().unwrap_or(Path::new("")).join(name);
+    let spellings = [name, name.trim_matches('"'), &name.replace('\\', "/")];
+    spellings.iter().find_map(|name| find(&beside(name))).ok_or_else(|| missing(&beside(name)))
+}
+
+pub(in crate::formats) fn missing(path: &Path) -> Error {
+    Error::invalid(format!("its data file {} is missing", path.display()), "Keep the header and its data together")
+}
+
+/// The files of a series written as `slice%03d.raw FIRST LAST STEP`.
+pub(in crate::formats) fn locate_series(header: &Path, pattern: &str, range: [i64; 3]) -> Result<Vec<PathBuf>> {
+    let [first, last, step] = range;
+    let parts = pattern.split_once('%').and_then(|(before, rest)| Some((before, rest.split_once(['d', 'i', 'u'])?)));
+    let width = |flags: &str| format!("0{}", flags.trim_start_matches('.')).parse::<u8>().ok().map(usize::from);
+    let parts = parts.and_then(|(before, (flags, after))| Some((before, flags, width(flags)?, after)));
+    let Some((before, flags, width, after)) = parts.filter(|_| step != 0) else {
+        return Err(Error::damaged(format!("\"{pattern} {first} {last} {step}\" is not a series of file names")));
+    };
+    let name = |number: i64| match flags.starts_with(['0', '.']) {
+        true => format!("{before}{number:0width$}{after}"),
+        false => format!("{before}{number:width$}{after}"),
+    };
+    let numbers = std::iter::successors(Some(first), |number| number.checked_add(step));
+    let numbers = numbers.take_while(|&number| if step > 0 { number <= last } else { number >= last });
+    numbers.map(|number| locate(header, &name(number))).collect()
+}
+
+/// The name of a data file that is written beside its header, if a line of text can hold it.
+pub(in crate::formats) fn name_for_header(output: &Output) -> Result<&str> {
+    let is_plain = |name: &&str| !name.contains(|letter: char| letter.is_control() || letter == '%');
+    output.name().to_str().filter(is_plain).ok_or_else(|| {
+        Error::invalid("a header cannot refer to this file name", "Choose a name without % or control characters")
+    })
+}
+
+/// That name as a header spells it, so that it is not trimmed or taken for a keyword.
+pub(in crate::formats) fn spelled(name: &str) -> String {
+    let is_keyword = name.split(['.', ' ']).next().is_some_and(|word| word.eq_ignore_ascii_case("local"));
+    let is_plain = name.starts_with(char::is_alphanumeric) && !name.starts_with("LIST") && !is_keyword;
+    if is_plain { name.to_owned() } else { format!("./{name}") }
+}
+
+/// Writes a text header and little-endian values. If the output's extension is `detached`, the values go into a `.raw`
+/// file beside it, whose name `describe` is given.
+pub(in crate::formats) fn write_with_header(
+    source: &dyn Source,
+    output: &Output,
+    detached: &str,
+    describe: impl Fn(Option<&str>) -> String,
+) -> Result<()> {
+    let mut sink = output.create()?;
+    if has_extension(Path::new(output.name()), detached) {
+        let name = Path::new(name_for_header(output)?).with_extension("raw");
+        sink.write_all(describe(name.to_str()).as_bytes())?;
+        sink.finish()?;
+        sink = output.create_beside(name)?;
+    } else {
+        sink.write_all(describe(None).as_bytes())?;
+    }
+    write_values(source, Endian::Little, &mut sink)?;
+    sink.finish()
+}
+
+/// Joins files that each hold an equal share of `length` bytes. `open` is given a file and that share.
+pub(in crate::formats) fn join(
+    paths: Vec<PathBuf>,
+    length: u64,
+    open: impl Fn(&Path, u64) -> Result<Data> + Send + Sync + 'static,
+) -> Result<Data> {
+    let share = length.checked_div(paths.len() as u64).filter(|&share| share > 0);
+    let share = share.filter(|share| share * paths.len() as u64 == length).ok_or_else(|| wrong_count(paths.len()))?;
+    let joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None) };
+    for index in 0..joined.paths.len() {
+        joined.with_part(index, |part| part.bytes.require(part.offset.saturating_add(share)))?;
+    }
+    Ok(Data { bytes: Arc::new(joined), offset: 0 })
+}
+
+pub(in crate::formats) fn wrong_count(files: usize) -> Error {
+    Error::damaged(format!("the header names {files} data files, which does not fit its sizes"))
+}
+
+type OpenPart = dyn Fn(&Path, u64) -> Result<Data> + Send + Sync;
+
+struct Joined {
+    paths: Vec<PathBuf>,
+    share: u64,
+    open: Box<OpenPart>,
+    /// Only one file is kept open, since there may be thousands.
+    current: Mutex<Option<(usize, Data)>>,
+}
+
+impl Joined {
+    fn with_part(&self, index: usize, work: impl FnOnce(&Data) -> Result<()>) -> Result<()> {
+        let path = &self.paths[index];
+        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let part = match &*current {
+            Some((open, part)) if *open == index => part.clone(),
+            _ => (self.open)(path, self.share).map_err(|error| error.in_file(path))?,
+        };
+        *current = Some((index, part.clone()));
+        drop(current);
+        work(&part).map_err(|error| error.in_file(path))
+    }
+}
+
+impl Bytes for Joined {
+    fn read_at(&self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
+        self.require(offset.saturating_add(out.len() as u64))?;
+        while !out.is_empty() {
+            let within = offset % self.share;
+            let (piece, rest) = out.split_at_mut((self.share - within).min(out.len() as u64) as usize);
+            self.with_part((offset / self.share) as usize, |part| {
+                part.bytes.read_at(part.offset + within, piece)?;
+                if within + piece.len() as u64 == self.share { part.bytes.verify() } else { Ok(()) }
+            })?;
+            offset += piece.len() as u64;
+            out = rest;
+        }
+        Ok(())
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        let found = self.length()?;
+        if needed <= found { Ok(()) } else { Err(Error::Truncated { needed, found }) }
+    }
+
+    fn length(&self) -> Result<u64> {
+        Ok(self.share * self.paths.len() as u64)
+    }
+}

@@ -1,0 +1,212 @@
+//! Files of bare values, binary or text, and the parts shared by formats that put a simple header before such values.
+
+pub(super) mod data_files;
+pub(super) mod fields;
+mod layout;
+pub(super) mod losses;
+#[cfg(test)]
+mod tests;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use data_files::{Data, Place};
+pub use layout::RawLayout;
+pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
+
+use super::array::{ArraySource, Layout};
+use super::bytes::{self, Bytes};
+use super::output::write_values;
+use super::text::{self, Numbers};
+use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, nrrd};
+use crate::volume::{DataType, Source};
+use crate::{Error, Result};
+
+pub(super) const READER: Reader = Reader {
+    name: "raw",
+    recognises: |input| !input.is_folder() && (description(input).is_some() || named_layout(input).is_some()),
+    open,
+};
+
+pub(super) const WRITER: Writer = Writer {
+    title: "raw",
+    extensions: &["raw", "raw.gz"],
+    storage: |header| Storage::plain(header.dtype),
+    losses: nrrd::WRITER.losses,
+    write,
+};
+
+/// Lists the data files that a detached header names.
+type DataPaths = fn(&Input) -> Result<Vec<PathBuf>>;
+
+const DESCRIPTIONS: &[(&str, Reader, DataPaths)] = &[("nhdr", nrrd::READER, nrrd::data_paths)];
+
+/// A header beside the file that describes it and no other file, with the reader for that header.
+fn description(input: &Input) -> Option<(Input, &'static Reader)> {
+    let own = input.path.canonicalize().ok()?;
+    DESCRIPTIONS.iter().find_map(|(extension, reader, data_paths)| {
+        let beside = data_files::without_gz(&input.path);
+        let names = [&input.path, &beside].map(|path| path.with_added_extension(extension));
+        names.into_iter().chain([beside.with_extension(extension)]).find_map(|name| {
+            let header = Input::open(&data_files::find(&name)?).ok().filter(reader.recognises)?;
+            let [path] = &data_paths(&header).ok()?[..] else { return None };
+            (path.canonicalize().ok()? == own).then_some((header, reader))
+        })
+    })
+}
+
+/// The layout in the file's name, if the length agrees with it.
+fn named_layout(input: &Input) -> Option<(RawLayout, Endian)> {
+    let (layout, endian) = layout_from_name(&input.path)?;
+    // Measuring compressed data means decoding it, which is left to `open`.
+    (input.is_gzip || input.file().ok()?.length().ok()? == layout.bytes()).then_some((layout, endian))
+}
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    if let Some(layout) = hints.raw {
+        return open_as(input, layout, hints.endian.unwrap_or_default(), hints.skip);
+    }
+    let (mut opened, note) = if let Some((header, reader)) = description(input) {
+        let opened = (reader.open)(&header, hints).map_err(|error| error.in_file(&header.path))?;
+        (opened, format!("the layout is taken from {}", header.path.display()))
+    } else {
+        let (layout, endian) = named_layout(input).ok_or_else(|| unrecognised(input))?;
+        let endian = hints.endian.unwrap_or(endian);
+        let order = if layout.dtype.bytes() > 1 { format!(", {endian}-endian,") } else { String::new() };
+        let note = format!("the layout {layout}{order} is taken from the file's name; --raw says otherwise");
+        (open_as(input, layout, endian, hints.skip)?, note)
+    };
+    opened.notes.insert(0, note);
+    Ok(opened)
+}
+
+fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) -> Result<Opened> {
+    let header = layout.header();
+    header.check()?;
+    let source = |data: Data, endian| {
+        ArraySource::dense(header.clone(), Layout::interleaved(&header), data.bytes, data.offset, endian)
+    };
+    let mut place = Place::of(input, skip.unwrap_or(0))?;
+    let needed = place.offset.saturating_add(layout.bytes());
+    let mut data = place.plain()?;
+    // Bare values that only begin like gzip have the right length as they are, and do not decode.
+    if place.is_gzip && place.file.length()? == needed && data.bytes.length().is_err() {
+        place.is_gzip = false;
+        data = place.plain()?;
+    }
+    let length = data.bytes.length()?;
+    if place.offset < length && is_text(&place, length == needed)? {
+        let mut opened = Opened::new(source(parse_text(&place, layout)?, Endian::Little)?);
+        opened.notes.push("the file is read as numbers written in text".into());
+        return Ok(opened);
+    }
+    let available = length.saturating_sub(place.offset);
+    let cause = format!("{layout} takes {} bytes, but the file has {available}", layout.bytes());
+    if length < needed {
+        let skipped = skip.map_or(String::new(), |skip| format!(" after the {skip} that are skipped"));
+        let fix = format!("It is cut short, or the layout is wrong{}", suggestions(available, Some(layout)));
+        return Err(Error::invalid(cause + &skipped, fix));
+    }
+    let extra = length - needed;
+    if extra > 0 && skip.is_none() {
+        let fix = format!("Use --skip {extra} if they come before the values, or --skip 0 if they come after");
+        let cause = format!("{cause}, so {extra} are left over");
+        return Err(Error::invalid(cause, fix + &suggestions(available, Some(layout))));
+    }
+    let mut opened = Opened::new(source(data, endian)?);
+    opened.notes.extend((extra > 0).then(|| format!("the last {extra} bytes of the file are not used")));
+    Ok(opened)
+}
+
+/// Whether the content begins as a list of numbers. Where it fits as binary too, nothing else may be among them.
+fn is_text(place: &Place, fits_as_binary: bool) -> Result<bool> {
+    let mut head = vec![0; 1 << 16];
+    let length = bytes::read_up_to(&mut place.reader()?, &mut head)?;
+    let head = &head[..length];
+    if head.iter().any(|byte| matches!(byte, 0..=0x08 | 0x0E..=0x19 | 0x1B..=0x1F)) {
+        return Ok(false);
+    }
+    let (mut words, mut numbers, mut others) = (Numbers::listed(head), 0, 0);
+    while let Ok(Some(word)) = words.word() {
+        *(if text::parse_number(word).is_some() { &mut numbers } else { &mut others }) += 1;
+    }
+    // A few words are allowed for: the last may be cut, and a title is better refused than read as values.
+    Ok(if fits_as_binary { numbers > 1 && numbers > 4 * others } else { numbers > others })
+}
+
+/// Parses the whole text at once, because only its end shows whether the count is right.
+fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
+    let width = layout.dtype.bytes();
+    let (mut numbers, mut values) = (Numbers::listed(place.reader()?), tempfile::tempfile()?);
+    let (mut batch, mut found) = (vec![0; 1 << 16], 0);
+    loop {
+        let count = numbers.fill(layout.dtype, &mut batch).map_err(|error| match error {
+            Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
+                Error::invalid(cause.to_string(), "Give --raw a type that holds it, or put # before a line of words")
+            }
+            error => error,
+        })?;
+        if count == 0 {
+            break;
+        }
+        Endian::Little.convert(&mut batch, width);
+        values.write_all(&batch[..count * width])?;
+        found += count as u64;
+    }
+    let needed = layout.bytes() / width as u64;
+    if found != needed {
+        let cause = format!("{layout} takes {needed} numbers, but the text has {found}");
+        return Err(Error::invalid(cause, "Check the size, and that decimals are written with a point"));
+    }
+    Ok(Data { bytes: Arc::new(values), offset: 0 })
+}
+
+/// A sentence to append, with layouts that take `length` bytes. Those close to the one that was `tried` come first.
+fn suggestions(length: u64, tried: Option<RawLayout>) -> String {
+    let mut layouts = Vec::new();
+    if let Some(tried) = tried {
+        let types = [DataType::U8, DataType::U16, DataType::F32, DataType::F64];
+        layouts.extend(types.map(|dtype| RawLayout { dtype, ..tried }));
+        let mut deeper = tried;
+        deeper.size.z = (length / tried.header().slice_bytes().max(1) as u64) as usize;
+        layouts.push(deeper);
+        layouts.retain(|layout| length > 0 && layout.bytes() == length);
+    }
+    let others: Vec<_> = layouts_that_fit(length).into_iter().filter(|other| !layouts.contains(other)).collect();
+    let names: Vec<_> = layouts.iter().chain(&others).take(5).map(RawLayout::to_string).collect();
+    if names.is_empty() { String::new() } else { format!(". Layouts that fit {length} bytes: {}", names.join("  ")) }
+}
+
+pub(super) fn unrecognised(input: &Input) -> Error {
+    let Ok(place) = Place::of(input, 0) else {
+        return Error::Unrecognised {
+            fix: "A folder must hold DICOM files, PNG or TIFF slices, or a Zarr store".into(),
+        };
+    };
+    if input.head.is_empty() {
+        return Error::invalid("the file is empty", "Copy or download it again");
+    }
+    if is_text(&place, false).unwrap_or(false) {
+        let fix = "If it is a list of numbers, give its size and type with --raw NX,NY,NZ:TYPE, as in 32,32,32:f32";
+        return Error::Unrecognised { fix: fix.into() };
+    }
+    let length = match place.plain().and_then(|data| data.bytes.length()) {
+        Ok(length) => length,
+        Err(error) => return error,
+    };
+    let named = layout_from_name(&input.path).map(|(layout, _)| layout);
+    let misfit = named.map(|layout| format!(". Its name says {layout}, which takes {} bytes", layout.bytes()));
+    let fix = "If it has no header, give its layout with --raw NX,NY,NZ:TYPE";
+    Error::Unrecognised { fix: format!("{fix}{}{}", misfit.unwrap_or_default(), suggestions(length, named)) }
+}
+
+fn write(source: &dyn Source, output: &Output) -> Result<()> {
+    let name = data_files::name_for_header(output)?;
+    let mut description = output.create_beside(Path::new(name).with_added_extension("nhdr"))?;
+    description.write_all(nrrd::describe(source.header(), Some(name), output.is_gzip()).as_bytes())?;
+    description.finish()?;
+    let mut sink = output.create()?;
+    write_values(source, Endian::Little, &mut sink)?;
+    sink.finish()
+}
