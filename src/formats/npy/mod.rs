@@ -1,0 +1,192 @@
+//! NumPy's `.npy` files.
+
+mod literal;
+#[cfg(test)]
+pub(super) mod tests;
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use literal::Literal;
+
+use super::array::{ArraySource, Layout, Role};
+use super::bytes::Bytes;
+use super::output::write_values;
+use super::raw::losses;
+use super::{AxisOrder, Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
+use crate::volume::{DataType, Header, Source};
+use crate::{Error, Result};
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+pub(super) const READER: Reader = Reader { name: "numpy", recognises: |input| input.head.starts_with(MAGIC), open };
+
+pub(super) const WRITER: Writer = Writer {
+    title: "NumPy",
+    extensions: &["npy", "npy.gz"],
+    storage: |header| Storage::plain(header.dtype),
+    losses: |header| Ok(lost(header)),
+    write,
+};
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    Preamble::read(&mut input.reader()?)?.open(input.bytes()?, 0, hints)
+}
+
+/// What precedes an array's values.
+pub(super) struct Preamble {
+    /// Slowest in the file first.
+    pub shape: Vec<usize>,
+    is_fortran: bool,
+    element: Element,
+    length: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Element {
+    dtype: DataType,
+    endian: Endian,
+    /// The values in a complex number or a record.
+    parts: usize,
+}
+
+impl Preamble {
+    pub fn read(reader: &mut dyn Read) -> Result<Self> {
+        let (mut start, mut length) = ([0; 8], [0; 4]);
+        reader.read_exact(&mut start)?;
+        let width = match start[6] {
+            _ if !start.starts_with(MAGIC) => return Err(Error::damaged("the array does not begin as a .npy file")),
+            1 => 2,
+            2 | 3 => 4,
+            version => return Err(Error::unsupported(format!("version {version} of .npy"), "Save it as version 3")),
+        };
+        reader.read_exact(&mut length[..width])?;
+        let length = u32::from_le_bytes(length);
+        if length > 1 << 20 {
+            return Err(Error::damaged(format!("the header claims a length of {length} bytes")));
+        }
+        let mut dictionary = vec![0; length as usize];
+        reader.read_exact(&mut dictionary)?;
+        let dictionary = text::decode(&dictionary);
+        let damaged = || Error::damaged("the header does not give the array's type, order and shape");
+        let fields = Literal::parse(&dictionary).ok_or_else(damaged)?;
+        let mut shape = fields.get("shape").and_then(Literal::shape).ok_or_else(damaged)?;
+        let is_fortran = match fields.get("fortran_order") {
+            Some(Literal::Word("True" | "true" | "1")) => true,
+            Some(Literal::Word("False" | "false" | "0")) => false,
+            _ => return Err(damaged()),
+        };
+        if is_fortran {
+            shape.reverse();
+        }
+        let element = Element::of(fields.get("descr").ok_or_else(damaged)?)?;
+        Ok(Self { shape, is_fortran, element, length: (start.len() + width) as u64 + u64::from(length) })
+    }
+
+    /// Opens the array whose preamble begins at `offset`.
+    pub fn open(&self, bytes: Arc<dyn Bytes>, offset: u64, hints: &Hints) -> Result<Opened> {
+        let Element { dtype, endian, parts } = self.element;
+        let mut notes = Vec::new();
+        if self.is_fortran && self.shape.len() > 1 {
+            notes.push("the array is in Fortran order, so its shape is reversed: its first index is fastest".into());
+        }
+        let frames_first = AxisOrder(vec![Role::Frame, Role::Z, Role::Y, Role::X]);
+        let order = hints.axes.as_ref().or((parts > 1 && self.shape.len() == 4).then_some(&frames_first));
+        let mut layout = Layout::of_bare_array(&self.shape, order, &mut notes)?;
+        if parts > 1 {
+            if layout.0.iter().any(|&(role, _)| role == Role::Channel) {
+                let fix = "Save one field, or the real and imaginary parts, as a plain array";
+                return Err(Error::unsupported("an array of records or complex numbers with a channel axis", fix));
+            }
+            layout.0.push((Role::Channel, parts));
+            notes.push(format!("the {parts} parts of each record or complex number are taken as channels"));
+        }
+        let source = ArraySource::dense(layout.header(dtype), layout, bytes, offset + self.length, endian)?;
+        Ok(Opened { notes, ..Opened::new(source) })
+    }
+}
+
+impl Element {
+    fn of(description: &Literal) -> Result<Self> {
+        match description {
+            Literal::Text(code) | Literal::Word(code) => Self::of_code(code).ok_or_else(|| {
+                let fix = "Save an array of plain numbers, as with astype('float32')";
+                Error::unsupported(format!("the NumPy type {code:?}"), fix)
+            }),
+            Literal::Items(fields) => Self::of_record(fields).ok_or_else(|| {
+                Error::unsupported("a structured array whose fields differ in type", "Save one field as a plain array")
+            }),
+        }
+    }
+
+    fn of_code(code: &str) -> Option<Self> {
+        let endian = if code.starts_with('>') { Endian::Big } else { Endian::Little };
+        let (dtype, parts) = match code.trim_start_matches(['<', '>', '|', '=']) {
+            "b1" | "?" => (DataType::U8, 1),
+            "c8" => (DataType::F32, 2),
+            "c16" => (DataType::F64, 2),
+            code => (*DataType::ALL.iter().find(|&&dtype| type_code(dtype) == code)?, 1),
+        };
+        Some(Self { dtype, endian, parts })
+    }
+
+    /// Fields that all have one type, such as those of CUDA's `float4`.
+    fn of_record(fields: &[Literal]) -> Option<Self> {
+        let field = |field: &Literal| {
+            let Literal::Items(items) = field else { return None };
+            let element = Self::of(items.get(1)?).ok()?;
+            let shape = items.get(2).map_or(Some(Vec::new()), Literal::shape)?;
+            Some(Self { parts: shape.into_iter().try_fold(element.parts, usize::checked_mul)?, ..element })
+        };
+        let join = |all: Self, next: Option<Self>| {
+            let next = next.filter(|next| (next.dtype, next.endian) == (all.dtype, all.endian))?;
+            Some(Self { parts: all.parts.checked_add(next.parts)?, ..all })
+        };
+        let mut fields = fields.iter().map(field);
+        let first = fields.next()??;
+        fields.try_fold(first, join).filter(|record| record.parts > 0)
+    }
+}
+
+/// Such as `f4`, with no byte order.
+fn type_code(dtype: DataType) -> String {
+    format!("{}{}", &dtype.name()[..1], dtype.bytes())
+}
+
+fn written_layout(header: &Header) -> Layout {
+    let mut layout = Layout::interleaved(header);
+    layout.0.retain(|&(role, length)| length > 1 || !matches!(role, Role::Frame | Role::Channel));
+    layout
+}
+
+fn lost(header: &Header) -> Vec<String> {
+    let geometry = &header.geometry;
+    let mut lost = Vec::from_iter(geometry.is_known().then(|| "the geometry: spacing, origin and directions".into()));
+    lost.extend(
+        [losses::axis_names(header), losses::times(header), losses::value_labels(header)].into_iter().flatten(),
+    );
+    let layout = written_layout(header);
+    if Layout::of_bare_array(&layout.shape(), None, &mut Vec::new()).is_ok_and(|guess| guess != layout) {
+        let order = if header.frames > 1 { "tzyx" } else { "zyxc" };
+        lost.push(format!("the meaning of its dimensions; open it with --axes {order}"));
+    }
+    lost
+}
+
+/// The start of a file that holds little-endian values in C order.
+pub(super) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
+    let order = if dtype.bytes() == 1 { '|' } else { '<' };
+    let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
+    let shape = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
+    let fields = format!("{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({shape}), }}", type_code(dtype));
+    // The values start at a multiple of 64 bytes, so that they can be mapped into memory.
+    let length = (fields.len() + 11).next_multiple_of(64) - 10;
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{fields:0$}\n", length - 1).as_bytes()].concat()
+}
+
+fn write(source: &dyn Source, output: &Output) -> Result<()> {
+    let mut sink = output.create()?;
+    sink.write_all(&preamble(source.header().dtype, &written_layout(source.header()).shape()))?;
+    write_values(source, Endian::Little, &mut sink)?;
+    sink.finish()
+}
