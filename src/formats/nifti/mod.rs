@@ -1,0 +1,19 @@
+//! NIfTI-1 and NIfTI-2, as one file or as a `.hdr` and `.img` pair, and their ancestor Analyze 7.5.
+
+mod header;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use super::{Reader, Writer};
+
+pub(super) const READER: Reader = Reader { name: "nifti", recognises: read::recognises, open: read::open };
+
+pub(super) const WRITER: Writer = Writer {
+    title: "NIfTI",
+    extensions: &["nii", "nii.gz"],
+    storage: write::storage,
+    losses: |header| Ok(write::lost(header)),
+    write: write::write,
+};

@@ -1,0 +1,147 @@
+//! Reads NIfTI and Analyze.
+
+use glam::{DQuat, DVec3};
+
+use super::header::*;
+use crate::formats::array::{ArraySource, Layout, Role};
+use crate::formats::raw::data_files::{self, Data, Place};
+use crate::formats::raw::losses::set_time_line;
+use crate::formats::{Hints, Input, Opened};
+use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
+use crate::{Error, Result};
+
+pub(super) fn recognises(input: &Input) -> bool {
+    Record::parse(&input.head).is_some() || header_beside(input).is_some()
+}
+
+/// The header of a pair that was opened by its `.img` half.
+fn header_beside(input: &Input) -> Option<Record> {
+    let path = Some(data_files::without_gz(&input.path)).filter(|path| data_files::has_extension(path, "img"))?;
+    let header = Input::open(&data_files::find(&path.with_extension("hdr"))?).ok()?;
+    Record::parse(&header.head).filter(|record| record.is_pair && !input.is_folder())
+}
+
+pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
+    let (record, image) = match (Record::parse(&input.head), header_beside(input)) {
+        (Some(record), _) if !record.is_pair => (record, None),
+        (_, Some(record)) => (record, Some(input.path.clone())),
+        (Some(record), None) => {
+            let path = data_files::without_gz(&input.path).with_extension("img");
+            (record, Some(data_files::find(&path).ok_or_else(|| data_files::missing(&path))?))
+        }
+        (None, None) => return Err(Error::damaged("the NIfTI header is missing")),
+    };
+    let mut notes = Vec::new();
+    let (layout, header) = describe(&record, &mut notes)?;
+    let [offset] = record.get(VOX_OFFSET);
+    if offset.is_nan() || offset < 0.0 {
+        return Err(Error::damaged(format!("the values are said to start at byte {offset}")));
+    }
+    let data = match image {
+        Some(path) => data_files::join(vec![path], header.total_bytes(), move |path, _| {
+            Ok(Data { offset: offset as u64, ..Place::open(path)?.plain()? })
+        })?,
+        // The standard reads too small an offset as the end of the header.
+        None => Place::of(input, (offset as u64).max(record.version.first_value() as u64))?.plain()?,
+    };
+    let source = ArraySource::dense(header, layout, data.bytes, data.offset, record.fields.endian)?;
+    Ok(Opened { notes, ..Opened::new(source) })
+}
+
+fn lengths(record: &Record) -> Result<[usize; 7]> {
+    let [rank, lengths @ ..] = record.get::<8>(DIM);
+    let used = lengths.get(..rank as usize).filter(|used| !used.is_empty());
+    // Writers of Analyze often leave a zero for a dimension that they do not use.
+    let is_sound = |used: &&[f64]| used.iter().enumerate().all(|(i, &length)| length >= if i < 2 { 1.0 } else { 0.0 });
+    let used = used.filter(is_sound);
+    let used = used.ok_or_else(|| Error::damaged(format!("the header gives {rank} dimensions of {lengths:?}")))?;
+    Ok(std::array::from_fn(|i| used.get(i).map_or(1, |&length| (length as usize).max(1))))
+}
+
+fn describe(record: &Record, notes: &mut Vec<String>) -> Result<(Layout, Header)> {
+    let [code] = record.get(DATATYPE);
+    let &(_, dtype, parts) = TYPES.iter().find(|(known, ..)| f64::from(*known) == code).ok_or_else(|| {
+        let name = match code as i32 {
+            1 => " (single bits)",
+            1536 | 2048 => " (128-bit floats)",
+            _ => "",
+        };
+        Error::unsupported(format!("NIfTI's datatype {code}{name}"), "Save it with a type of 8 to 64 bits")
+    })?;
+    let [x, y, z, frames, higher @ ..] = lengths(record)?;
+    let planes = higher.into_iter().fold(1, usize::saturating_mul);
+    let mut layout = Layout(vec![(Role::Frame, frames), (Role::Z, z), (Role::Y, y), (Role::X, x)]);
+    match (parts, planes) {
+        (_, 1) => layout.0.push((Role::Channel, parts)),
+        (1, _) => layout.0.insert(0, (Role::Channel, planes)),
+        _ => return Err(Error::unsupported("a vector of colours or complex numbers", "Save each component alone")),
+    }
+    if higher[1..] != [1, 1] {
+        notes.push(format!("dimensions 5 to 7, of lengths {higher:?}, are together taken as the channels"));
+    }
+    if parts == 2 {
+        notes.push("the real and imaginary parts are taken as two channels".into());
+    }
+    let mut header = layout.header(dtype);
+    header.check()?;
+
+    // SPM keeps a scale in the same place in Analyze. Colours are never scaled.
+    let [slope, intercept] = record.get(SCL);
+    if slope.is_finite() && slope != 0.0 && !(dtype == DataType::U8 && parts > 1) {
+        (header.scale, header.offset) = (slope, if intercept.is_finite() { intercept } else { 0.0 });
+    }
+    header.geometry = geometry(record, notes);
+    let [.., step] = record.get::<5>(PIXDIM);
+    if record.version == Version::Analyze {
+        let unit = record.fields.text(56, 4).map(|unit| unit.trim_end_matches('.').to_lowercase());
+        if let Some(unit) = unit.filter(|unit| crate::volume::millimetres_per(unit).is_some()) {
+            header.geometry.set_unit(&unit);
+        }
+        set_time_line(&mut header, None, Some(step));
+        return Ok((layout, header));
+    }
+    let ([units], [start]) = (record.get(XYZT_UNITS), record.get(TOFFSET));
+    let unit = |table: &[(u8, &'static str)], mask: u8| {
+        table.iter().find(|(code, _)| *code == units as i64 as u8 & mask).map(|&(_, name)| name)
+    };
+    if let Some(unit) = unit(&SPACE_UNITS, 0x07) {
+        header.geometry.set_unit(unit);
+    }
+    header.time.unit = unit(&TIME_UNITS, 0x38).filter(|_| frames > 1).map(str::to_owned);
+    set_time_line(&mut header, Some(start), Some(step));
+    Ok((layout, header))
+}
+
+/// The sform if there is one, else the qform, else only the spacing.
+fn geometry(record: &Record, notes: &mut Vec<String>) -> Geometry {
+    let [handedness, spacing @ ..] = record.get::<4>(PIXDIM);
+    let spacing = PerAxis::from(spacing.map(|step| Some(step.abs()).filter(|step| step.is_normal())));
+    let [qform_code, sform_code] = if record.version == Version::Analyze { [0.0; 2] } else { record.get(FORM_CODES) };
+    if sform_code > 0.0 {
+        let rows = record.get::<12>(SROW);
+        let column = |i: usize| World::new(rows[i], rows[4 + i], rows[8 + i]);
+        let steps = PerAxis::from_fn(|axis| column(axis as usize));
+        if rows.iter().all(|value| value.is_finite()) && steps != PerAxis::default() {
+            return Geometry::from_steps(Some(column(3)), steps, Some(Space::Ras));
+        }
+        notes.push("the sform is passed over, because it is blank or not finite".into());
+    }
+    let mut geometry = Geometry::default();
+    let quaternion @ [b, c, d, origin @ ..] = record.get::<6>(QUATERN);
+    if qform_code > 0.0 && quaternion.iter().all(|value| value.is_finite()) {
+        // Near a half turn, rounding in b, c and d would otherwise show as a tilt.
+        let rest = 1.0 - DVec3::new(b, c, d).length_squared();
+        let noise = if record.version == Version::Two { 1e-15 } else { 1e-7 };
+        let rotation = DQuat::from_xyzw(b, c, d, if rest < noise { 0.0 } else { rest.sqrt() }).normalize();
+        let sign = |axis| if axis == Axis::Z && handedness < 0.0 { -1.0 } else { 1.0 };
+        let direction = |axis| World::from_vector(rotation * DVec3::AXES[axis as usize] * sign(axis) + 0.0);
+        geometry.directions = Some(PerAxis::from_fn(direction));
+        (geometry.origin, geometry.space) = (Some(origin.into()), Some(Space::Ras));
+    } else {
+        notes.push("the file has no qform or sform, so its position and its left and right are unknown".into());
+    }
+    for axis in Axis::ALL {
+        geometry.axes[axis].spacing = spacing[axis];
+    }
+    geometry
+}
