@@ -58,6 +58,11 @@ pub(super) fn parse_integer<T: TryFrom<i128>>(word: &str) -> Option<T> {
     word.trim().parse().ok().or_else(whole)?.try_into().ok()
 }
 
+/// The shortest text that reads back as the same number.
+pub(super) fn shortest(value: f64) -> String {
+    format!("{:?}", value + 0.0).trim_end_matches(".0").to_owned()
+}
+
 /// Stores a word as one value in the machine's byte order. `None` if the type cannot hold it.
 fn store(word: &str, dtype: DataType, out: &mut [u8]) -> Option<()> {
     match dtype {

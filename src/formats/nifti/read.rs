@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use super::header::*;
-use crate::formats::array::{ArraySource, Layout, Role};
+use crate::formats::array::{Layout, Role};
 use crate::formats::raw::data_files::{self, Data, Place};
 use crate::formats::raw::losses::set_time_line;
 use crate::formats::{Hints, Input, Opened};
@@ -11,7 +11,15 @@ use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
 use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
-    Record::parse(&input.head).is_some() || header_beside(input).is_some()
+    Record::parse(&input.head).is_some() || header_beside(input).is_some() || is_cut_header(input)
+}
+
+/// The signature is at the end of the header, so only the name and the first field can tell.
+fn is_cut_header(input: &Input) -> bool {
+    let name = data_files::without_gz(&input.path);
+    let lengths = input.head.first_chunk().map(|&first| [u32::from_le_bytes(first), u32::from_be_bytes(first)]);
+    let is_cut = |length: &u32| matches!(length, 348 | 540) && input.head.len() < *length as usize;
+    ["nii", "hdr"].iter().any(|end| data_files::has_extension(&name, end)) && lengths.iter().flatten().any(is_cut)
 }
 
 /// The header of a pair that was opened by its `.img` half.
@@ -29,7 +37,7 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
             let path = data_files::without_gz(&input.path).with_extension("img");
             (record, Some(data_files::find(&path).ok_or_else(|| data_files::missing(&path))?))
         }
-        (None, None) => return Err(Error::damaged("the NIfTI header is missing")),
+        (None, None) => return Err(Error::damaged("the NIfTI header is cut short")),
     };
     let mut notes = Vec::new();
     let (layout, header) = describe(&record, &mut notes)?;
@@ -44,8 +52,7 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
         // The standard reads too small an offset as the end of the header.
         None => Place::of(input, (offset as u64).max(record.version.first_value() as u64))?.plain()?,
     };
-    let source = ArraySource::dense(header, layout, data.bytes, data.offset, record.fields.endian)?;
-    Ok(Opened { notes, ..Opened::new(source) })
+    data.open(header, layout, record.fields.endian, notes)
 }
 
 fn lengths(record: &Record) -> Result<[usize; 7]> {

@@ -77,6 +77,8 @@ fn a_pair_opens_by_either_half() {
         let folder = tempfile::tempdir().unwrap();
         let (header, image) = (folder.path().join("a é.HDR"), folder.path().join("a é.IMG"));
         let content = file(Version::One, Endian::Big, |record| record.fields.put(344, magic));
+        fs::write(&header, &content[..200]).unwrap();
+        assert!(read(&header, &Hints::default()).unwrap_err().to_string().contains("cut short"));
         fs::write(&header, &content[..348]).unwrap();
         assert!(read(&header, &Hints::default()).unwrap_err().to_string().contains("missing"));
         fs::write(&image, &content[352..]).unwrap();

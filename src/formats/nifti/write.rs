@@ -15,7 +15,9 @@ const INTENT_VECTOR: f64 = 1007.0;
 
 pub(super) fn storage(header: &Header) -> Storage {
     let dtype = if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype };
-    Storage { dtype, scale: (header.scale as f32).is_normal() && (header.offset as f32).is_finite(), fill: false }
+    // Colours are never scaled, and ITK crashes on vectors that are.
+    let scale = header.channels == 1 && (header.scale as f32).is_normal() && (header.offset as f32).is_finite();
+    Storage { dtype, scale, fill: false }
 }
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
@@ -72,7 +74,7 @@ fn rotation(geometry: &Geometry) -> (DQuat, f64) {
 
 /// The channels that the datatype itself holds. Any others are planes along the fifth dimension.
 fn interleaved_channels(header: &Header) -> usize {
-    let is_colour = header.dtype == DataType::U8 && matches!(header.channels, 3 | 4) && !header.is_scaled();
+    let is_colour = header.dtype == DataType::U8 && matches!(header.channels, 3 | 4);
     if is_colour { header.channels } else { 1 }
 }
 

@@ -5,13 +5,12 @@ mod literal;
 pub(super) mod tests;
 
 use std::io::{Read, Write};
-use std::sync::Arc;
 
 use literal::Literal;
 
-use super::array::{ArraySource, Layout, Role};
-use super::bytes::Bytes;
+use super::array::{Layout, Role};
 use super::output::write_values;
+use super::raw::data_files::{Data, Place};
 use super::raw::losses;
 use super::{AxisOrder, Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
 use crate::volume::{DataType, Header, Source};
@@ -30,7 +29,7 @@ pub(super) const WRITER: Writer = Writer {
 };
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    Preamble::read(&mut input.reader()?)?.open(input.bytes()?, 0, hints)
+    Preamble::read(&mut input.reader()?)?.open(Place::of(input, 0)?.plain()?, hints)
 }
 
 /// What precedes an array's values.
@@ -39,7 +38,8 @@ pub(super) struct Preamble {
     pub shape: Vec<usize>,
     is_fortran: bool,
     element: Element,
-    length: u64,
+    /// In bytes.
+    pub length: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,8 +83,8 @@ impl Preamble {
         Ok(Self { shape, is_fortran, element, length: (start.len() + width) as u64 + u64::from(length) })
     }
 
-    /// Opens the array whose preamble begins at `offset`.
-    pub fn open(&self, bytes: Arc<dyn Bytes>, offset: u64, hints: &Hints) -> Result<Opened> {
+    /// Opens the array whose preamble is at the start of `data`.
+    pub fn open(&self, data: Data, hints: &Hints) -> Result<Opened> {
         let Element { dtype, endian, parts } = self.element;
         let mut notes = Vec::new();
         if self.is_fortran && self.shape.len() > 1 {
@@ -101,8 +101,7 @@ impl Preamble {
             layout.0.push((Role::Channel, parts));
             notes.push(format!("the {parts} parts of each record or complex number are taken as channels"));
         }
-        let source = ArraySource::dense(layout.header(dtype), layout, bytes, offset + self.length, endian)?;
-        Ok(Opened { notes, ..Opened::new(source) })
+        Data { offset: data.offset + self.length, ..data }.open(layout.header(dtype), layout, endian, notes)
     }
 }
 

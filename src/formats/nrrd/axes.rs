@@ -26,7 +26,7 @@ fn parse_vector(item: &str) -> Option<Vec<f64>> {
     item.split(',').map(text::parse_number).collect()
 }
 
-fn is_finite(vector: &Vec<f64>) -> bool {
+fn is_finite(vector: &[f64]) -> bool {
     vector.iter().all(|value| value.is_finite())
 }
 
@@ -53,7 +53,7 @@ fn dimensions(fields: &Fields) -> Result<Vec<Dimension>> {
         Ok(Dimension {
             length,
             kind: kinds[i].as_ref().map(|kind| kind.to_lowercase()),
-            direction: directions[i].clone().filter(is_finite),
+            direction: directions[i].clone().filter(|vector| is_finite(vector)),
             step,
             first: mins[i].map(|min| if is_node { min } else { min + step.unwrap_or(1.0) / 2.0 }),
             label: name("labels", i),
@@ -116,7 +116,7 @@ pub(super) fn describe(
     let mut header = layout.header(dtype);
     header.check()?;
     let find = |role| layout.0.iter().rev().position(|&(found, _)| found == role).map(|i| &dimensions[i]);
-    let origin = fields.per_axis("space origin", 1, parse_vector)?.swap_remove(0).filter(is_finite);
+    let origin = fields.per_axis("space origin", 1, parse_vector)?.swap_remove(0).filter(|vector| is_finite(vector));
     let units = fields.items("space units");
     let unit = |i: usize| units.get(i).filter(|unit| !matches!(unit.as_str(), "" | "???")).cloned();
 

@@ -94,18 +94,13 @@ impl<R: BufRead> Read for Hex<R> {
 /// The files that a header names, and how many of the fastest axes each holds, if the header says.
 fn files(input: &Input, fields: &Fields) -> Result<(Vec<PathBuf>, Option<usize>)> {
     let Some(value) = fields.get("data file") else { return Ok((Vec::new(), None)) };
-    let words: Vec<&str> = value.split_whitespace().collect();
     if fields.lists_files() {
         let paths = fields.listed_files.iter().map(|name| data_files::locate(&input.path, name));
-        return Ok((paths.collect::<Result<_>>()?, words.get(1).and_then(|word| text::parse_integer(word))));
+        return Ok((paths.collect::<Result<_>>()?, value.split_whitespace().nth(1).and_then(text::parse_integer)));
     }
-    let numbers = words.iter().skip(1).rev().take(4).map_while(|word| word.parse().ok());
-    let mut numbers: Vec<i64> = numbers.collect();
-    numbers.reverse();
-    match numbers[..] {
-        [first, last, step, ref rest @ ..] if value.contains('%') => {
-            let pattern = words[..words.len() - numbers.len()].join(" ");
-            let paths = data_files::locate_series(&input.path, &pattern, [first, last, step])?;
+    match data_files::split_series(value).as_ref().map(|(pattern, numbers)| (pattern, &numbers[..])) {
+        Some((pattern, &[first, last, step, ref rest @ ..])) => {
+            let paths = data_files::locate_series(&input.path, pattern, [first, last, step])?;
             Ok((paths, rest.first().map(|&axes| axes as usize)))
         }
         _ => Ok((vec![data_files::locate(&input.path, value)?], None)),

@@ -11,7 +11,6 @@ pub(super) use data::data_paths;
 use fields::Fields;
 pub(super) use write::describe;
 
-use super::array::ArraySource;
 use super::{Hints, Input, Opened, Reader, Storage, Writer, text};
 use crate::volume::DataType::{self, *};
 use crate::{Error, Result};
@@ -55,8 +54,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     header.value_name = fields.get("content").map(str::to_owned);
     header.value_unit = fields.get("sample units").map(|unit| unit.trim_matches('"').to_owned());
     let (data, endian) = data::open(input, &fields, &header, &layout.shape(), hints, &mut notes)?;
-    let source = ArraySource::dense(header, layout, data.bytes, data.offset, endian)?;
-    Ok(Opened { notes, ..Opened::new(source) })
+    data.open(header, layout, endian, notes)
 }
 
 fn data_type(fields: &Fields) -> Result<DataType> {

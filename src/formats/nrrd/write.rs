@@ -4,6 +4,7 @@ use super::{HALF_LINE, TYPES};
 use crate::Result;
 use crate::formats::Output;
 use crate::formats::raw::{data_files, losses};
+use crate::formats::text::shortest;
 use crate::volume::{Axis, AxisInfo, Header, Source, Space, World};
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
@@ -20,13 +21,8 @@ fn quoted(text: &Option<String>) -> Option<String> {
     text.as_deref().map(|text| format!("\"{}\"", plain(text)))
 }
 
-/// The shortest form that reads back the same, with an exponent where that is shorter.
-fn number(value: f64) -> String {
-    format!("{:?}", value + 0.0).trim_end_matches(".0").to_owned()
-}
-
 fn vector(world: World) -> String {
-    format!("({})", world.to_array().map(number).join(","))
+    format!("({})", world.to_array().map(shortest).join(","))
 }
 
 /// One axis's entry in each field that has one for every axis.
@@ -52,7 +48,7 @@ fn entries(header: &Header, is_placed: bool) -> Vec<Entries> {
         let step = World::from_vector(geometry.direction(axis).to_vector() * info.mean_spacing());
         match is_placed {
             true => Entries { direction: Some(vector(step)), ..common },
-            false => Entries { spacing: info.spacing.map(number), unit: quoted(&info.unit), ..common },
+            false => Entries { spacing: info.spacing.map(shortest), unit: quoted(&info.unit), ..common },
         }
     });
     let (start, step) = losses::time_line(time);
@@ -61,8 +57,8 @@ fn entries(header: &Header, is_placed: bool) -> Vec<Entries> {
         size: header.frames,
         kind: "list",
         direction: None,
-        spacing: step.map(number),
-        min: start.map(number),
+        spacing: step.map(shortest),
+        min: start.map(shortest),
         label: quoted(&time.name),
         unit: quoted(&time.unit),
     });

@@ -5,11 +5,12 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream};
 use crate::formats::output::write_values;
 use crate::formats::text::{self, Numbers};
-use crate::formats::{Endian, Input, Output};
-use crate::volume::{DataType, Source};
+use crate::formats::{Endian, Input, Opened, Output};
+use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
 /// A position in a file's content, which is inside its gzip wrapper if it has one.
@@ -25,6 +26,8 @@ pub(in crate::formats) struct Place {
 pub(in crate::formats) struct Data {
     pub bytes: Arc<dyn Bytes>,
     pub offset: u64,
+    /// The length of `bytes`, where it is known without decoding them.
+    pub end: Option<u64>,
 }
 
 impl Place {
@@ -56,8 +59,11 @@ impl Place {
     }
 
     pub fn plain(&self) -> Result<Data> {
-        let file = self.file.clone();
-        Ok(Data { bytes: if self.is_gzip { Arc::new(Decoded::gzip(file, 0)?) } else { file }, offset: self.offset })
+        let (file, offset) = (self.file.clone(), self.offset);
+        if self.is_gzip {
+            return Ok(Data { offset, ..Data::new(Arc::new(Decoded::gzip(file, 0)?)) });
+        }
+        Ok(Data { end: Some(file.length()?), bytes: file, offset })
     }
 
     /// The output of a decoder that makes at most `ratio` bytes of each one.
@@ -68,25 +74,41 @@ impl Place {
     ) -> Result<Data> {
         let stored = self.file.length()?.saturating_mul(if self.is_gzip { DEFLATE_RATIO } else { 1 });
         let most = stored.saturating_sub(self.offset).saturating_mul(ratio);
-        Ok(Data { bytes: Arc::new(Decoded::new(most, move || Ok(decoder(self.reader()?)))), offset: 0 })
+        Ok(Data::new(Arc::new(Decoded::new(most, move || Ok(decoder(self.reader()?))))))
     }
 
     pub fn gunzipped(self) -> Result<Data> {
         if self.is_gzip {
             return self.decoded(DEFLATE_RATIO, |reader| Box::new(flate2::bufread::MultiGzDecoder::new(reader)));
         }
-        Ok(Data { bytes: Arc::new(Decoded::gzip(self.file, self.offset)?), offset: 0 })
+        Ok(Data::new(Arc::new(Decoded::gzip(self.file, self.offset)?)))
     }
 
     /// `length` bytes of little-endian values, from numbers written as text.
     pub fn parsed(self, dtype: DataType, length: u64) -> Result<Data> {
         let (content, count) = (self.plain()?.bytes, length / dtype.bytes() as u64);
         let bytes = text::values(&*content, dtype, count, move || Ok(Numbers::listed(self.reader()?)))?;
-        Ok(Data { bytes, offset: 0 })
+        Ok(Data::new(bytes))
     }
 }
 
 impl Data {
+    pub fn new(bytes: Arc<dyn Bytes>) -> Self {
+        Self { bytes, offset: 0, end: None }
+    }
+
+    /// The bytes that are known to follow the first `length`.
+    fn unused(&self, length: u64) -> u64 {
+        self.end.map_or(0, |end| end.saturating_sub(self.offset).saturating_sub(length))
+    }
+
+    /// Bytes that are left over get a note, since they may mean that the header is wrong.
+    pub fn open(self, header: Header, layout: Layout, endian: Endian, mut notes: Vec<String>) -> Result<Opened> {
+        let unused = self.unused(header.total_bytes());
+        notes.extend((unused > 0).then(|| format!("{unused} bytes after the values are not used")));
+        Ok(Opened { notes, ..Opened::new(ArraySource::dense(header, layout, self.bytes, self.offset, endian)?) })
+    }
+
     /// Only the last `length` bytes.
     pub fn last(self, length: u64) -> Result<Self> {
         let (needed, found) = (self.offset.saturating_add(length), self.bytes.length()?);
@@ -127,6 +149,17 @@ pub(in crate::formats) fn locate(header: &Path, name: &str) -> Result<PathBuf> {
 
 pub(in crate::formats) fn missing(path: &Path) -> Error {
     Error::invalid(format!("its data file {} is missing", path.display()), "Keep the header and its data together")
+}
+
+/// Parts a value such as `slice %03d.raw 1 40 1` into the pattern and up to four numbers. `None` for a plain name.
+pub(in crate::formats) fn split_series(value: &str) -> Option<(&str, Vec<i64>)> {
+    let (mut pattern, mut numbers) = (value.trim(), Vec::new());
+    while let Some((rest, word)) = pattern.rsplit_once(char::is_whitespace).filter(|_| numbers.len() < 4) {
+        let Ok(number) = word.parse() else { break };
+        numbers.insert(0, number);
+        pattern = rest.trim_end();
+    }
+    pattern.contains('%').then_some((pattern, numbers))
 }
 
 /// The files of a series written as `slice%03d.raw FIRST LAST STEP`.
@@ -192,10 +225,14 @@ pub(in crate::formats) fn join(
     let share = length.checked_div(paths.len() as u64).filter(|&share| share > 0);
     let share = share.filter(|share| share * paths.len() as u64 == length).ok_or_else(|| wrong_count(paths.len()))?;
     let joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None) };
+    let mut end = length;
     for index in 0..joined.paths.len() {
-        joined.with_part(index, |part| part.bytes.require(part.offset.saturating_add(share)))?;
+        joined.with_part(index, |part| {
+            end = end.saturating_add(part.unused(share));
+            part.bytes.require(part.offset.saturating_add(share))
+        })?;
     }
-    Ok(Data { bytes: Arc::new(joined), offset: 0 })
+    Ok(Data { end: Some(end), ..Data::new(Arc::new(joined)) })
 }
 
 pub(in crate::formats) fn wrong_count(files: usize) -> Error {

@@ -36,12 +36,14 @@ pub(in crate::formats) fn uneven_times(header: &Header) -> Option<String> {
     phrase(header.frames > 1 && header.time.is_uneven(), "the uneven times of the frames; their mean step is written")
 }
 
-/// Like [`Geometry::in_unit`], but an axis with no unit, such as the z of an image, shares that of the others.
+/// Like [`Geometry::in_unit`], but an axis with no unit, such as the z of an image, shares that of the others,
+/// and every axis gets its mean spacing.
 pub(in crate::formats) fn in_length_unit(geometry: &Geometry, unit: &str) -> Option<Geometry> {
     let known = Axis::ALL.iter().find_map(|&axis| geometry.axes[axis].unit.as_ref())?;
     let mut filled = geometry.clone();
     for axis in Axis::ALL {
         filled.axes[axis].unit.get_or_insert_with(|| known.clone());
+        filled.axes[axis].spacing = Some(geometry.axes[axis].mean_spacing());
     }
     filled.in_unit(unit)
 }

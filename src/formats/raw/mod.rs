@@ -15,11 +15,11 @@ use data_files::{Data, Place};
 pub use layout::RawLayout;
 pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 
-use super::array::{ArraySource, Layout};
+use super::array::Layout;
 use super::bytes::{self, Bytes};
 use super::output::write_values;
 use super::text::{self, Numbers};
-use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, nrrd};
+use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd};
 use crate::volume::{DataType, Source};
 use crate::{Error, Result};
 
@@ -40,7 +40,8 @@ pub(super) const WRITER: Writer = Writer {
 /// Lists the data files that a detached header names.
 type DataPaths = fn(&Input) -> Result<Vec<PathBuf>>;
 
-const DESCRIPTIONS: &[(&str, Reader, DataPaths)] = &[("nhdr", nrrd::READER, nrrd::data_paths)];
+const DESCRIPTIONS: &[(&str, Reader, DataPaths)] =
+    &[("nhdr", nrrd::READER, nrrd::data_paths), ("mhd", metaimage::READER, metaimage::data_paths)];
 
 /// A header beside the file that describes it and no other file, with the reader for that header.
 fn description(input: &Input) -> Option<(Input, &'static Reader)> {
@@ -84,9 +85,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
 fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) -> Result<Opened> {
     let header = layout.header();
     header.check()?;
-    let source = |data: Data, endian| {
-        ArraySource::dense(header.clone(), Layout::interleaved(&header), data.bytes, data.offset, endian)
-    };
+    let order = Layout::interleaved(&header);
     let mut place = Place::of(input, skip.unwrap_or(0))?;
     let needed = place.offset.saturating_add(layout.bytes());
     let mut data = place.plain()?;
@@ -97,9 +96,8 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     }
     let length = data.bytes.length()?;
     if place.offset < length && is_text(&place, length == needed)? {
-        let mut opened = Opened::new(source(parse_text(&place, layout)?, Endian::Little)?);
-        opened.notes.push("the file is read as numbers written in text".into());
-        return Ok(opened);
+        let notes = vec!["the file is read as numbers written in text".into()];
+        return parse_text(&place, layout)?.open(header, order, Endian::Little, notes);
     }
     let available = length.saturating_sub(place.offset);
     let cause = format!("{layout} takes {} bytes, but the file has {available}", layout.bytes());
@@ -114,9 +112,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
         let cause = format!("{cause}, so {extra} are left over");
         return Err(Error::invalid(cause, fix + &suggestions(available, Some(layout))));
     }
-    let mut opened = Opened::new(source(data, endian)?);
-    opened.notes.extend((extra > 0).then(|| format!("the last {extra} bytes of the file are not used")));
-    Ok(opened)
+    Data { end: Some(length), ..data }.open(header, order, endian, Vec::new())
 }
 
 /// Whether the content begins as a list of numbers. Where it fits as binary too, nothing else may be among them.
@@ -159,7 +155,7 @@ fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
         let cause = format!("{layout} takes {needed} numbers, but the text has {found}");
         return Err(Error::invalid(cause, "Check the size, and that decimals are written with a point"));
     }
-    Ok(Data { bytes: Arc::new(values), offset: 0 })
+    Ok(Data::new(Arc::new(values)))
 }
 
 /// A sentence to append, with layouts that take `length` bytes. Those close to the one that was `tried` come first.

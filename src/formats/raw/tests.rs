@@ -62,7 +62,7 @@ fn a_wrong_length_is_never_silent() {
     assert!(read("a", &[0; 11], &hints("2,2,2:u8")).unwrap_err().contains("--skip 3"));
     let skipping = Hints { skip: Some(1), endian: Some(Endian::Big), ..hints("1,1,1:u16") };
     let (values, notes) = read("a", &[9, 1, 2, 9, 9], &skipping).unwrap();
-    assert!(values == [258.0] && notes.contains("last 2 bytes"));
+    assert!(values == [258.0] && notes.contains("2 bytes after"));
     assert!(read("a", &[0; 8], &Hints { skip: Some(u64::MAX), ..skipping }).is_err());
     assert!(read("a", &[0; 512], &Hints::default()).unwrap_err().contains("8,8,8:u8"));
 }

@@ -1,0 +1,51 @@
+//! Writes MetaImage.
+
+use super::TYPES;
+use crate::formats::raw::{data_files, losses};
+use crate::formats::{Output, text};
+use crate::volume::{Axis, Header, Source, Space};
+use crate::{Error, Result};
+
+pub(super) fn lost(header: &Header) -> Vec<String> {
+    let others = [
+        losses::other_units(header),
+        losses::axis_names(header),
+        losses::uneven_times(header),
+        header.time.unit.as_ref().filter(|_| header.frames > 1).map(|_| "the unit of time".into()),
+        losses::value_labels(header),
+    ];
+    losses::uneven_axes(header).chain(others.into_iter().flatten()).collect()
+}
+
+/// ITK takes every MetaImage to be in millimetres and in LPS. Frames are a fourth dimension.
+fn describe(header: &Header, type_name: &str, data_file: Option<&str>) -> String {
+    let geometry = header.geometry.in_space(Space::Lps);
+    let converted = losses::in_length_unit(&geometry, "mm");
+    let units = if converted.is_some() { "DistanceUnits = mm\n" } else { "" };
+    let geometry = converted.unwrap_or(geometry);
+    let (start, step) = losses::time_line(&header.time);
+    let step = step.unwrap_or(1.0);
+
+    let rank = 3 + usize::from(header.frames > 1);
+    let row = |[x, y, z]: [f64; 3], time: f64| [x, y, z, time].map(text::shortest)[..rank].join(" ");
+    let [x, y, z] = Axis::ALL.map(|axis| row(geometry.direction(axis).to_array(), 0.0));
+    let matrix = [x, y, z, row([0.0; 3], step.signum())][..rank].join(" ");
+    let origin = row(geometry.origin.unwrap_or_default().to_array(), start.unwrap_or(0.0));
+    let spacing = row(Axis::ALL.map(|axis| geometry.axes[axis].mean_spacing()), step.abs());
+    let lengths = row(header.size.to_array().map(|length| length as f64), header.frames as f64);
+    let channels = header.channels;
+    let data_file = data_file.map_or("LOCAL".into(), data_files::spelled);
+    format!(
+        "ObjectType = Image\nNDims = {rank}\nBinaryData = True\nBinaryDataByteOrderMSB = False\n\
+         CompressedData = False\nTransformMatrix = {matrix}\nOffset = {origin}\nElementSpacing = {spacing}\n{units}\
+         DimSize = {lengths}\nElementNumberOfChannels = {channels}\nElementType = {type_name}\n\
+         ElementDataFile = {data_file}\n"
+    )
+}
+
+pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
+    let header = source.header();
+    let found = TYPES.iter().find(|(_, dtype)| *dtype == header.dtype);
+    let (type_name, _) = found.ok_or_else(|| Error::unsupported("f16 in MetaImage", "Use --dtype f32"))?;
+    data_files::write_with_header(source, output, "mhd", |data_file| describe(header, type_name, data_file))
+}
