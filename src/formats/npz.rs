@@ -1,6 +1,199 @@
-//! Not written yet.
+//! NumPy's `.npz` files: zip archives of `.npy` arrays.
 
-use super::*;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
 
-pub(super) const READER: Reader =
-    Reader { name: "numpy", recognises: |_| false, open: |_, _| Err(Error::unsupported("numpy", "")) };
+use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::bytes::{DEFLATE_RATIO, Stream};
+use super::npy::Preamble;
+use super::raw::data_files::{Data, Place};
+use super::{Hints, Input, Opened, Reader, choose_variable};
+use crate::{Error, Result};
+
+pub(super) const READER: Reader = Reader { name: "numpy", recognises, open };
+
+/// The first member tells, even when the list of members at the end has been cut off.
+fn recognises(input: &Input) -> bool {
+    let first_name = || {
+        let length = u16::from_le_bytes(*input.head.get(26..)?.first_chunk()?);
+        input.head.get(30..30 + usize::from(length))
+    };
+    let lists_an_array = || {
+        let archive = ZipArchive::new(BufReader::new(File::open(&input.path).ok()?)).ok()?;
+        Some(archive.file_names_raw().any(is_array))
+    };
+    input.head.starts_with(b"PK\x03\x04") && (first_name().is_some_and(is_array) || lists_an_array() == Some(true))
+}
+
+/// macOS adds a file of its own attributes for each member, under the same ending.
+fn is_array(name: &[u8]) -> bool {
+    name.to_ascii_lowercase().ends_with(b".npy") && !name.starts_with(b"__MACOSX/")
+}
+
+struct Member {
+    name: String,
+    place: Place,
+    length: u64,
+    is_deflated: bool,
+    checksum: u32,
+}
+
+impl Member {
+    fn stream(&self) -> Result<Stream> {
+        let reader = self.place.reader()?;
+        Ok(if self.is_deflated { inflate(reader, self.checksum) } else { Box::new(reader) })
+    }
+
+    fn data(&self) -> Result<Data> {
+        let (place, checksum) = (self.place.clone(), self.checksum);
+        if self.is_deflated {
+            place.decoded(DEFLATE_RATIO, move |reader| inflate(reader, checksum))
+        } else {
+            place.plain()
+        }
+    }
+}
+
+fn inflate(reader: BufReader<Stream>, checksum: u32) -> Stream {
+    Box::new(Checked(flate2::CrcReader::new(flate2::bufread::DeflateDecoder::new(reader)), checksum))
+}
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    let mut file = input.file()?;
+    if input.is_gzip {
+        file = Arc::new(tempfile::tempfile()?);
+        io::copy(&mut input.reader()?, &mut &*file)?;
+    }
+    let (mut arrays, mut refused) = (Vec::new(), Vec::new());
+    for member in members(&file)? {
+        match Preamble::read(&mut member.stream()?) {
+            Ok(preamble) => arrays.push((member, preamble)),
+            Err(error @ Error::Unsupported { .. }) => refused.push((member.name, error)),
+            Err(error) => return Err(error),
+        }
+    }
+    let wanted = hints.variable.as_deref().map(|name| name.strip_suffix(".npy").unwrap_or(name));
+    let is_needed = |name: &str| wanted.map_or(arrays.is_empty(), |wanted| wanted == name);
+    if let Some(index) = refused.iter().position(|(name, _)| is_needed(name)) {
+        return Err(refused.swap_remove(index).1);
+    }
+    let all_names = arrays.iter().map(|(member, _)| &member.name).chain(refused.iter().map(|(name, _)| name));
+    let mut others: Vec<String> = all_names.cloned().collect();
+    // Lone numbers and lists, such as a spacing or an axis, do not compete with a volume.
+    if arrays.iter().any(|(_, preamble)| preamble.shape.len() > 1) {
+        arrays.retain(|(member, preamble)| preamble.shape.len() > 1 || wanted == Some(&member.name));
+    }
+    let variables: Vec<String> = arrays.iter().map(|(member, _)| member.name.clone()).collect();
+    let (member, preamble) = arrays.swap_remove(choose_variable(&variables, wanted)?);
+    // What follows the values is the rest of the archive.
+    let mut opened = preamble.open(Data { end: None, ..member.data()? }, hints)?;
+    let needed = preamble.length + opened.source.header().total_bytes();
+    if needed > member.length {
+        return Err(Error::Truncated { needed, found: member.length });
+    }
+    others.retain(|name| !variables.contains(name));
+    if !others.is_empty() {
+        opened.notes.push(format!("arrays that are not volumes are passed over: {}", others.join(", ")));
+    }
+    Ok(Opened { variables, variable: Some(member.name), ..opened })
+}
+
+fn members(file: &Arc<File>) -> Result<Vec<Member>> {
+    let damaged = |error| match error {
+        ZipError::Io(error) => Error::from(error),
+        error => Error::damaged(format!("the zip archive is cut short or broken ({error})")),
+    };
+    let mut archive = ZipArchive::new(BufReader::new(&**file)).map_err(damaged)?;
+    let mut members = Vec::new();
+    for index in 0..archive.len() {
+        let entry = archive.by_index_raw(index).map_err(damaged)?;
+        let name = super::text::decode(entry.name_raw());
+        if !is_array(name.as_bytes()) {
+            continue;
+        }
+        let offset = entry.data_start().ok_or_else(|| Error::damaged(format!("the zip archive has lost {name}")))?;
+        let (place, checksum) = (Place { file: file.clone(), is_gzip: false, offset }, entry.crc32());
+        let fix = "Unzip it and open the .npy file";
+        let is_deflated = match entry.compression() {
+            _ if entry.encrypted() => return Err(Error::unsupported("an encrypted zip archive", fix)),
+            CompressionMethod::Stored => false,
+            CompressionMethod::Deflated => true,
+            _ => return Err(Error::unsupported("a zip archive compressed other than by deflate", fix)),
+        };
+        let name = name[..name.len() - ".npy".len()].to_owned();
+        members.push(Member { name, place, length: entry.size(), is_deflated, checksum });
+    }
+    Ok(members)
+}
+
+/// A stream that fails at its end unless it had this CRC-32.
+struct Checked<R>(flate2::CrcReader<R>, u32);
+
+impl<R: Read> Read for Checked<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(out)? {
+            0 if !out.is_empty() && self.0.crc().sum() != self.1 => {
+                Err(io::Error::new(io::ErrorKind::InvalidData, "the array's checksum is wrong"))
+            }
+            count => Ok(count),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::formats::npy::tests::file;
+    use crate::formats::testing::{read, read_bytes};
+
+    fn archive(method: CompressionMethod, members: &[(&str, &str, &str, &[u8])]) -> Vec<u8> {
+        let mut writer = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        for (name, descr, shape, values) in members {
+            writer.start_file(name, zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+            writer.write_all(&file(1, descr, "False", shape, values)).unwrap();
+        }
+        writer.finish().unwrap().into_inner()
+    }
+
+    #[test]
+    fn the_only_volume_is_opened_among_other_things() {
+        for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
+            let members: [(_, _, _, &[u8]); 4] = [
+                ("readme.txt", "", "", &[]),
+                ("title.npy", "'<U1'", "()", &[65, 0, 0, 0]),
+                ("spacing.npy", "'|u1'", "(3,)", &[1, 1, 2]),
+                ("ct.npy", "'|u1'", "(2, 1, 2)", &[5, 6, 7, 8]),
+            ];
+            assert_eq!(read_bytes(&archive(method, &members)).unwrap().1, [5.0, 6.0, 7.0, 8.0]);
+        }
+    }
+
+    #[test]
+    fn several_volumes_need_a_name() {
+        let members: [(_, _, _, &[u8]); 2] = [("a.npy", "'|u1'", "(1, 1)", &[1]), ("é.npy", "'|u1'", "(1, 1)", &[2])];
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(&archive(CompressionMethod::Deflated, &members)).unwrap();
+        let open =
+            |name: Option<&str>| read(file.path(), &Hints { variable: name.map(Into::into), ..Hints::default() });
+        assert!(matches!(open(None), Err(Error::Choice { choices, .. }) if choices == ["a", "é"]));
+        assert_eq!(open(Some("é")).unwrap().1, [2.0]);
+    }
+
+    #[test]
+    fn damage_is_reported() {
+        let short = archive(CompressionMethod::Stored, &[("a.npy", "'|u1'", "(2, 2)", &[1, 2, 3])]);
+        assert!(matches!(read_bytes(&short), Err(Error::Truncated { .. })));
+        assert!(read_bytes(&short[..short.len() - 30]).unwrap_err().to_string().contains("cut short"));
+
+        let mut wrong = archive(CompressionMethod::Deflated, &[("a.npy", "'|u1'", "(1, 1)", &[1])]);
+        let listing = wrong.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+        wrong[14] ^= 1;
+        wrong[listing + 16] ^= 1;
+        assert!(read_bytes(&wrong).unwrap_err().to_string().contains("checksum"));
+    }
+}
