@@ -1,0 +1,29 @@
+//! NetCDF 3 and 4, with the CF conventions for coordinates, packing and missing data.
+
+mod classic;
+pub(super) mod dimensions;
+#[cfg(test)]
+mod tests;
+pub(super) mod variable;
+mod write;
+
+use super::{Hints, Input, Opened, Reader, Writer, hdf5};
+use crate::Result;
+
+pub(super) const READER: Reader =
+    Reader { name: "netcdf", recognises: |input| classic::format(input).is_some() || hdf5::is_netcdf(input), open };
+
+pub(super) const WRITER: Writer = Writer {
+    title: "NetCDF",
+    extensions: &["nc"],
+    storage: write::storage,
+    losses: write::losses,
+    write: write::write,
+};
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    match classic::format(input) {
+        Some(format) => variable::open(&classic::variables(input, format)?, hints),
+        None => hdf5::open(input, hints),
+    }
+}

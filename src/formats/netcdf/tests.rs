@@ -1,0 +1,81 @@
+use super::variable::{Attribute, Attributes, Dimension, Variable};
+use super::*;
+use crate::formats::array::{ArraySource, Role};
+use crate::formats::{Endian, testing};
+use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Space, World};
+
+const CLASSIC: &[u8] = include_bytes!("../../../tests/fixtures/netcdf/classic.nc");
+const GROUPED: &[u8] = include_bytes!("../../../tests/fixtures/netcdf/grouped.nc");
+
+#[test]
+fn both_generations_give_the_one_variable_that_is_data() {
+    for file in [CLASSIC, GROUPED] {
+        let (header, values) = testing::read_bytes(file).unwrap();
+        assert_eq!(values, (0..90).map(f64::from).collect::<Vec<_>>());
+        assert_eq!((header.size, header.frames, header.dtype), (Size::new(5, 3, 3), 2, DataType::U8));
+        assert_eq!((header.scale, header.offset, header.fill), (0.5, 3.0, Some(255.0)));
+        assert_eq!(header.geometry.world_at(PerAxis::splat(2.0)), World::new(2.0, 57.0, 10.0));
+        assert_eq!(header.time.unit.as_deref(), Some("hours since 2000-01-01 (360_day calendar)"));
+        assert_eq!(testing::round_trip(header.clone(), "copy.nc"), header);
+    }
+}
+
+#[test]
+fn a_cut_file_says_so() {
+    for file in [CLASSIC, GROUPED] {
+        for length in [30, 200, file.len() - 10] {
+            let error = testing::read_bytes(&file[..length]).unwrap_err().to_string();
+            assert!(error.contains("cut short"), "{length}: {error}");
+        }
+    }
+}
+
+#[test]
+fn every_type_is_written_with_its_fill() {
+    for &dtype in DataType::ALL.iter().filter(|&&dtype| dtype != DataType::F16) {
+        let header = Header { channels: 3, frames: 5, fill: Some(7.0), ..Header::new(Size::new(3, 1, 3), dtype) };
+        let found = testing::round_trip(header, "a.nc");
+        assert_eq!((found.fill, found.geometry.is_known()), (Some(7.0), false));
+    }
+}
+
+#[test]
+fn even_axes_are_written_as_coordinates_under_legal_names() {
+    let steps = PerAxis::new(World::new(-2.0, 0.0, 0.0), World::new(0.0, 0.5, 0.0), World::new(0.0, 0.0, 3.0));
+    let mut geometry = Geometry::from_steps(Some(World::new(1.0, 2.0, 3.0)), steps, Some(Space::Ras));
+    Axis::ALL.iter().for_each(|&axis| geometry.axes[axis].name = Some("1 a/b".into()));
+    let header =
+        Header { geometry, value_name: Some("1 a/b".into()), ..Header::new(Size::new(4, 3, 2), DataType::I16) };
+    assert!(write::losses(&header).unwrap().is_empty());
+    let found = testing::round_trip(header.clone(), "a.nc").geometry;
+    assert_eq!((found.index_to_world(), found.space), (header.geometry.index_to_world(), Some(Space::Ras)));
+}
+
+fn roles(dimensions: &[(&str, u64)]) -> Result<Vec<Role>> {
+    let named = |&(name, length): &(&str, u64)| Dimension { name: Some(name.into()), ..Dimension::unnamed(length) };
+    let named: Vec<_> = dimensions.iter().map(named).collect();
+    let layout = dimensions::layout(&named.iter().map(|own| (own, None)).collect::<Vec<_>>(), None, &mut Vec::new())?;
+    Ok(layout.0.iter().map(|&(role, _)| role).collect())
+}
+
+#[test]
+fn dimensions_are_told_apart_by_name() {
+    use Role::*;
+    assert_eq!(roles(&[("time", 9), ("lat", 9), ("lon", 9)]).unwrap(), [Z, Y, X]);
+    assert_eq!(roles(&[("lon", 9), ("lat", 9), ("level", 4), ("time", 2)]).unwrap(), [Z, Y, X, Frame]);
+    assert_eq!(roles(&[("y", 9), ("x", 9), ("rgb", 3)]).unwrap(), [Y, X, Channel]);
+    assert_eq!(roles(&[("run", 1), ("z", 1), ("y", 9), ("x", 3)]).unwrap(), [Unused, Z, Y, X]);
+    assert_eq!(roles(&[("run", 5), ("t", 2), ("z", 9), ("y", 9), ("x", 9)]).unwrap(), [Channel, Frame, Z, Y, X]);
+    assert!(roles(&["a", "b", "d", "e", "f", "g"].map(|name| (name, 5))).is_err());
+}
+
+#[test]
+fn a_missing_value_is_rounded_to_the_type_and_preferred_to_nan() {
+    let numbers = [("_FillValue", f64::NAN), ("missing_value", 1e20)];
+    let attributes = Attributes(numbers.map(|(name, fill)| (name.into(), Attribute::Numbers(vec![fill]))).into());
+    let mut only = Variable::new("a".into(), vec![Dimension::unnamed(1)], attributes, "");
+    only.set_values(DataType::F32, |header, layout| {
+        ArraySource::dense(header, layout, std::sync::Arc::new(vec![0; 4]), 0, Endian::Big)
+    });
+    assert_eq!(variable::open(&[only], &Hints::default()).unwrap().source.header().fill, Some(1e20f32.into()));
+}
