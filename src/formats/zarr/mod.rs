@@ -1,0 +1,82 @@
+//! Zarr 2 and 3, with OME's and xarray's metadata. Only decoding chunks needs the `zarr` feature.
+
+mod nodes;
+mod ome;
+#[cfg(test)]
+mod tests;
+#[cfg(feature = "zarr")]
+mod values;
+mod write;
+
+#[cfg(not(feature = "zarr"))]
+mod values {
+    use super::*;
+    use crate::formats::array::{ArraySource, Layout};
+
+    pub fn open(_: &Path, _: &serde_json::Value, _: crate::volume::Header, _: Layout) -> Result<ArraySource> {
+        Err(Error::unsupported("in this build, reading Zarr", "Build Texelscope with `--features zarr`"))
+    }
+}
+
+use std::path::Path;
+
+use super::netcdf::variable;
+use super::{Hints, Input, Opened, Reader, Storage, Writer};
+use crate::{Error, Result};
+
+pub(super) const READER: Reader = Reader { name: "zarr", recognises: |input| folder(input).is_some(), open };
+
+pub(super) const WRITER: Writer = Writer {
+    title: "OME-Zarr",
+    extensions: &["zarr"],
+    storage: |header| Storage::plain(header.dtype),
+    losses: write::losses,
+    write: write::write,
+};
+
+fn is_node(folder: &Path) -> bool {
+    ["zarr.json", ".zarray", ".zgroup"].iter().any(|name| folder.join(name).is_file())
+}
+
+/// The array or group that the input is, or whose metadata it is. A file dialog can only pick the latter.
+fn folder(input: &Input) -> Option<&Path> {
+    let folder = match input.path.file_name().and_then(|name| name.to_str()) {
+        _ if input.is_folder() => &input.path,
+        Some("zarr.json" | ".zarray" | ".zgroup" | ".zattrs" | ".zmetadata") => input.path.parent()?,
+        _ => return None,
+    };
+    is_node(folder).then_some(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })
+}
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    let folder = folder(input).ok_or_else(|| Error::damaged("its Zarr metadata is gone"))?.canonicalize()?;
+    let root = nodes::Node::read(&folder, String::new())?;
+    if root.is_array() {
+        return open_array(root, hints);
+    }
+    let mut store = nodes::Store::under(root, usize::MAX)?;
+    let mut hints = hints.clone();
+    // The levels of a pyramid are one volume, so there is nothing to ask.
+    if let (None, [image]) = (&hints.variable, &store.images[..]) {
+        hints.variable = Some(image.clone());
+    }
+    let mut opened = variable::open(&store.variables, &hints)?;
+    opened.notes.append(&mut store.notes);
+    Ok(opened)
+}
+
+/// An array's coordinates and OME metadata are in the group around it, if there is one.
+fn open_array(array: nodes::Node, hints: &Hints) -> Result<Opened> {
+    let name = array.folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if let Some(wanted) = hints.variable.as_deref().filter(|wanted| !["", &name].contains(&wanted.trim_matches('/'))) {
+        return Err(Error::invalid(format!("it is one array, and holds none named {wanted:?}"), "Leave out --var"));
+    }
+    let group = array.folder.parent().and_then(|parent| nodes::Node::read(parent, String::new()).ok());
+    let around = group.and_then(|group| nodes::Store::under(group, 1).ok()).unwrap_or_default();
+    let mut opened = match around.variables.iter().find(|variable| variable.name == name) {
+        Some(variable) => variable::open_one(variable, &around.variables, hints)?,
+        None => variable::open_one(&nodes::Store::under(array, 0)?.variables[0], &[], hints)?,
+    };
+    opened.notes.extend(around.notes);
+    Ok(opened)
+}
