@@ -1,0 +1,172 @@
+//! VTK's regular grids: the XML formats (.vti, .vtr and their parallel forms) and the legacy .vtk.
+
+mod binary;
+mod document;
+mod legacy;
+#[cfg(test)]
+mod tests;
+mod write;
+mod xml;
+
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::array::{ArraySource, Layout};
+use super::bytes::Bytes;
+use super::text::{self, Numbers};
+use super::{Endian, Hints, Input, Opened, Reader, Storage, Writer, choose_variable};
+use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Source, World};
+use crate::{Error, Result};
+
+pub(super) const READER: Reader =
+    Reader { name: "vtk", recognises: |input| legacy::recognises(input) || document::recognises(input), open };
+
+pub(super) const WRITER: Writer = Writer {
+    title: "VTK",
+    extensions: &["vti"],
+    storage: |header| Storage::plain(if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype }),
+    losses: write::losses,
+    write: write::write,
+};
+
+/// A lattice of points, with arrays on the points or on the cells between them.
+struct Grid {
+    points: Size,
+    /// Where the points lie.
+    geometry: Geometry,
+    fields: Vec<Field>,
+}
+
+type OpenValues = Box<dyn FnOnce(Header) -> Result<Box<dyn Source>>>;
+
+struct Field {
+    name: String,
+    on_cells: bool,
+    channels: usize,
+    /// The file's name for the type, if it is not one of ours.
+    dtype: Result<DataType, String>,
+    open: OpenValues,
+}
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    let Grid { points, geometry, mut fields } =
+        if legacy::recognises(input) { legacy::read(input)? } else { xml::read(input)? };
+    let is_data = |field: &Field| field.dtype.is_ok() && !field.name.starts_with("vtkGhost");
+    if fields.iter().any(is_data) {
+        fields.retain(|field| is_data(field) || hints.variable.as_ref() == Some(&field.name));
+    }
+    let mut variables: Vec<String> = Vec::new();
+    for field in &fields {
+        // Points and cells may each have an array of one name, and time steps repeat theirs.
+        let numbered = (2..).map(|number| format!("{}#{number}", field.name));
+        variables.extend(std::iter::once(field.name.clone()).chain(numbered).find(|name| !variables.contains(name)));
+    }
+    let chosen = choose_variable(&variables, hints.variable.as_deref())?;
+    let Field { name, on_cells, channels, dtype, open } = fields.swap_remove(chosen);
+    let dtype = dtype.map_err(|kind| Error::unsupported(format!("an array of type {kind}"), "Save it as numbers"))?;
+    let geometry = if on_cells { cell_centres(geometry, points) } else { geometry };
+    let header =
+        Header { channels, geometry, value_name: Some(name), ..Header::new(size_of_array(points, on_cells), dtype) };
+    header.check()?;
+    Ok(Opened { source: open(header)?, notes: Vec::new(), variable: Some(variables[chosen].clone()), variables })
+}
+
+/// A flat grid still has one layer of cells.
+fn size_of_array(points: Size, on_cells: bool) -> Size {
+    Size::from_fn(|axis| if on_cells && points[axis] > 1 { points[axis] - 1 } else { points[axis] })
+}
+
+fn cell_centres(mut geometry: Geometry, points: Size) -> Geometry {
+    if geometry.is_known() {
+        geometry.origin = Some(geometry.world_at(PerAxis::from_fn(|axis| if points[axis] > 1 { 0.5 } else { 0.0 })));
+    }
+    for axis in Axis::ALL {
+        if let Some(edges) = geometry.axes[axis].coordinates.take_if(|edges| edges.len() > 1) {
+            geometry.set_coordinates(axis, edges.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect());
+        }
+    }
+    geometry
+}
+
+/// `directions` is a matrix, row by row, whose columns are the axes.
+fn even_geometry(origin: [f64; 3], spacing: [f64; 3], directions: [f64; 9]) -> Geometry {
+    let step =
+        |axis: Axis| World::from_fn(|row| directions[row as usize * 3 + axis as usize] * spacing[axis as usize] + 0.0);
+    Geometry::from_steps(Some(origin.into()), PerAxis::from_fn(step), None)
+}
+
+const IDENTITY: [f64; 9] = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
+
+/// One array's values, which follow one another.
+struct Values {
+    bytes: Arc<dyn Bytes>,
+    offset: u64,
+    endian: Endian,
+}
+
+impl Values {
+    fn from_text(file: &Arc<dyn Bytes>, range: Range<u64>, dtype: DataType, count: u64) -> Result<Self> {
+        let shared = file.clone();
+        let bytes =
+            text::values(&**file, dtype, count, move || Ok(Numbers::new(Window::over(&shared, range.clone()))))?;
+        Ok(Self { bytes, offset: 0, endian: Endian::Little })
+    }
+
+    fn into_source(self, header: Header) -> Result<Box<dyn Source>> {
+        let layout = Layout::interleaved(&header);
+        Ok(Box::new(ArraySource::dense(header, layout, self.bytes, self.offset, self.endian)?))
+    }
+
+    fn to_numbers(&self, dtype: DataType, count: usize) -> Result<Vec<f64>> {
+        let length = count.saturating_mul(dtype.bytes());
+        self.bytes.require(self.offset.saturating_add(length as u64))?;
+        let (mut bytes, mut numbers) = (vec![0; length], vec![0.0; count]);
+        self.bytes.read_at(self.offset, &mut bytes)?;
+        self.endian.convert(&mut bytes, dtype.bytes());
+        dtype.decode(&bytes, &mut numbers);
+        Ok(numbers)
+    }
+}
+
+/// A part of a file, for parsers that must know their position in it and skip ahead.
+struct Window {
+    file: Arc<dyn Bytes>,
+    rest: Range<u64>,
+}
+
+impl Window {
+    fn over(file: &Arc<dyn Bytes>, rest: Range<u64>) -> BufReader<Self> {
+        BufReader::with_capacity(1 << 16, Self { file: file.clone(), rest })
+    }
+}
+
+impl Read for Window {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = self.rest.end.saturating_sub(self.rest.start).min(out.len() as u64) as usize;
+        if length > 0 {
+            self.file.read_at(self.rest.start, &mut out[..length]).map_err(io::Error::other)?;
+        }
+        self.rest.start += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Window {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.rest.start = match to {
+            SeekFrom::Start(offset) => offset,
+            SeekFrom::Current(change) => self.rest.start.saturating_add_signed(change),
+            SeekFrom::End(change) => self.rest.end.saturating_add_signed(change),
+        };
+        Ok(self.rest.start)
+    }
+}
+
+fn cut_short(place: &str) -> Error {
+    Error::invalid(format!("the file is cut short {place}"), "Copy or download it again")
+}
+
+fn not_a_grid(kind: &str) -> Error {
+    Error::unsupported(format!("a VTK dataset of type {kind}"), "Use ParaView's Resample To Image, and save a .vti")
+}

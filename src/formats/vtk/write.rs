@@ -1,0 +1,98 @@
+//! Writes .vti: point data, appended raw, in zlib blocks.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use rayon::prelude::*;
+
+use super::xml::{SPACE, TYPES};
+use crate::formats::netcdf::dimensions::even_grid_losses;
+use crate::formats::{Endian, Output};
+use crate::volume::{Axis, Geometry, Header, Source, Space, for_each_slab};
+use crate::{Error, Result};
+
+const BLOCK_BYTES: usize = 1 << 17;
+
+/// The file names no space or unit, and medical programs take it to be LPS in millimetres.
+fn geometry_as_written(header: &Header) -> Geometry {
+    let geometry = header.geometry.in_space(Space::Lps);
+    geometry.space.and_then(|_| geometry.in_unit("mm")).unwrap_or(geometry)
+}
+
+pub(super) fn losses(header: &Header) -> Result<Vec<String>> {
+    if header.frames > 1 {
+        let cause = format!("a .vti file holds one frame, and there are {}", header.frames);
+        return Err(Error::invalid(cause, "Choose one with --frame, or write .nc, .nrrd or .zarr"));
+    }
+    let geometry = geometry_as_written(header);
+    let mut losses = even_grid_losses(&geometry);
+    let mut units: Vec<&str> = Axis::ALL.iter().filter_map(|&axis| geometry.axes[axis].unit.as_deref()).collect();
+    units.dedup();
+    if !units.is_empty() {
+        losses.push(format!("the axes' units; positions are written in {}", units.join(", ")));
+    }
+    losses.extend(header.value_unit.iter().map(|unit| format!("the values' unit, {unit}")));
+    Ok(losses)
+}
+
+fn preamble(header: &Header) -> String {
+    let geometry = geometry_as_written(header);
+    let list = |numbers: &[f64]| numbers.iter().map(|number| format!("{number:?}")).collect::<Vec<_>>().join(" ");
+    let origin = list(&geometry.origin.unwrap_or_default().to_array());
+    let spacing = list(&Axis::ALL.map(|axis| geometry.axes[axis].mean_spacing()));
+    let direction = list(Axis::ALL.map(|row| Axis::ALL.map(|axis| geometry.direction(axis)[row])).as_flattened());
+    let extent = Axis::ALL.map(|axis| format!("0 {}", header.size[axis] - 1)).join(" ");
+    let space = geometry.space.map(|space| format!(" {SPACE}=\"{space}\"")).unwrap_or_default();
+    let name = header.value_name.as_deref().unwrap_or_default().replace(char::is_control, " ");
+    let name = quick_xml::escape::escape(if name.trim().is_empty() { "values" } else { name.trim() });
+    let kind = TYPES.iter().find(|(_, dtype)| *dtype == header.dtype).map_or("", |(name, _)| name);
+    let channels = header.channels;
+    format!(
+        r#"<?xml version="1.0"?>
+<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64" compressor="vtkZLibDataCompressor">
+  <ImageData WholeExtent="{extent}" Origin="{origin}" Spacing="{spacing}" Direction="{direction}"{space}>
+    <Piece Extent="{extent}">
+      <PointData Scalars="{name}">
+        <DataArray type="{kind}" Name="{name}" NumberOfComponents="{channels}" format="appended" offset="0"/>
+      </PointData>
+    </Piece>
+  </ImageData>
+  <AppendedData encoding="raw">
+   _"#
+    )
+}
+
+fn compress(block: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(3));
+    encoder.write_all(block)?;
+    encoder.finish()
+}
+
+pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
+    let header = source.header();
+    let mut file = BufWriter::new(File::create(output.stage(output.name())?)?);
+    file.write_all(preamble(header).as_bytes())?;
+    // The table of the blocks' sizes comes first, so room is left for it.
+    let (table_start, total) = (file.stream_position()?, header.frame_bytes());
+    let mut table = vec![total.div_ceil(BLOCK_BYTES), BLOCK_BYTES, total % BLOCK_BYTES];
+    file.seek(SeekFrom::Start(table_start + (3 + table[0] as u64) * 8))?;
+    let (mut waiting, mut seen) = (Vec::new(), 0);
+    for_each_slab(source, 0..1, |slab| {
+        Endian::Little.convert(slab, header.dtype.bytes());
+        waiting.extend_from_slice(slab);
+        seen += slab.len();
+        let ready = if seen == total { waiting.len() } else { waiting.len() / BLOCK_BYTES * BLOCK_BYTES };
+        for block in waiting[..ready].par_chunks(BLOCK_BYTES).map(compress).collect::<io::Result<Vec<_>>>()? {
+            table.push(block.len());
+            file.write_all(&block)?;
+        }
+        waiting.drain(..ready);
+        Ok(())
+    })?;
+    file.write_all(b"\n  </AppendedData>\n</VTKFile>\n")?;
+    file.seek(SeekFrom::Start(table_start))?;
+    table.iter().try_for_each(|&count| file.write_all(&(count as u64).to_le_bytes()))?;
+    Ok(file.flush()?)
+}
