@@ -1,0 +1,204 @@
+//! A folder of PNG or TIFF slices in natural order, or a single PNG.
+
+mod png;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, tiff};
+use crate::volume::{DataType, Header, Source};
+use crate::{Error, Result};
+pub(super) use write::bare_losses;
+
+pub(super) const READER: Reader = Reader {
+    name: "slices",
+    recognises: |input| match input.is_folder() {
+        true => visible_entries(&input.path)
+            .is_ok_and(|paths| paths.iter().any(|path| matches!(Kind::of(path), Ok(Some(_))))),
+        false => png::is_png(&input.head),
+    },
+    open: |input, hints| if input.is_folder() { open_folder(&input.path, hints) } else { png::open(input, hints) },
+};
+
+pub(super) const WRITER: Writer = Writer {
+    title: "PNG",
+    extensions: &["png"],
+    storage: |header| Storage::plain(if header.dtype.bytes() == 1 { DataType::U8 } else { DataType::U16 }),
+    losses: write::losses,
+    write: write::write,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Png,
+    Tiff,
+}
+
+impl Kind {
+    fn of(path: &Path) -> Result<Option<Self>> {
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let input = Input::open(path)?;
+        Ok(is_slice(&input).then(|| if png::is_png(&input.head) { Self::Png } else { Self::Tiff }))
+    }
+
+    fn name(self) -> &'static str {
+        if self == Self::Png { "png" } else { "tiff" }
+    }
+
+    /// Also tells whether the file gathers the others into a volume by itself.
+    fn open(self, path: &Path, hints: &Hints) -> Result<(Opened, bool)> {
+        let input = Input::open(path)?;
+        let opened = if self == Self::Png {
+            png::open(&input, hints).map(|png| (png, false))
+        } else {
+            tiff::open(&input, hints)
+        };
+        opened.map_err(|error| error.in_file(path))
+    }
+}
+
+pub(super) fn is_slice(input: &Input) -> bool {
+    png::is_png(&input.head) || (tiff::READER.recognises)(input)
+}
+
+/// A folder's entries in natural order, without the hidden ones, such as the `._` files that macOS adds.
+pub(super) fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.file_name())).collect());
+    let mut names: Vec<std::ffi::OsString> = entries.map_err(|error| Error::from(error).in_file(folder))?;
+    names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+    names.sort_by(|a, b| natural_order(a.as_encoded_bytes(), b.as_encoded_bytes()).then(a.cmp(b)));
+    Ok(names.into_iter().map(|name| folder.join(name)).collect())
+}
+
+/// Compares runs of digits as numbers, and letters whatever their case.
+fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
+    fn keys(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|part| match part[0] {
+            b'0'..=b'9' => {
+                let digits = &part[part.iter().take_while(|&&digit| digit == b'0').count()..];
+                (b'0', digits.len(), digits)
+            }
+            other => (other.to_ascii_lowercase(), 0, &[][..]),
+        })
+    }
+    keys(a).cmp(keys(b))
+}
+
+/// A file's name without its digits and its extension, and the last number in it.
+fn pattern(path: &Path) -> (String, Option<u64>) {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let last = stem.split(|letter: char| !letter.is_ascii_digit()).rfind(|digits| !digits.is_empty());
+    (stem.replace(|letter: char| letter.is_ascii_digit(), ""), last.and_then(|digits| digits.parse().ok()))
+}
+
+/// Says what is odd about the names, since a stray or a missing slice leaves no other trace.
+fn review_names(paths: &[PathBuf]) -> Option<String> {
+    paths.windows(2).find_map(|pair| {
+        let [a, b] = [&pair[0], &pair[1]].map(|path| path.file_name().unwrap_or_default().display());
+        let step = |from: &Path, to: &Path| pattern(to).1?.checked_sub(pattern(from).1?);
+        if pattern(&pair[0]).0 != pattern(&pair[1]).0 {
+            return Some(format!("{a} and {b} are not named alike, but both are taken as slices"));
+        }
+        let is_even = step(&pair[0], &pair[1]) == step(&paths[0], &paths[1]);
+        (!is_even).then(|| format!("the numbering is uneven at {a} and {b}, so slices may be missing"))
+    })
+}
+
+fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
+    let entries = visible_entries(folder)?;
+    let kinds: Vec<Option<Kind>> = entries.par_iter().map(|path| Kind::of(path)).collect::<Result<_>>()?;
+    let is_named_as_slice = |path: &Path| {
+        path.extension().is_some_and(|end| ["png", "tif", "tiff"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+    };
+    if let Some((path, _)) =
+        entries.iter().zip(&kinds).find(|(path, kind)| kind.is_none() && is_named_as_slice(path) && path.is_file())
+    {
+        return Err(Error::damaged("it is named as a slice, but is neither PNG nor TIFF").in_file(path));
+    }
+    let present: Vec<Kind> = [Kind::Png, Kind::Tiff].into_iter().filter(|&kind| kinds.contains(&Some(kind))).collect();
+    let names: Vec<String> = present.iter().map(|kind| kind.name().into()).collect();
+    let kind =
+        if let [only] = present[..] { only } else { present[choose_variable(&names, hints.variable.as_deref())?] };
+    let paths: Vec<PathBuf> =
+        entries.into_iter().zip(kinds).filter(|(_, own)| *own == Some(kind)).map(|(path, _)| path).collect();
+
+    let hints = if present.len() == 1 { hints.clone() } else { Hints { variable: None, ..hints.clone() } };
+    let (mut opened, gathers_others) = kind.open(&paths[0], &hints)?;
+    if present.len() > 1 {
+        (opened.variable, opened.variables) = (Some(kind.name().into()), names);
+    }
+    if gathers_others || paths.len() == 1 {
+        return Ok(opened);
+    }
+    let one = opened.source.header().clone();
+    let mut folder = Folder { header: one.clone(), one, kind, paths, hints };
+    if let Some(error) = folder.paths.par_iter().find_map_first(|path| folder.open(path).err()) {
+        return Err(error);
+    }
+    match (folder.one.size.z, folder.one.frames) {
+        (1, _) => folder.header.size.z = folder.paths.len(),
+        (depth, 1) => {
+            folder.header.frames = folder.paths.len();
+            opened.notes.push(format!("each file holds {depth} slices, so the files are taken as frames"));
+        }
+        _ => return Err(Error::invalid("each file here holds several frames of several slices", "Open one of them")),
+    }
+    opened.notes.extend(review_names(&folder.paths));
+    Ok(Opened { source: Box::new(folder), ..opened })
+}
+
+struct Folder {
+    header: Header,
+    /// The header of the first file, which every other must match.
+    one: Header,
+    kind: Kind,
+    paths: Vec<PathBuf>,
+    hints: Hints,
+}
+
+impl Folder {
+    fn open(&self, path: &Path) -> Result<Box<dyn Source>> {
+        let describe = |header: &Header| {
+            let Header { size, channels, frames, dtype, scale, offset, .. } = header;
+            let frames = if *frames > 1 { format!(" in {frames} frames") } else { String::new() };
+            let scaled = if header.is_scaled() { format!(", times {scale} plus {offset}") } else { String::new() };
+            format!("{size} texels of {channels} {dtype}{frames}{scaled}")
+        };
+        let source = self.kind.open(path, &self.hints)?.0.source;
+        let (found, expected) = (describe(source.header()), describe(&self.one));
+        if found != expected {
+            let first = self.paths[0].file_name().unwrap_or_default().display();
+            let cause = format!("this slice has {found}, but {first} has {expected}");
+            return Err(Error::invalid(cause, "Move whichever does not belong out of the folder").in_file(path));
+        }
+        Ok(source)
+    }
+
+    fn read(&self, file: usize, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+        let path = &self.paths[file];
+        self.open(path)?.read_slices(frame, slices, out).map_err(|error| error.in_file(path))
+    }
+}
+
+impl Source for Folder {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+        if self.one.size.z > 1 {
+            return self.read(frame, 0, slices, out);
+        }
+        out.par_chunks_mut(self.header.slice_bytes())
+            .zip(slices)
+            .try_for_each(|(out, z)| self.read(z, frame, 0..1, out))
+    }
+}

@@ -1,0 +1,90 @@
+//! Writes one PNG, or a folder of numbered ones.
+
+use std::io::Write;
+use std::path::Path;
+
+use ::png::{BitDepth, ColorType, Compression, Encoder};
+use rayon::prelude::*;
+
+use crate::formats::{Endian, Output};
+use crate::volume::{Axis, DataType, Header, Source, for_each_slab};
+use crate::{Error, Result};
+
+const COLOURS: [ColorType; 4] = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
+
+/// What is lost in a format that holds up to four channels of bare values.
+pub fn bare_losses(header: &Header, title: &str) -> Result<Vec<String>> {
+    if header.channels > 4 {
+        let cause = format!("{title} holds at most 4 channels, not {}", header.channels);
+        return Err(Error::invalid(cause, "Choose some with --select, or write TIFF or NRRD"));
+    }
+    if Axis::ALL.iter().any(|&axis| header.size[axis] > i32::MAX as usize) {
+        return Err(Error::invalid(format!("{} is too large for {title}", header.size), "Write NRRD or .npy"));
+    }
+    let has_coordinates = Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].coordinates.is_some());
+    let has_times = header.time.spacing.is_some() || header.time.coordinates.is_some();
+    let all = [
+        (header.geometry.is_known() || has_coordinates, "the spacing, origin, directions and units of the axes"),
+        (header.frames > 1 && has_times, "the times of the frames"),
+        (header.value_unit.is_some(), "the unit of the values"),
+    ];
+    Ok(all.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, loss)| loss.to_owned()).collect())
+}
+
+pub fn losses(header: &Header) -> Result<Vec<String>> {
+    let mut losses = bare_losses(header, "PNG")?;
+    if header.frames > 1 {
+        losses.push("frames; their slices are written one after another, named by frame and slice".into());
+    }
+    Ok(losses)
+}
+
+fn encode(header: &Header, slice: &[u8], sink: impl Write) -> Result<()> {
+    let mut encoder = Encoder::new(sink, header.size.x as u32, header.size.y as u32);
+    encoder.set_color(COLOURS[header.channels - 1]);
+    encoder.set_depth(if header.dtype == DataType::U8 { BitDepth::Eight } else { BitDepth::Sixteen });
+    encoder.set_compression(Compression::Fast);
+    let mut writer = encoder.write_header().map_err(std::io::Error::from)?;
+    Ok(writer.write_image_data(slice).and_then(|()| writer.finish()).map_err(std::io::Error::from)?)
+}
+
+fn slice_name(header: &Header, index: usize) -> String {
+    let padded = |number: usize, count: usize| format!("{number:00$}", (count - 1).to_string().len().max(4));
+    let slice = padded(index % header.size.z, header.size.z);
+    match header.frames {
+        1 => format!("{slice}.png"),
+        frames => format!("{}_{slice}.png", padded(index / header.size.z, frames)),
+    }
+}
+
+/// Whether a folder holds nothing but slices that are named as ours are.
+fn is_earlier_output(folder: &Path) -> bool {
+    let is_ours = |entry: std::io::Result<std::fs::DirEntry>| {
+        let Ok(entry) = entry else { return false };
+        let is_numbered =
+            |stem: &str| stem.len() >= 4 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
+        entry.path().is_file() && entry.file_name().to_string_lossy().strip_suffix(".png").is_some_and(is_numbered)
+    };
+    std::fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_ours))
+}
+
+pub fn write(source: &dyn Source, output: &Output) -> Result<()> {
+    let header = source.header();
+    let stem = Path::new(output.name()).file_stem().filter(|stem| *stem != "." && *stem != "..");
+    let stem = stem.ok_or_else(|| Error::invalid("the output has no name before .png", "Give it one"))?;
+    let is_single = header.size.z * header.frames == 1;
+    let staged = if is_single { output.stage(output.name())? } else { output.stage_folder(stem, is_earlier_output)? };
+    if !is_single {
+        std::fs::create_dir(&staged)?;
+    }
+    let mut written = 0;
+    for_each_slab(source, 0..header.frames, |slab| {
+        Endian::Big.convert(slab, header.dtype.bytes());
+        slab.par_chunks(header.slice_bytes()).enumerate().try_for_each(|(index, slice)| {
+            let path = if is_single { staged.clone() } else { staged.join(slice_name(header, written + index)) };
+            encode(header, slice, std::fs::File::create(path)?)
+        })?;
+        written += slab.len() / header.slice_bytes();
+        Ok(())
+    })
+}
