@@ -228,9 +228,8 @@ impl Pixels {
         if bits > 16 || (stream.is_dct && stream.precision != 8) {
             return Err(Error::unsupported(format!("{}-bit JPEG of this kind", stream.precision), DECOMPRESS));
         }
-        // Unless the stream says otherwise, the decoder takes three samples for YCbCr. Adobe's marker can say RGB.
-        let names_colours = jpeg_ls::segments(&data).any(|(marker, _)| matches!(marker, 0xE0 | 0xEE));
-        if stream.is_dct && self.photometric == "RGB" && !names_colours {
+        // The decoder assumes YCbCr. Adobe's marker says RGB instead, and the stream's own markers still override it.
+        if stream.is_dct && self.photometric == "RGB" {
             data.splice(2..2, *b"\xFF\xEE\0\x0EAdobe\0\x64\0\0\0\0\0");
         }
         let words = [
