@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::bytes::{Bytes, Endian};
-use crate::volume::{Buffer, DataType, Header, Size, Source, slabs};
+use crate::volume::{Block, Buffer, DataType, Header, SLAB_BYTES, Size, Source, slabs};
 use crate::{Error, Result};
 
 /// A row-major array that can be read in boxes.
@@ -124,25 +124,19 @@ impl ArraySource {
         Self::new(header, layout, array)
     }
 
-    fn ranges(&self, frame: usize, slices: &Range<usize>) -> Vec<Range<usize>> {
-        let range = |&(role, length): &(Role, usize)| match role {
-            Role::Frame => frame..frame + 1,
-            Role::Z => slices.clone(),
-            _ => 0..length,
+    /// The array's ranges for a block, and the length and output stride of each that has more than one step.
+    fn locate(&self, frame: usize, block: &Block) -> (Vec<Range<usize>>, Vec<(usize, usize)>) {
+        let (size, channels) = (block.size(), self.header.channels);
+        let place = |&(role, length): &(Role, usize)| match role {
+            Role::Frame => (frame..frame + 1, 0),
+            Role::Z => (block.z.clone(), size.y * size.x * channels),
+            Role::Y => (block.y.clone(), size.x * channels),
+            Role::X => (block.x.clone(), channels),
+            Role::Channel | Role::Unused => (0..length, 1),
         };
-        self.layout.0.iter().map(range).collect()
-    }
-
-    /// How far one step along a dimension moves in the output, in values.
-    fn output_stride(&self, role: Role) -> usize {
-        let Header { size, channels, .. } = self.header;
-        match role {
-            Role::Z => size.y * size.x * channels,
-            Role::Y => size.x * channels,
-            Role::X => channels,
-            Role::Channel => 1,
-            Role::Frame | Role::Unused => 0,
-        }
+        let places = self.layout.0.iter().map(place);
+        let walk = places.clone().map(|(range, stride)| (range.len(), stride)).filter(|&(length, _)| length > 1);
+        (places.map(|(range, _)| range).collect(), walk.collect())
     }
 }
 
@@ -152,27 +146,21 @@ impl Source for ArraySource {
     }
 
     fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
-        let walk = |ranges: &[Range<usize>]| -> Vec<(usize, usize)> {
-            let all =
-                ranges.iter().zip(&self.layout.0).map(|(range, &(role, _))| (range.len(), self.output_stride(role)));
-            all.filter(|&(length, _)| length > 1).collect()
-        };
-        let ranges = self.ranges(frame, &slices);
-        if walk(&ranges).is_sorted_by(|outer, inner| outer.1 > inner.1) {
+        self.read_block(frame, &Block { z: slices, ..Block::whole(self.header.size) }, out)
+    }
+
+    fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
+        let (ranges, walk) = self.locate(frame, block);
+        if walk.is_sorted_by(|outer, inner| outer.1 > inner.1) {
             return self.array.read_box(&ranges, out);
         }
-        let slice_bytes = self.header.slice_bytes();
-        let mut scratch = None;
-        for slab in slabs(slices.clone(), slice_bytes) {
-            let length = slab.len() * slice_bytes;
-            let stored = match &mut scratch {
-                Some(buffer) => buffer,
-                None => scratch.insert(Buffer::zeroed(length)?),
-            };
-            let ranges = self.ranges(frame, &slab);
-            self.array.read_box(&ranges, &mut stored[..length])?;
-            let out = &mut out[(slab.start - slices.start) * slice_bytes..][..length];
-            scatter(&stored[..length], &walk(&ranges), self.header.dtype.bytes(), out);
+        let slice_bytes = out.len() / block.z.len();
+        let mut stored = Buffer::zeroed(out.len().min(SLAB_BYTES.max(slice_bytes)))?;
+        for slab in slabs(block.z.clone(), slice_bytes) {
+            let out = &mut out[(slab.start - block.z.start) * slice_bytes..][..slab.len() * slice_bytes];
+            let (ranges, walk) = self.locate(frame, &Block { z: slab, ..block.clone() });
+            self.array.read_box(&ranges, &mut stored[..out.len()])?;
+            scatter(&stored[..out.len()], &walk, self.header.dtype.bytes(), out);
         }
         Ok(())
     }
@@ -211,7 +199,7 @@ impl Dense {
     /// Below this many bytes, reading past the gaps in a block is cheaper than one call for each run in it.
     const SMALL_BLOCK: usize = 1 << 18;
 
-    fn read_block(&self, offset: u64, shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
+    fn read_part(&self, offset: u64, shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
         let Some(outer) = ranges.first() else { return self.bytes.read_at(offset, out) };
         let step = shape[1..].iter().product::<usize>() * self.width;
         let offset = offset + (outer.start * step) as u64;
@@ -222,7 +210,7 @@ impl Dense {
         if step > Self::SMALL_BLOCK {
             let mut parts = out.chunks_exact_mut(part).enumerate();
             return parts
-                .try_for_each(|(i, out)| self.read_block(offset + (i * step) as u64, &shape[1..], &ranges[1..], out));
+                .try_for_each(|(i, out)| self.read_part(offset + (i * step) as u64, &shape[1..], &ranges[1..], out));
         }
         let together = Self::SMALL_BLOCK / step;
         let mut blocks = Vec::new();
@@ -252,7 +240,7 @@ pub(crate) fn crop(block: &[u8], shape: &[usize], ranges: &[Range<usize>], out: 
 
 impl Array for Dense {
     fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
-        self.read_block(self.offset, &self.shape, ranges, out)?;
+        self.read_part(self.offset, &self.shape, ranges, out)?;
         self.endian.convert(out, self.width);
         let reached_the_end = ranges.iter().zip(&self.shape).all(|(range, &length)| range.end == length);
         if reached_the_end { self.bytes.verify() } else { Ok(()) }

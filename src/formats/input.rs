@@ -20,6 +20,10 @@ pub(crate) struct Input {
 
 impl Input {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_as(path, false)
+    }
+
+    pub fn open_as(path: &Path, is_raw: bool) -> Result<Self> {
         let mut input = Self { path: path.to_owned(), head: Vec::new(), is_gzip: false, file: None };
         if !path.is_dir() {
             let file = bytes::open_file(path)?;
@@ -27,7 +31,13 @@ impl Input {
             input.is_gzip = file.read_at(0, &mut magic).is_ok() && magic == [0x1F, 0x8B, 8];
             input.file = Some(file);
             let mut head = vec![0; HEAD_BYTES];
-            let length = bytes::read_up_to(&mut input.stream()?, &mut head)?;
+            let mut length = bytes::read_up_to(&mut input.stream()?, &mut head);
+            // Raw values can begin like gzip by chance.
+            if length.is_err() && is_raw {
+                input.is_gzip = false;
+                length = bytes::read_up_to(&mut input.stream()?, &mut head);
+            }
+            let length = length?;
             head.truncate(length);
             input.head = head;
         }

@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 pub use array::AxisOrder;
 pub use bytes::Endian;
 use input::Input;
+pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
 pub(crate) use output::Output;
 pub use raw::RawLayout;
 pub(crate) use raw::{layout_from_name, layouts_that_fit, parse_texel_type};
@@ -128,7 +129,7 @@ fn choose_variable(candidates: &[String], wanted: Option<&str>) -> Result<usize>
 
 /// Opens a file or folder, and names its format.
 pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)> {
-    let input = Input::open(path)?;
+    let input = Input::open_as(path, hints.raw.is_some())?;
     let reader = match hints.raw {
         Some(_) => &raw::READER,
         None => READERS.iter().find(|reader| (reader.recognises)(&input)).ok_or_else(|| raw::unrecognised(&input))?,

@@ -32,6 +32,17 @@ impl Output {
         Ok(Self { folder: folder.to_owned(), name: name.to_owned(), staging, replace })
     }
 
+    /// Writes one file, all or nothing.
+    pub fn write_file(path: &Path, replace: bool, write: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
+        let written = Self::begin(path, replace).and_then(|output| {
+            let mut sink = output.create()?;
+            write(&mut sink)?;
+            sink.finish()?;
+            output.commit()
+        });
+        written.map(drop).map_err(|error| error.in_file(path))
+    }
+
     /// The file name that the user gave.
     pub fn name(&self) -> &OsStr {
         &self.name

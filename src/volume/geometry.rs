@@ -65,9 +65,16 @@ impl AxisInfo {
     }
 
     pub(crate) fn is_latitude(&self) -> bool {
+        self.is_called(&["lat", "latitude"], &["degree_north", "degree_n", "degreen"])
+    }
+
+    pub(crate) fn is_longitude(&self) -> bool {
+        self.is_called(&["lon", "long", "longitude"], &["degree_east", "degree_e", "degreee"])
+    }
+
+    fn is_called(&self, names: &[&str], units: &[&str]) -> bool {
         let lower = |text: &Option<String>| text.as_deref().unwrap_or_default().to_lowercase();
-        matches!(&*lower(&self.name), "lat" | "latitude")
-            || matches!(&*lower(&self.unit).replace("degrees", "degree"), "degree_north" | "degree_n" | "degreen")
+        names.contains(&&*lower(&self.name)) || units.contains(&&*lower(&self.unit).replace("degrees", "degree"))
     }
 }
 

@@ -97,6 +97,17 @@ impl Header {
         (self.frame_bytes() as u64).saturating_mul(self.frames as u64)
     }
 
+    /// Narrows the header to one of its frames.
+    pub(crate) fn keep_frame(&mut self, frame: usize) -> Result<()> {
+        if frame >= self.frames {
+            let cause = format!("there is no frame {frame}");
+            return Err(Error::invalid(cause, format!("Frames count from 0, and the last is {}", self.frames - 1)));
+        }
+        self.frames = 1;
+        self.time.coordinates = self.time.coordinates.as_ref().and_then(|all| all.get(frame)).map(|&time| vec![time]);
+        Ok(())
+    }
+
     /// Refuses a header that describes nothing, or more than can be addressed.
     pub(crate) fn check(&self) -> Result<()> {
         let shape = || format!("{} texels, {} channels and {} frames", self.size, self.channels, self.frames);

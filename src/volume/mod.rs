@@ -6,6 +6,7 @@ mod header;
 mod scalar;
 mod source;
 mod space;
+mod statistics;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,7 +18,9 @@ pub use header::Header;
 pub(crate) use scalar::{Convert, with_type};
 pub use scalar::{DataType, Scalar};
 pub(crate) use source::{SLAB_BYTES, Source, for_each_slab, slabs};
+pub(crate) use space::Block;
 pub use space::{Axis, Coordinate, PerAxis, Size, TexelIndex, World};
+pub use statistics::Statistics;
 
 use crate::{Error, Result};
 
@@ -55,6 +58,9 @@ impl Volume {
 
     /// Reads one whole frame.
     pub(crate) fn read(source: &dyn Source, frame: usize) -> Result<Self> {
+        if let Some(volume) = source.resident() {
+            return Ok(volume.clone());
+        }
         let header = source.header();
         let mut bytes = Buffer::zeroed(header.frame_bytes())?;
         source.read_slices(frame, 0..header.size.z, &mut bytes)?;
@@ -98,5 +104,9 @@ impl Source for Volume {
     fn read_slices(&self, _frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         out.copy_from_slice(&self.bytes[slices.start * self.header.slice_bytes()..][..out.len()]);
         Ok(())
+    }
+
+    fn resident(&self) -> Option<&Volume> {
+        Some(self)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::mpsc;
 
-use super::{Buffer, Header};
+use super::{Block, Buffer, Header, Volume};
 use crate::Result;
 
 /// The size of the pieces in which volumes stream.
@@ -16,6 +16,30 @@ pub(crate) trait Source: Send + Sync {
     /// Fills `out` with z slices of one frame, as `[z][y][x][channel]` in the machine's byte order.
     /// The request is in range, and `out` has exactly that length and the type's alignment.
     fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()>;
+
+    /// The same for any box. Sources that can do better than read whole slices override it.
+    fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
+        let header = self.header();
+        if (block.x.len(), block.y.len()) == (header.size.x, header.size.y) {
+            return self.read_slices(frame, block.z.clone(), out);
+        }
+        let mut slice = Buffer::zeroed(header.slice_bytes())?;
+        let (first, length) = (block.x.start * header.texel_bytes(), block.x.len() * header.texel_bytes());
+        for (z, out) in block.z.clone().zip(out.chunks_exact_mut(length * block.y.len())) {
+            self.read_slices(frame, z..z + 1, &mut slice)?;
+            for (row, out) in
+                slice.chunks_exact(header.row_bytes()).skip(block.y.start).zip(out.chunks_exact_mut(length))
+            {
+                out.copy_from_slice(&row[first..first + length]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The values, if they are already in memory and need no reading.
+    fn resident(&self) -> Option<&Volume> {
+        None
+    }
 }
 
 /// Cuts a range of slices into slabs of about [`SLAB_BYTES`], and of at least one slice.

@@ -56,6 +56,7 @@ macro_rules! triple {
             }
 
             /// As `[x, y, z]`.
+            #[allow(clippy::wrong_self_convention, reason = "it is Copy whenever its parts are")]
             pub fn to_array(self) -> [$element; 3] {
                 [self.x, self.y, self.z]
             }
@@ -119,6 +120,19 @@ impl<T: Clone> PerAxis<T> {
     /// The same value for every axis.
     pub fn splat(value: T) -> Self {
         Self::from_fn(|_| value.clone())
+    }
+}
+
+/// A box of texels or of output samples.
+pub(crate) type Block = PerAxis<std::ops::Range<usize>>;
+
+impl Block {
+    pub(crate) fn whole(size: Size) -> Self {
+        Self::from_fn(|axis| 0..size[axis])
+    }
+
+    pub(crate) fn size(&self) -> Size {
+        Size::from_fn(|axis| self[axis].len())
     }
 }
 

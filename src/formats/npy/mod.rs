@@ -32,6 +32,15 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     Preamble::read(&mut input.reader()?)?.open(Place::of(input, 0)?.plain()?, hints)
 }
 
+/// The shape as NumPy gives it, and whether the values are in Fortran order.
+pub(crate) fn shape(path: &std::path::Path) -> Result<(Vec<usize>, bool)> {
+    let Preamble { mut shape, is_fortran, .. } = Preamble::read(&mut Input::open(path)?.reader()?)?;
+    if is_fortran {
+        shape.reverse();
+    }
+    Ok((shape, is_fortran))
+}
+
 /// What precedes an array's values.
 pub(super) struct Preamble {
     /// Slowest in the file first.
@@ -173,7 +182,7 @@ fn lost(header: &Header) -> Vec<String> {
 }
 
 /// The start of a file that holds little-endian values in C order.
-pub(super) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
+pub(crate) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
     let order = if dtype.bytes() == 1 { '|' } else { '<' };
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let shape = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };

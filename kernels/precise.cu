@@ -1,0 +1,214 @@
+// The precise filters, from a brick in plain memory. src/grid/stencil.rs gives the order of the arithmetic, which the
+// CPU shares, so that both give the same bits.
+
+#include "samples.cuh"
+
+// A block is 32 x 8 threads, and each makes `width` x 1 x `depth` samples. A warp is WARP_WIDTH threads wide: under a
+// rotation, a squarer one reads fewer cache lines.
+template <int WARP_WIDTH>
+__device__ __forceinline__ uint3 first_sample(uint3 size, unsigned width, unsigned depth) {
+    const uint3 corner = block_corner(size, 32 * width, 8, depth);
+    const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32, warps_across = 32 / WARP_WIDTH;
+    const unsigned x = warp % warps_across * WARP_WIDTH + lane % WARP_WIDTH;
+    const unsigned y = warp / warps_across * warps_across + lane / WARP_WIDTH;
+    return make_uint3(corner.x + x * width, corner.y + y, corner.z);
+}
+
+template <class T>
+__device__ __forceinline__ T add_tap(T sum, T weight, T value) {
+    return weight == 0 ? sum : fma(weight, value, sum);
+}
+
+template <class T, int TAPS>
+__device__ __forceinline__ T blend_plane(const T* corner, unsigned row_length, const T* across, const T* down) {
+    T plane = -0.0;
+#pragma unroll
+    for (int j = 0; j < TAPS; j++) {
+        const T* texels = corner + (Offset)j * row_length;
+        T row = -0.0;
+#pragma unroll
+        for (int i = 0; i < TAPS; i++) row = add_tap(row, across[i], __ldg(texels + i));
+        plane = add_tap(plane, down[j], row);
+    }
+    return plane;
+}
+
+// Each thread takes 16 bytes of a row and marches along z with its blended planes in registers, so that enlarging reads
+// each source plane once.
+constexpr int MARCH_DEPTH = 64;
+
+template <class T, int TAPS>
+__device__ __forceinline__ void march(const T* brick, uint3 held, const int* first, const T* weights, uint3 size, T* out) {
+    constexpr int WIDTH = 16 / sizeof(T);
+    const uint3 at = first_sample<32>(size, WIDTH, MARCH_DEPTH);
+    if (at.x >= size.x || at.y >= size.y) return;
+    const T* corners[WIDTH];
+    T across[WIDTH][TAPS], down[TAPS], planes[TAPS][WIDTH] = {};
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) {
+        const unsigned x = min(at.x + i, size.x - 1);
+        corners[i] = brick + offset_of(held, first[x], first[size.x + at.y], 0);
+#pragma unroll
+        for (int tap = 0; tap < TAPS; tap++) across[i][tap] = weights[x * TAPS + tap];
+    }
+#pragma unroll
+    for (int tap = 0; tap < TAPS; tap++) down[tap] = weights[(size.x + at.y) * TAPS + tap];
+
+    int lowest = -TAPS;
+    out += offset_of(size, at.x, at.y, at.z);
+    const unsigned begin = size.x + size.y + at.z, end = begin + min(MARCH_DEPTH, size.z - at.z);
+    for (unsigned entry = begin; entry < end; entry++, out += (Offset)size.x * size.y) {
+        const int wanted = __ldg(first + entry);
+        for (int missing = min((unsigned)(wanted - lowest), TAPS); missing > 0; missing--) {
+            const Offset plane = offset_of(held, 0, 0, wanted + TAPS - missing);
+#pragma unroll
+            for (int i = 0; i < WIDTH; i++) {
+#pragma unroll
+                for (int tap = 1; tap < TAPS; tap++) planes[tap - 1][i] = planes[tap][i];
+                planes[TAPS - 1][i] = blend_plane<T, TAPS>(corners[i] + plane, held.x, across[i], down);
+            }
+        }
+        lowest = wanted;
+        union { T values[WIDTH]; float4 all; } sums;
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) {
+            sums.values[i] = -0.0;
+#pragma unroll
+            for (int tap = 0; tap < TAPS; tap++) {
+                sums.values[i] = add_tap(sums.values[i], __ldg(weights + entry * TAPS + tap), planes[tap][i]);
+            }
+        }
+        if (size.x % WIDTH == 0) {
+            __stcs((float4*)out, sums.all);
+        } else {
+#pragma unroll
+            for (int i = 0; i < WIDTH; i++) {
+                if (at.x + i < size.x) out[i] = sums.values[i];
+            }
+        }
+    }
+}
+
+// Any number of taps on each axis.
+template <class T>
+__device__ __forceinline__ void sum_box(const T* brick, uint3 held, const int* first, const T* weights, uint3 taps,
+                                        uint3 size, T* out) {
+    const uint3 at = first_sample<32>(size, 1, 1);
+    if (at.x >= size.x || at.y >= size.y) return;
+    const T* across = weights + (Offset)at.x * taps.x;
+    const T* down = weights + (Offset)size.x * taps.x + (Offset)at.y * taps.y;
+    const T* deep = weights + (Offset)size.x * taps.x + (Offset)size.y * taps.y + (Offset)at.z * taps.z;
+    const T* corner = brick + offset_of(held, first[at.x], first[size.x + at.y], first[size.x + size.y + at.z]);
+    T sum = -0.0;
+    for (unsigned k = 0; k < taps.z; k++) {
+        T plane = -0.0;
+        for (unsigned j = 0; j < taps.y; j++) {
+            T row = -0.0;
+            for (unsigned i = 0; i < taps.x; i++) row = add_tap(row, across[i], corner[offset_of(held, i, j, k)]);
+            plane = add_tap(plane, down[j], row);
+        }
+        sum = add_tap(sum, deep[k], plane);
+    }
+    out[offset_of(size, at.x, at.y, at.z)] = sum;
+}
+
+// `AffinePlaces` in src/grid/stencil.rs.
+struct Places {
+    Affine map;
+    double limits[3][2];
+    double start[3];
+
+    __device__ __forceinline__ double position(int axis, unsigned x, unsigned y, unsigned z) const {
+        const double value = map.at(axis, x, y, z);
+        return value < limits[axis][0] ? limits[axis][0] : value > limits[axis][1] ? limits[axis][1] : value;
+    }
+};
+
+template <class T>
+__device__ __forceinline__ void fill_weights(double fraction, T (&weights)[2]) {
+    weights[0] = 1 - (T)fraction;
+    weights[1] = 1 - weights[0];
+}
+
+template <class T>
+__device__ __forceinline__ void fill_weights(double fraction, T (&weights)[4]) {
+    const T s = 1 - (T)fraction, t = 1 - s, sixth = 1.0 / 6.0, half = 0.5, two_thirds = 2.0 / 3.0;
+    weights[0] = s * s * s * sixth;
+    weights[1] = two_thirds - t * t * (1 - half * t);
+    weights[2] = two_thirds - s * s * (1 - half * s);
+    weights[3] = t * t * t * sixth;
+}
+
+constexpr int AFFINE_DEPTH = 16;
+
+template <class T, int TAPS>
+__device__ __forceinline__ void blend_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
+    const uint3 at = first_sample<8>(size, 1, AFFINE_DEPTH);
+    if (at.x >= size.x || at.y >= size.y) return;
+    const Offset slice = (Offset)held.x * held.y;
+#pragma unroll 2
+    for (unsigned z = at.z; z < min(at.z + AFFINE_DEPTH, size.z); z++) {
+        T weights[3][TAPS];
+        int first[3];
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            const double position = places.position(axis, at.x, at.y, z);
+            // Adding 1.5 * 2^52, rounded down, leaves the floor in the low bits. Conversions would be slower.
+            const double rounder = 6755399441055744.0, shifted = __dadd_rd(position, rounder);
+            first[axis] = __double2loint(shifted) - __double2loint(places.start[axis] + rounder) - (TAPS / 2 - 1);
+            fill_weights(position - (shifted - rounder), weights[axis]);
+        }
+        const T* corner = brick + offset_of(held, first[0], first[1], first[2]);
+        T sum = -0.0;
+#pragma unroll
+        for (int k = 0; k < TAPS; k++) {
+            sum = add_tap(sum, weights[2][k], blend_plane<T, TAPS>(corner + k * slice, held.x, weights[0], weights[1]));
+        }
+        __stcs(out + offset_of(size, at.x, at.y, z), sum);
+    }
+}
+
+__device__ __forceinline__ void copy_texel(const char* brick, Offset from, unsigned bytes, char* out, Offset to) {
+    if (bytes % 4 == 0) {
+        for (unsigned i = 0; i < bytes; i += 4) *(int*)(out + to * bytes + i) = *(const int*)(brick + from * bytes + i);
+    } else {
+        for (unsigned i = 0; i < bytes; i++) out[to * bytes + i] = brick[from * bytes + i];
+    }
+}
+
+extern "C" __global__ void nearest_separable(const char* brick, uint3 held, const int* first, unsigned bytes, uint3 size,
+                                             char* out) {
+    const uint3 at = first_sample<32>(size, 1, 1);
+    if (at.x >= size.x || at.y >= size.y) return;
+    const Offset from = offset_of(held, first[at.x], first[size.x + at.y], first[size.x + size.y + at.z]);
+    copy_texel(brick, from, bytes, out, offset_of(size, at.x, at.y, at.z));
+}
+
+extern "C" __global__ void nearest_affine(const char* brick, uint3 held, Places places, unsigned bytes, uint3 size,
+                                          char* out) {
+    const uint3 at = first_sample<8>(size, 1, 1);
+    if (at.x >= size.x || at.y >= size.y) return;
+    unsigned from[3];
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) from[axis] = floor(places.position(axis, at.x, at.y, at.z) + 0.5) - places.start[axis];
+    copy_texel(brick, offset_of(held, from[0], from[1], from[2]), bytes, out, offset_of(size, at.x, at.y, at.z));
+}
+
+#define BLEND_KERNELS(KERNEL, TAPS, T, NAME)                                                                          \
+    extern "C" __global__ void KERNEL##_separable_##NAME(const T* brick, uint3 held, const int* first,                \
+                                                         const T* weights, uint3 size, T* out) {                      \
+        march<T, TAPS>(brick, held, first, weights, size, out);                                                       \
+    }                                                                                                                 \
+    extern "C" __global__ void KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size, T* out) { \
+        blend_affine<T, TAPS>(brick, held, places, size, out);                                                        \
+    }
+
+BLEND_KERNELS(linear, 2, float, f32)
+BLEND_KERNELS(linear, 2, double, f64)
+BLEND_KERNELS(cubic, 4, float, f32)
+BLEND_KERNELS(cubic, 4, double, f64)
+
+extern "C" __global__ void area_separable_f64(const double* brick, uint3 held, const int* first, const double* weights,
+                                              uint3 taps, uint3 size, double* out) {
+    sum_box(brick, held, first, weights, taps, size, out);
+}

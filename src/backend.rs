@@ -1,0 +1,193 @@
+//! Chooses the GPU or the CPU, and says why.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::cuda::{self, DeviceInfo};
+use crate::grid::{Lattice, Stencil};
+use crate::texture::{Limits, Setup};
+use crate::volume::{Buffer, Header, PerAxis, Volume};
+use crate::{Error, Result, cpu};
+
+/// What must be said wherever the CPU model's exactness is claimed.
+pub(crate) const MEASURED_ON: &str = "The model is measured on Hopper (H100, H200) only";
+
+/// Which back end to use. Parse it from `auto`, `cpu`, `cuda`, `cuda:1` or `cuda:0,cuda:1`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BackendChoice {
+    /// The first CUDA card if there is one, else the CPU.
+    #[default]
+    Auto,
+    /// The texture unit in software.
+    Cpu,
+    /// These cards. An export is shared among them, and everything else uses the first.
+    Cuda(Vec<usize>),
+}
+
+impl FromStr for BackendChoice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let card = |name: &str| match name.trim().strip_prefix("cuda")? {
+            "" => Some(0),
+            number => number.strip_prefix(':')?.parse().ok(),
+        };
+        match text.trim().to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            cards => cards.split(',').map(card).collect::<Option<_>>().map(Self::Cuda).ok_or_else(|| {
+                Error::invalid(format!("{text:?} is not a back end"), "Use auto, cpu, cuda, cuda:N or cuda:N,cuda:M")
+            }),
+        }
+    }
+}
+
+/// What answers: CUDA cards, or the CPU's model of their texture unit. It displays as a line that says which, and why.
+#[derive(Clone, Debug)]
+pub struct Backend {
+    /// Never empty.
+    engines: Vec<Engine>,
+    why_no_gpu: Option<String>,
+}
+
+impl Backend {
+    /// The CPU.
+    pub fn cpu() -> Self {
+        Self { engines: vec![Engine::Cpu], why_no_gpu: None }
+    }
+
+    /// Starts a back end. Only asking for a card that is not there is an error.
+    pub fn new(choice: &BackendChoice) -> Result<Self> {
+        match choice {
+            BackendChoice::Cpu => Ok(Self::cpu()),
+            BackendChoice::Auto => Ok(Self::new(&BackendChoice::Cuda(vec![0])).unwrap_or_else(|error| {
+                let reason = if let Error::Cuda { cause, .. } = error { cause } else { error.to_string() };
+                Self { why_no_gpu: Some(reason), ..Self::cpu() }
+            })),
+            BackendChoice::Cuda(cards) if cards.is_empty() => Err(Error::invalid("no card is named", "Use cuda:0")),
+            BackendChoice::Cuda(cards) => {
+                let engines = cards.iter().map(|&card| cuda::Device::open(card).map(Engine::Cuda));
+                Ok(Self { engines: engines.collect::<Result<_>>()?, why_no_gpu: None })
+            }
+        }
+    }
+
+    /// Every CUDA card, or the reason that there is none.
+    pub fn devices() -> Result<Vec<DeviceInfo>> {
+        (0..cuda::device_count()?).map(|card| Ok(cuda::Device::open(card)?.info.clone())).collect()
+    }
+
+    /// "cpu" or "cuda".
+    pub fn name(&self) -> &'static str {
+        if self.device().is_some() { "cuda" } else { "cpu" }
+    }
+
+    /// The first card, unless this is the CPU.
+    pub fn device(&self) -> Option<&DeviceInfo> {
+        self.engines[0].device().map(|device| &device.info)
+    }
+
+    /// The largest textures: the card's own, or on the CPU those of the cards that it models.
+    pub fn limits(&self) -> Limits {
+        self.engines[0].limits()
+    }
+
+    pub(crate) fn engines(&self) -> &[Engine] {
+        &self.engines
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let cards = self.engines.iter().filter_map(Engine::device);
+        let cards: Vec<_> = cards.map(|card| format!("cuda:{} ({})", card.info.ordinal, card.info.name)).collect();
+        if !cards.is_empty() {
+            return f.write_str(&cards.join(", "));
+        }
+        write!(f, "cpu ({}, model of the Hopper texture unit)", cpu::instruction_set())?;
+        self.why_no_gpu.as_ref().map_or(Ok(()), |reason| write!(f, ", as {reason}"))
+    }
+}
+
+/// One place where samples are computed.
+#[derive(Clone, Debug)]
+pub(crate) enum Engine {
+    Cpu,
+    Cuda(Arc<cuda::Device>),
+}
+
+impl Engine {
+    pub fn device(&self) -> Option<&Arc<cuda::Device>> {
+        match self {
+            Self::Cpu => None,
+            Self::Cuda(device) => Some(device),
+        }
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.device().map_or(Limits::HOPPER, |device| device.info.limits)
+    }
+
+    /// Its own free memory, if it does not use the host's.
+    pub fn free_memory(&self) -> Result<Option<usize>> {
+        self.device().map(|device| device.free_memory()).transpose()
+    }
+
+    pub fn load_texels(&self, texels: &Volume) -> Result<LoadedTexels> {
+        self.limits().check(texels.header().size)?;
+        Ok(match self {
+            Self::Cpu => LoadedTexels::Cpu(texels.clone()),
+            Self::Cuda(device) => LoadedTexels::Cuda(cuda::Array::upload(device, texels)?),
+        })
+    }
+
+    /// Takes a brick for the precise filters, and turns it into spline coefficients along the `prefilter` axes.
+    pub fn load_brick(&self, header: Header, mut values: Buffer, prefilter: PerAxis<bool>) -> Result<LoadedBrick> {
+        Ok(match self {
+            Self::Cpu => {
+                if prefilter.to_array().contains(&true) {
+                    cpu::precise::prefilter(&header, prefilter, &mut values);
+                }
+                LoadedBrick::Cpu(Volume::from_buffer(header, values)?)
+            }
+            Self::Cuda(device) => {
+                LoadedBrick::Cuda(Box::new(cuda::Brick::upload(device, &header, &values, prefilter)?))
+            }
+        })
+    }
+}
+
+pub(crate) enum LoadedTexels {
+    Cpu(Volume),
+    Cuda(cuda::Array),
+}
+
+impl LoadedTexels {
+    /// Writes the bits that `tex3D` returns at each point, `setup.channels` to a sample.
+    pub fn fetch(&self, setup: &Setup, lattice: &Lattice, out: &mut [u32]) -> Result<()> {
+        match self {
+            _ if out.is_empty() => {}
+            Self::Cpu(texels) => cpu::fetch(texels, setup, lattice, out),
+            Self::Cuda(array) => array.fetch(setup, lattice, out)?,
+        }
+        Ok(())
+    }
+}
+
+pub(crate) enum LoadedBrick {
+    Cpu(Volume),
+    Cuda(Box<cuda::Brick>),
+}
+
+impl LoadedBrick {
+    /// Fills `out` with samples of the brick's own type.
+    pub fn sample(&self, stencil: &Stencil, out: &mut [u8]) -> Result<()> {
+        match self {
+            Self::Cpu(brick) => cpu::precise::sample(brick, stencil, out),
+            Self::Cuda(brick) => brick.sample(stencil, out)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,205 @@
+//! The linear filter in eight lanes. It equals `cpu::blend`, and hands that the rare lanes it cannot hold.
+//!
+//! Callers replace every tap that is not live by its live neighbour, so liveness needs no masks here.
+
+use super::lanes::Lanes;
+use crate::cpu::blend::{self, HALF, SINGLE};
+use crate::texture::Setup;
+use crate::volume::DataType;
+
+const SIGN: i32 = i32::MIN;
+const MAGNITUDE: i32 = i32::MAX;
+const EXPONENT: i32 = 0x7F80_0000;
+
+/// Blends a run of vectors. `sample(i)` gives the raw taps and the three fractions of the i-th.
+#[inline(always)]
+pub(super) fn blend_run(setup: &Setup, out: &mut [Lanes], sample: impl Fn(usize) -> ([Lanes; 8], [Lanes; 3])) {
+    // Choosing the type outside the loop gives each its own tight one.
+    macro_rules! run {
+        (|$taps:ident, $fractions:ident| $blend:expr) => {
+            for (i, out) in out.iter_mut().enumerate() {
+                let ($taps, $fractions) = sample(i);
+                *out = $blend;
+            }
+        };
+    }
+    match setup.format {
+        DataType::F32 => run!(|taps, fractions| blend_singles(setup, taps, fractions)),
+        DataType::F16 => run!(|taps, fractions| blend_halves(taps, fractions)),
+        _ => run!(|taps, fractions| blend_integers(setup, taps, fractions)),
+    }
+}
+
+/// Builds an array without `array::from_fn`, which is not always inlined and would then lack AVX2.
+macro_rules! each {
+    ($i:ident in $count:literal => $value:expr) => {{
+        let mut all = [Lanes::from(0); $count];
+        for $i in 0..$count {
+            all[$i] = $value;
+        }
+        all
+    }};
+}
+
+pub(super) use each;
+
+#[inline(always)]
+fn layer_weights(a: Lanes, b: Lanes, share: Lanes) -> [Lanes; 4] {
+    let right = (a.times_small(share) + 128) >> 8;
+    let left = share - right;
+    let upper_right = (right.times_small(b) + 128) >> 8;
+    let lower_left = (left.times_small(Lanes::from(256) - b) + 128) >> 8;
+    [lower_left, right - upper_right, left - lower_left, upper_right]
+}
+
+#[inline(always)]
+fn weights([a, b, c]: [Lanes; 3]) -> [[Lanes; 4]; 2] {
+    [layer_weights(a, b, Lanes::from(256) - c), layer_weights(a, b, c)]
+}
+
+#[inline(always)]
+fn blend_integers(setup: &Setup, taps: [Lanes; 8], fractions: [Lanes; 3]) -> Lanes {
+    let weights: [Lanes; 8] = bytemuck::must_cast(weights(fractions));
+    let spare_bits = if setup.format.is_signed_integer() { 32 - 8 * setup.format.bytes() as i32 } else { 0 };
+    let mut sum = Lanes::from(0);
+    for tap in 0..8 {
+        sum = sum + (taps[tap] << spare_bits >> spare_bits) * weights[tap];
+    }
+    let rounded = match setup.format {
+        DataType::U8 => ((sum << 8) + sum + 128) >> 8,
+        DataType::I8 => sum + (((sum >> 4) + (sum >> 12) + 4) >> 3),
+        _ => (sum + 128) >> 8,
+    };
+    rounded.to_float().float_div(setup.blend_scale() as f32).float_clamp(-1.0, f32::MAX)
+}
+
+/// The results that need no arithmetic: NaN, infinities and the sign of zero.
+struct Specials {
+    not_finite: Lanes,
+    negative_zero: Lanes,
+}
+
+impl Specials {
+    #[inline(always)]
+    fn of(taps: &[Lanes; 8]) -> Self {
+        let (mut exponent, mut greatest) = (Lanes::from(0), Lanes::from(SIGN));
+        for &tap in taps {
+            exponent = exponent.max(tap & EXPONENT);
+            greatest = greatest.max(tap);
+        }
+        // As integers, -0 and the negative subnormals are the least of all floats.
+        Self { not_finite: exponent.equals(EXPONENT), negative_zero: greatest.below(SIGN + (1 << 23)) & SIGN }
+    }
+
+    #[inline(always)]
+    fn apply(&self, taps: &[Lanes; 8], nan: u32, blended: Lanes) -> Lanes {
+        if self.not_finite.mask_bits() == 0 {
+            return blended | self.negative_zero;
+        }
+        let mut sum = Lanes::from(0);
+        for &tap in taps {
+            sum = sum.float_add(tap & (tap & EXPONENT).equals(EXPONENT));
+        }
+        let special = (sum & MAGNITUDE).above(EXPONENT).choose(nan as i32, sum);
+        self.not_finite.choose(special, blended | self.negative_zero)
+    }
+}
+
+/// One z layer's taps, cut to whole multiples of `2^(exponent - kept_bits)`.
+struct Layer {
+    /// Biased, as in an f32.
+    exponent: Lanes,
+    largest: Lanes,
+    cut: [Lanes; 4],
+}
+
+impl Layer {
+    #[inline(always)]
+    fn new(taps: &[Lanes], weights: &[Lanes; 4], least_exponent: i32, kept_bits: i32) -> Self {
+        let weighted = each!(i in 4 => taps[i].unless(weights[i].equals(0)));
+        let magnitudes = each!(i in 4 => weighted[i] & MAGNITUDE);
+        let largest = magnitudes[0].max(magnitudes[1]).max(magnitudes[2].max(magnitudes[3]));
+        let exponent = (largest >> 23).max(least_exponent + 127);
+        let scale = (Lanes::from(254 + kept_bits) - exponent) << 23;
+        Self { exponent, largest, cut: each!(i in 4 => weighted[i].float_mul(scale).truncate()) }
+    }
+}
+
+/// The larger exponent, rounded up to a multiple of 4. Both are biased by 127.
+#[inline(always)]
+fn top_exponent(lower: &Layer, upper: &Layer) -> Lanes {
+    lower.exponent.max(upper.exponent) | 3
+}
+
+#[inline(always)]
+fn blend_halves(raw: [Lanes; 8], fractions: [Lanes; 3]) -> Lanes {
+    let (taps, weights) = (each!(i in 8 => raw[i].widen_half()), weights(fractions));
+    let layers = [Layer::new(&taps[..4], &weights[0], -14, 14), Layer::new(&taps[4..], &weights[1], -14, 14)];
+    let top = top_exponent(&layers[0], &layers[1]);
+    // In units of 2^(top - 25).
+    let mut total = Lanes::from(0);
+    for z in 0..2 {
+        let products = each!(i in 4 => layers[z].cut[i].times_small(weights[z][i]));
+        total = total + ((products[0] + products[1] + products[2] + products[3]) << 3 >> (top - layers[z].exponent));
+    }
+    // Keep 11 bits, but none below the least subnormal, 2^-24.
+    let dropped = ((total.abs().to_float() >> 23) - (127 + 10)).max(Lanes::from(127 + 1) - top).max(0);
+    let rounded = (total.abs() + (Lanes::from(1) << dropped >> 1)) >> dropped << dropped;
+    let blended = rounded.to_float().float_mul((top - 25) << 23) | total & SIGN;
+    Specials::of(&taps).apply(&taps, HALF.nan, blended)
+}
+
+/// Below 2^-88 a scale factor or the result could leave the range of normal floats.
+const LEAST_SINGLE_EXPONENT: i32 = -88;
+
+#[inline(always)]
+fn blend_singles(setup: &Setup, taps: [Lanes; 8], fractions: [Lanes; 3]) -> Lanes {
+    let specials = Specials::of(&taps);
+    if specials.not_finite.mask_bits() == 0xFF {
+        return specials.apply(&taps, SINGLE.nan, Lanes::from(0));
+    }
+    let weights = weights(fractions);
+    let layers = [
+        Layer::new(&taps[..4], &weights[0], LEAST_SINGLE_EXPONENT, 27),
+        Layer::new(&taps[4..], &weights[1], LEAST_SINGLE_EXPONENT, 27),
+    ];
+    let top = top_exponent(&layers[0], &layers[1]);
+
+    // The total has 40 bits, in units of 2^(top - 38), and is held as high * 2^16 + low.
+    let (mut high, mut low, mut too_small) = (Lanes::from(0), Lanes::from(0), Lanes::from(0));
+    for z in 0..2 {
+        let (mut above, mut below) = (Lanes::from(0), Lanes::from(0));
+        for i in 0..4 {
+            above = above + (layers[z].cut[i] >> 13).times_small(weights[z][i]);
+            below = below + (layers[z].cut[i] & 0x1FFF).times_small(weights[z][i]);
+        }
+        // Eight times the layer's sum is above * 2^16 + below, once the carry has moved.
+        let (above, below) = (above + (below >> 13), (below & 0x1FFF) << 3);
+        let shift = top - layers[z].exponent;
+        let moved_down = (above << (Lanes::from(16) - shift).max(0)) >> (shift - 16).max(0);
+        high = high + (above >> shift);
+        low = low + ((moved_down | below.shift_in_zeros(shift)) & 0xFFFF);
+        let largest = layers[z].largest;
+        too_small = too_small | largest.above(0) & largest.below((LEAST_SINGLE_EXPONENT + 127) << 23);
+    }
+    // One addition rounds to 24 bits. A quarter, added only where it cannot survive, sends ties away from zero.
+    let nudge = (high & SIGN | 0.25) & high.abs().above(191);
+    let rounded = high.to_float().float_mul_add(65536.0, low.to_float().float_add(nudge));
+    let result = specials.apply(&taps, SINGLE.nan, rounded.float_mul((top - 38) << 23));
+    match too_small.mask_bits() {
+        0 => result,
+        lanes => redo_lanes(setup, taps, fractions, lanes, result),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn redo_lanes(setup: &Setup, taps: [Lanes; 8], fractions: [Lanes; 3], lanes: i32, result: Lanes) -> Lanes {
+    let taps: [[u32; 8]; 8] = bytemuck::must_cast(taps);
+    let fractions: [[i32; 8]; 3] = bytemuck::must_cast(fractions);
+    let mut result: [u32; 8] = bytemuck::must_cast(result);
+    for lane in (0..8).filter(|lane| lanes >> lane & 1 == 1) {
+        result[lane] = blend::read_linear(setup, taps.map(|tap| tap[lane]), fractions.map(|fraction| fraction[lane]));
+    }
+    bytemuck::must_cast(result)
+}

@@ -1,0 +1,172 @@
+//! From eight texels to a result. Taps are numbered with x fastest: bit 0 is x, bit 1 is y and bit 2 is z.
+//!
+//! A *raw* texel is its bits, zero-extended to 32.
+
+use half::f16;
+
+use crate::texture::{ReadMode, Setup};
+use crate::volume::DataType;
+
+/// Whole 256ths that sum to 256. The axes are not treated alike, so transposing a volume changes its values.
+pub(crate) fn weights([a, b, c]: [i32; 3]) -> [i32; 8] {
+    let layer = |share: i32| {
+        let right = (a * share + 128) >> 8;
+        let left = share - right;
+        let upper_right = (right * b + 128) >> 8;
+        let lower_left = (left * (256 - b) + 128) >> 8;
+        [lower_left, right - upper_right, left - lower_left, upper_right]
+    };
+    bytemuck::must_cast([layer(256 - c), layer(c)])
+}
+
+/// A tap counts unless it is the upper one on an axis whose fraction is 0. Its weight may still be 0.
+pub(crate) fn is_live(tap: usize, fractions: [i32; 3]) -> bool {
+    (0..3).all(|axis| tap >> axis & 1 == 0 || fractions[axis] != 0)
+}
+
+/// The number that a raw texel holds.
+pub(crate) fn texel_value(format: DataType, raw: u32) -> f64 {
+    match format {
+        DataType::F32 => f64::from(f32::from_bits(raw)),
+        DataType::F16 => f16::from_bits(raw as u16).to_f64(),
+        DataType::U32 => f64::from(raw),
+        _ => f64::from(extend(format, raw)),
+    }
+}
+
+#[inline]
+fn extend(format: DataType, raw: u32) -> i32 {
+    match format {
+        DataType::I8 => i32::from(raw as i8),
+        DataType::I16 => i32::from(raw as i16),
+        _ => raw as i32,
+    }
+}
+
+/// What the point filter returns.
+#[inline]
+pub(crate) fn read_point(setup: &Setup, raw: u32) -> u32 {
+    match (setup.format, setup.sampler.read) {
+        (format, ReadMode::NormalizedFloat) => normalize(extend(format, raw), setup.full_scale()),
+        // The hardware widens a NaN without making it quiet.
+        (DataType::F16, _) if raw & 0x7C00 == 0x7C00 => (raw & 0x8000) << 16 | 0x7F80_0000 | (raw & 0x3FF) << 13,
+        (DataType::F16, _) => f16::from_bits(raw as u16).to_f32().to_bits(),
+        (format, _) => extend(format, raw) as u32,
+    }
+}
+
+#[inline]
+fn normalize(value: i32, full_scale: i32) -> u32 {
+    (value as f32 / full_scale as f32).max(-1.0).to_bits()
+}
+
+/// What the linear filter returns.
+pub(crate) fn read_linear(setup: &Setup, taps: [u32; 8], fractions: [i32; 3]) -> u32 {
+    match setup.format {
+        DataType::F32 => blend_floats(&SINGLE, taps, fractions),
+        DataType::F16 => blend_floats(&HALF, taps, fractions),
+        format => {
+            let sum: i32 = taps.iter().zip(weights(fractions)).map(|(&raw, weight)| extend(format, raw) * weight).sum();
+            let rounded = match format {
+                DataType::U8 => (sum * 257 + 128) >> 8,
+                DataType::I8 => sum + (((sum >> 4) + (sum >> 12) + 4) >> 3),
+                _ => (sum + 128) >> 8,
+            };
+            normalize(rounded, setup.blend_scale())
+        }
+    }
+}
+
+pub(crate) struct FloatFormat {
+    dtype: DataType,
+    precision: i32,
+    least_exponent: i32,
+    flushes_subnormals: bool,
+    pub nan: u32,
+}
+
+pub(crate) const SINGLE: FloatFormat = FloatFormat {
+    dtype: DataType::F32,
+    precision: 24,
+    least_exponent: -126,
+    flushes_subnormals: true,
+    nan: 0x7FFF_FFFF,
+};
+pub(crate) const HALF: FloatFormat = FloatFormat {
+    dtype: DataType::F16,
+    precision: 11,
+    least_exponent: -14,
+    flushes_subnormals: false,
+    nan: 0x7FFF_E000,
+};
+
+impl FloatFormat {
+    fn exponent(&self, value: f64) -> i32 {
+        ((value.abs().to_bits() >> 52) as i32 - 1023).max(self.least_exponent)
+    }
+
+    fn flush(&self, value: f64) -> f64 {
+        let is_flushed = self.flushes_subnormals && value.abs() < power_of_two(self.least_exponent);
+        if is_flushed { 0f64.copysign(value) } else { value }
+    }
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+/// Rounds to a multiple of `2^exponent`.
+fn quantize(value: f64, exponent: i32, round: fn(f64) -> f64) -> f64 {
+    round(value * power_of_two(-exponent)) * power_of_two(exponent)
+}
+
+/// No step here needs more than 40 bits, so f64 holds each exactly, and only `quantize` rounds.
+fn blend_floats(format: &FloatFormat, taps: [u32; 8], fractions: [i32; 3]) -> u32 {
+    // A tap that is not live stands in as -0, which changes neither a sum nor the sign of a zero.
+    let values: [f64; 8] = std::array::from_fn(|tap| {
+        if is_live(tap, fractions) { format.flush(texel_value(format.dtype, taps[tap])) } else { -0.0 }
+    });
+    let plain_sum: f64 = values.iter().sum();
+    if !plain_sum.is_finite() {
+        return if plain_sum.is_nan() { format.nan } else { (plain_sum as f32).to_bits() };
+    }
+
+    let weights = weights(fractions);
+    let layers = [0..4, 4..8].map(|layer| {
+        let weighted = layer.filter(|&tap| weights[tap] != 0);
+        let exponent = weighted.clone().map(|tap| format.exponent(values[tap])).max().unwrap_or(format.least_exponent);
+        let cut = |tap: usize| quantize(values[tap], exponent - format.precision - 3, f64::trunc);
+        (exponent, weighted.map(|tap| cut(tap) * f64::from(weights[tap]) / 256.0).sum::<f64>())
+    });
+    let top = (layers[0].0.max(layers[1].0) + 3) & !3;
+    let total: f64 = layers.iter().map(|&(_, sum)| quantize(sum, top - format.precision - 14, f64::floor)).sum();
+    if total == 0.0 {
+        let all_negative_zero = values.iter().all(|value| *value == 0.0 && value.is_sign_negative());
+        return u32::from(all_negative_zero) << 31;
+    }
+    let rounded = quantize(total, format.exponent(total) - format.precision + 1, f64::round);
+    (format.flush(rounded) as f32).to_bits()
+}
+
+/// The raw texel that one channel of the border colour becomes before filtering.
+pub(crate) fn border_texel(setup: &Setup, channel: usize) -> u32 {
+    let colour = setup.sampler.border[channel];
+    let mask = u32::MAX >> (32 - 8 * setup.format.bytes());
+    match (setup.format, setup.sampler.read) {
+        (DataType::F16, _) if colour.is_nan() => {
+            colour.to_bits() >> 16 & 0x8000 | 0x7C00 | (colour.to_bits() >> 13 & 0x3FF).max(1)
+        }
+        (DataType::F16, _) => {
+            let nearest = f16::from_f32(colour);
+            u32::from(nearest.to_bits()) - u32::from(nearest.to_f32().abs() > colour.abs())
+        }
+        // Integers take the float's bit pattern, not its value.
+        (_, ReadMode::Element) => colour.to_bits() & mask,
+        (format, ReadMode::NormalizedFloat) => {
+            let least = if format.is_signed_integer() { -1.0 } else { 0.0 };
+            let (full, steps) = (i64::from(setup.full_scale()), 16 * (i64::from(setup.full_scale()) + 1));
+            let fixed = (f64::from(colour).clamp(least, 1.0) * steps as f64) as i64;
+            (fixed.signum() * ((fixed.abs() * full + steps / 2 - 1) / steps)) as u32 & mask
+        }
+    }
+}

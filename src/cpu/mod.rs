@@ -1,0 +1,50 @@
+//! The texture unit in software, and the precise filters.
+
+mod address;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+pub(crate) mod blend;
+mod model;
+pub(crate) mod precise;
+#[cfg(test)]
+mod tests;
+mod tiles;
+
+use rayon::prelude::*;
+
+pub(crate) use address::{Addressing, Landing};
+pub(crate) use model::{Model, tap_index};
+
+use crate::grid::Lattice;
+use crate::texture::Setup;
+use crate::volume::Volume;
+
+/// The name of the code path that this processor takes.
+pub(crate) fn instruction_set() -> &'static str {
+    if has_avx2() { "AVX2" } else { "scalar" }
+}
+
+/// Whether AVX2 is there, with the two extensions that come with it on every real processor.
+fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Writes the bits that `tex3D` returns at each point, `setup.channels` to a sample.
+pub(crate) fn fetch(texels: &Volume, setup: &Setup, lattice: &Lattice, out: &mut [u32]) {
+    let model = Model::new(texels, setup);
+    #[cfg(target_arch = "x86_64")]
+    if avx2::try_fetch(&model, lattice, out) {
+        return;
+    }
+    fetch_scalar(&model, lattice, out);
+}
+
+pub(crate) fn fetch_scalar(model: &Model, lattice: &Lattice, out: &mut [u32]) {
+    let size = lattice.size();
+    out.par_chunks_exact_mut(model.setup.channels).with_min_len(256).enumerate().for_each(|(i, out)| {
+        model.fetch(lattice.point(i % size.x, i / size.x % size.y, i / size.x / size.y), out);
+    });
+}

@@ -1,0 +1,142 @@
+//! Blends one axis at a time. Each source row and plane is blended once for all the samples of a tile that use it.
+
+use super::{add_tap, empty_sum, vectorized};
+use crate::cpu::tiles::for_each_tile;
+use crate::grid::{AxisWeights, Real};
+use crate::volume::{PerAxis, Size};
+
+/// Keeps a tile's planes in the second-level cache.
+const TILE_SAMPLES: usize = 16384;
+
+struct Table<T> {
+    taps: usize,
+    first: Vec<usize>,
+    weights: Vec<T>,
+}
+
+impl<T: Real> Table<T> {
+    fn new(axis: &AxisWeights) -> Self {
+        let first = axis.first.iter().map(|&first| first as usize).collect();
+        Self { taps: axis.taps, first, weights: axis.weights.iter().map(|&weight| T::nearest(weight)).collect() }
+    }
+
+    /// The texel and weight of each of a sample's taps that has a share in it.
+    #[inline(always)]
+    fn live_taps(&self, sample: usize) -> impl Iterator<Item = (usize, T)> {
+        let weights = self.weights[sample * self.taps..][..self.taps].iter().copied();
+        (self.first[sample]..).zip(weights).filter(|&(_, weight)| weight != T::nearest(0.0))
+    }
+
+    #[inline(always)]
+    fn blend_row(&self, row: &[T], out: &mut [T]) {
+        #[inline(always)]
+        fn with_taps<T: Real>(table: &Table<T>, taps: usize, row: &[T], out: &mut [T]) {
+            for ((out, &first), weights) in out.iter_mut().zip(&table.first).zip(table.weights.chunks_exact(taps)) {
+                let mut sum = empty_sum();
+                for (&value, &weight) in row[first..][..taps].iter().zip(weights) {
+                    sum = add_tap(sum, weight, value);
+                }
+                *out = sum;
+            }
+        }
+        // A constant count lets the usual cases unroll.
+        match self.taps {
+            2 => with_taps(self, 2, row, out),
+            4 => with_taps(self, 4, row, out),
+            taps => with_taps(self, taps, row, out),
+        }
+    }
+}
+
+/// The four most recent blended rows, or planes, found by their source index.
+struct Recent<T> {
+    slots: [(Option<usize>, Vec<T>); 4],
+}
+
+impl<T: Real> Recent<T> {
+    fn new() -> Self {
+        Self { slots: std::array::from_fn(|_| (None, Vec::new())) }
+    }
+
+    fn forget(&mut self) {
+        self.slots.iter_mut().for_each(|slot| slot.0 = None);
+    }
+
+    /// Sums a sample's taps, which are consecutive, into `out`. `make` fills in those that are not at hand.
+    #[inline(always)]
+    fn blend(
+        &mut self,
+        mut taps: impl Iterator<Item = (usize, T)>,
+        out: &mut [T],
+        mut make: impl FnMut(usize, &mut [T]),
+    ) {
+        let mut is_first = true;
+        while let Some(tap) = taps.next() {
+            // Two taps at a time write `out` only once under the linear kernel.
+            let pair = [Some(tap), taps.next()];
+            for (index, _) in pair.into_iter().flatten() {
+                let (held, values) = &mut self.slots[index % 4];
+                if held.replace(index) != Some(index) {
+                    values.resize(out.len(), empty_sum());
+                    make(index, values);
+                }
+            }
+            let lower = self.slots[tap.0 % 4].1.iter();
+            let start = |out: T| if is_first { empty_sum() } else { out };
+            match pair[1] {
+                None => out.iter_mut().zip(lower).for_each(
+                    #[inline(always)]
+                    |(out, &a)| *out = tap.1.fused(a, start(*out)),
+                ),
+                Some((index, weight)) => {
+                    let upper = &self.slots[index % 4].1;
+                    for ((out, &a), &b) in out.iter_mut().zip(lower).zip(upper) {
+                        *out = weight.fused(b, tap.1.fused(a, start(*out)));
+                    }
+                }
+            }
+            is_first = false;
+        }
+    }
+}
+
+pub(super) fn blend<T: Real>(values: &[T], size: Size, axes: &PerAxis<AxisWeights>, out: &mut [T]) {
+    let tables = PerAxis::from_fn(|axis| Table::<T>::new(&axes[axis]));
+    let output = Size::from_fn(|axis| axes[axis].first.len());
+    let tile_rows = (TILE_SAMPLES / output.x).min(output.y.div_ceil(2 * rayon::current_num_threads())).max(4);
+    for_each_tile(
+        out,
+        output,
+        tile_rows,
+        || (Recent::new(), Recent::new()),
+        |(planes, rows), tile| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    planes.forget();
+                    let ys = tile.rows();
+                    for (z, out) in tile.slices() {
+                        planes.blend(
+                            tables.z.live_taps(z),
+                            out,
+                            #[inline(always)]
+                            |k, plane| {
+                                rows.forget();
+                                for (y, out) in ys.clone().zip(plane.chunks_exact_mut(output.x)) {
+                                    rows.blend(
+                                        tables.y.live_taps(y),
+                                        out,
+                                        #[inline(always)]
+                                        |j, row| {
+                                            tables.x.blend_row(&values[(k * size.y + j) * size.x..][..size.x], row);
+                                        },
+                                    );
+                                }
+                            },
+                        );
+                    }
+                },
+            );
+        },
+    );
+}

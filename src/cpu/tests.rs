@@ -1,0 +1,86 @@
+use std::collections::HashSet;
+
+use super::*;
+use crate::inspect::cases::Case;
+use crate::inspect::verify::compare;
+use crate::texture::{AddressMode, Filter, Limits, ReadMode, TextureOptions};
+use crate::volume::{Axis, Coordinate, DataType, Header, Size};
+
+#[test]
+fn the_fast_path_equals_the_definition() {
+    let found = compare(8_000_000, 1, Limits::HOPPER, &Default::default(), |case, lattice, out| {
+        fetch_scalar(&Model::new(&case.texels, &case.setup), lattice, out);
+        Ok(())
+    });
+    let found = found.unwrap();
+    assert!(found.samples >= 8_000_000 && found.differences == 0, "{found:?}");
+}
+
+#[test]
+fn long_rows_cross_runs_and_tiles_unchanged() {
+    for seed in 0..40 {
+        let mut case = Case::new(seed, Limits::HOPPER).unwrap();
+        let points = case.points(700);
+        let lengths = Size::new(700, 37, 3);
+        let lattice = Lattice::Separable(crate::PerAxis::from_fn(|axis| {
+            points[..lengths[axis]].iter().map(|at| at[axis]).collect()
+        }));
+        let [mut fast, mut scalar] = [(); 2].map(|()| vec![0; lengths.count() * case.setup.channels]);
+        fetch(&case.texels, &case.setup, &lattice, &mut fast);
+        fetch_scalar(&Model::new(&case.texels, &case.setup), &lattice, &mut scalar);
+        assert!(fast == scalar, "seed {seed}");
+    }
+}
+
+#[test]
+fn random_cases_reach_every_kind_of_setup() {
+    let (mut texels, mut addressing) = (HashSet::new(), HashSet::new());
+    for seed in 0..3000 {
+        let Case { setup, texels: volume, .. } = Case::new(seed, Limits::HOPPER).unwrap();
+        texels.insert((setup.format, setup.channels, setup.sampler.filter, setup.sampler.read));
+        for axis in Axis::ALL {
+            let bits = Addressing::new(&setup.sampler, volume.header().size, axis).fraction_bits;
+            addressing.insert((axis, setup.sampler.address[axis], setup.sampler.filter, bits));
+        }
+    }
+    // Small integers have three legal pairs of filter and read mode, wide ones have one, and floats have two.
+    assert_eq!(texels.len(), (4 * 3 + 2 + 2 * 2) * 3);
+    assert_eq!(addressing.len(), 3 * 4 * 2 * 4);
+}
+
+#[test]
+fn the_worked_example_has_its_weights() {
+    assert_eq!(blend::weights([41, 113, 107]), [70, 13, 55, 11, 50, 9, 40, 8]);
+}
+
+#[test]
+fn a_normalized_coordinate_is_cut_before_it_is_scaled() {
+    let addressing = Addressing { length: 5, mode: AddressMode::Clamp, filter: Filter::Point, fraction_bits: Some(21) };
+    assert_eq!(addressing.land(0.2).indices[0], Some(0));
+}
+
+#[test]
+fn the_border_colour_becomes_a_texel_first() {
+    let texel = |format, read, colour: f64| {
+        let options =
+            TextureOptions { read: Some(read), filter: Filter::Point, border: [colour; 4], ..Default::default() };
+        blend::border_texel(&options.resolve(&Header::new(Size::new(1, 1, 1), format)).unwrap(), 0)
+    };
+    assert_eq!(texel(DataType::U8, ReadMode::NormalizedFloat, 0.5), 127);
+    assert_eq!(texel(DataType::U32, ReadMode::Element, 1.0), 0x3F80_0000);
+    assert_eq!(texel(DataType::F16, ReadMode::Element, 1e9), 0x7BFF);
+}
+
+#[test]
+fn a_live_nan_spreads_even_with_no_weight() {
+    let volume = Volume::from_values(Size::new(2, 2, 1), 1, &[1.0, 1.0, 1.0, f32::NAN]).unwrap();
+    let setup = TextureOptions::default().resolve(volume.header()).unwrap();
+    let (barely, mut out) = (0.5 + 1.0 / 256.0, [0; 2]);
+    fetch(
+        &volume,
+        &setup,
+        &Lattice::Points(&[Coordinate::new(barely, barely, 0.5), Coordinate::new(barely, 0.5, 0.5)]),
+        &mut out,
+    );
+    assert_eq!(out, [0x7FFF_FFFF, 1f32.to_bits()]);
+}

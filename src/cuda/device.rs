@@ -1,0 +1,153 @@
+//! Finding a card, and asking it about itself.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+
+use crate::texture::Limits;
+use crate::volume::Size;
+use crate::{Error, Result};
+
+/// The embedded PTX. The driver compiles each for the card when it is first used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Module {
+    Texture,
+    Precise,
+    Prefilter,
+    Bench,
+}
+
+impl Module {
+    fn ptx(self) -> &'static str {
+        match self {
+            Self::Texture => include_str!("../../kernels/texture.ptx"),
+            Self::Precise => include_str!("../../kernels/precise.ptx"),
+            Self::Prefilter => include_str!("../../kernels/prefilter.ptx"),
+            Self::Bench => include_str!("../../kernels/bench.ptx"),
+        }
+    }
+}
+
+/// What a CUDA card says about itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The N of `cuda:N`.
+    pub ordinal: usize,
+    /// Such as "NVIDIA H100 80GB HBM3".
+    pub name: String,
+    /// Major and minor.
+    pub compute_capability: (i32, i32),
+    /// In bytes.
+    pub memory: u64,
+    /// Its largest 3D textures.
+    pub limits: Limits,
+}
+
+impl DeviceInfo {
+    /// Whether it is a Hopper card, the only generation against which the CPU model has been measured.
+    pub fn is_measured(&self) -> bool {
+        self.compute_capability.0 == 9
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Device {
+    pub info: DeviceInfo,
+    pub(super) context: Arc<CudaContext>,
+    modules: Mutex<HashMap<Module, Arc<CudaModule>>>,
+}
+
+/// Adds what was being done, and the likely fix, to the driver's error.
+pub(super) trait During<T> {
+    fn during(self, action: &str) -> Result<T>;
+}
+
+impl<T> During<T> for std::result::Result<T, DriverError> {
+    fn during(self, action: &str) -> Result<T> {
+        self.map_err(|DriverError(code)| {
+            let fix = match code {
+                CUresult::CUDA_ERROR_OUT_OF_MEMORY => "Free some of the card's memory, or use --backend cpu",
+                CUresult::CUDA_ERROR_NO_DEVICE => "Check CUDA_VISIBLE_DEVICES, or use --backend cpu",
+                CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION | CUresult::CUDA_ERROR_INVALID_PTX => {
+                    "It takes NVIDIA driver 520 or later and compute capability 5.0; or use --backend cpu"
+                }
+                _ => "Check the card with nvidia-smi, or use --backend cpu",
+            };
+            Error::Cuda { cause: format!("CUDA failed to {action} ({code:?})"), fix: fix.into() }
+        })
+    }
+}
+
+/// The number of cards, which is at least 1.
+pub(crate) fn device_count() -> Result<usize> {
+    let absent = |cause: &str| Error::Cuda {
+        cause: cause.into(),
+        fix: "Use --backend cpu, or a machine with an NVIDIA card".into(),
+    };
+    // SAFETY: it only loads the driver's library. Every other call panics without one, so this comes first.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(absent("no NVIDIA driver is installed"));
+    }
+    match CudaContext::device_count().during("start")? {
+        0 => Err(absent("the NVIDIA driver sees no card")),
+        count => Ok(count as usize),
+    }
+}
+
+impl Device {
+    pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+        let count = device_count()?;
+        if ordinal >= count {
+            let cause = format!("there is no card cuda:{ordinal}; the driver sees {count}");
+            return Err(Error::Cuda { cause, fix: "`texelscope devices` lists them".into() });
+        }
+        let context = CudaContext::new(ordinal).during("open the card")?;
+        // SAFETY: memory is only ever used on the stream that allocated it.
+        unsafe { context.disable_event_tracking() };
+        let info = describe(&context).during("describe the card")?;
+        let device = Self { info, context, modules: Mutex::default() };
+        // A driver that is too old shows here, while `auto` can still choose the CPU.
+        device.function(Module::Texture, "fetch_points_1")?;
+        Ok(Arc::new(device))
+    }
+
+    pub fn free_memory(&self) -> Result<usize> {
+        Ok(self.context.mem_get_info().during("count free memory")?.0)
+    }
+
+    pub(super) fn function(&self, module: Module, name: &str) -> Result<CudaFunction> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        self.context.bind_to_thread().during("use the card")?;
+        if let std::collections::hash_map::Entry::Vacant(slot) = modules.entry(module) {
+            slot.insert(self.context.load_module(module.ptx().into()).during("load the kernels")?);
+        }
+        modules[&module].load_function(name).during("find a kernel")
+    }
+}
+
+fn describe(context: &CudaContext) -> std::result::Result<DeviceInfo, DriverError> {
+    let size = |x, y, z| {
+        let length = |attribute| context.attribute(attribute).map(|length| length as usize);
+        Ok(Size::new(length(x)?, length(y)?, length(z)?))
+    };
+    let usual = size(
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH,
+    )?;
+    let alternate = size(
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH_ALTERNATE,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT_ALTERNATE,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH_ALTERNATE,
+    )?;
+    Ok(DeviceInfo {
+        ordinal: context.ordinal(),
+        name: context.name()?,
+        compute_capability: context.compute_capability()?,
+        memory: context.total_mem()? as u64,
+        limits: Limits { usual, alternate },
+    })
+}

@@ -1,0 +1,14 @@
+//! Owning handles for a card's arrays, texture objects and launches, through the driver API.
+
+#![allow(unsafe_code, reason = "the driver's arrays, texture objects and launches have no safe wrapper")]
+
+mod device;
+mod precise;
+mod queue;
+mod stopwatch;
+mod texture;
+
+pub use device::DeviceInfo;
+pub(crate) use device::{Device, device_count};
+pub(crate) use precise::Brick;
+pub(crate) use texture::Array;

@@ -1,0 +1,102 @@
+//! A brick in the card's plain memory, for the precise filters.
+
+use std::sync::Arc;
+
+use super::device::{Device, Module};
+use super::queue::{Argument, Launch, Memory, Queue};
+use super::texture::affine_fields;
+use crate::Result;
+use crate::grid::{AffinePlaces, Kernel, Places, Stencil};
+use crate::volume::{Axis, Header, PerAxis, Size};
+
+pub(crate) struct Brick {
+    pub(super) header: Header,
+    pub(super) values: Memory,
+    pub(super) queue: Queue,
+}
+
+impl Brick {
+    pub fn upload(device: &Arc<Device>, header: &Header, bytes: &[u8], prefilter: PerAxis<bool>) -> Result<Self> {
+        assert_eq!(bytes.len(), header.frame_bytes());
+        let queue = Queue::new(device)?;
+        let brick = Self { header: header.clone(), values: queue.upload(bytes)?, queue };
+        brick.start_prefilter(prefilter)?;
+        brick.queue.wait()?;
+        Ok(brick)
+    }
+
+    pub(super) fn start_prefilter(&self, axes: PerAxis<bool>) -> Result<()> {
+        let (size, dtype) = (self.header.size, self.header.dtype);
+        for axis in Axis::ALL.into_iter().filter(|&axis| axes[axis]) {
+            let lines = size.count() / size[axis];
+            let launch = |kind, threads: u32| {
+                let tile = [threads as usize, 1, 1];
+                let launch =
+                    Launch::tiled(Module::Prefilter, format!("prefilter_{kind}_{dtype}"), Size::new(lines, 1, 1), tile);
+                Launch { threads: [threads, 1, 1], ..launch }.with(Argument::of(&[lines as u64]))
+            };
+            let launch = match axis {
+                Axis::X => launch("along", 32),
+                Axis::Y => launch("across", 256).with(Argument::of(&[size.x as u64])),
+                Axis::Z => launch("across", 256).with(Argument::of(&[(size.x * size.y) as u64])),
+            };
+            // SAFETY: the lines cover the brick exactly.
+            unsafe { self.queue.start(&launch.with(Argument::of(&[size[axis] as u32])), &self.values) }?;
+        }
+        Ok(())
+    }
+
+    /// Fills `out` with samples of the brick's own type.
+    pub fn sample(&self, stencil: &Stencil, out: &mut [u8]) -> Result<()> {
+        assert_eq!(out.len(), stencil.size().count() * self.header.texel_bytes());
+        // SAFETY: the length was just checked, and a brick is cut to hold every tap of its stencils.
+        unsafe { self.queue.run(&self.launch(stencil)?, out) }
+    }
+
+    /// The tiles are those of kernels/precise.cu.
+    pub(super) fn launch(&self, stencil: &Stencil) -> Result<Launch> {
+        let (size, dtype, kernel) = (stencil.size(), self.header.dtype, stencil.kernel);
+        let (layout, tile) = match (&stencil.places, kernel) {
+            (Places::Separable(_), Kernel::Nearest | Kernel::Area) => ("separable", [32, 8, 1]),
+            (Places::Separable(_), _) => ("separable", [32 * 16 / dtype.bytes(), 8, 64]),
+            (Places::Affine(_), Kernel::Nearest) => ("affine", [32, 8, 1]),
+            (Places::Affine(_), _) => ("affine", [32, 8, 16]),
+        };
+        let name = match kernel {
+            Kernel::Nearest => format!("nearest_{layout}"),
+            Kernel::Linear => format!("linear_{layout}_{dtype}"),
+            Kernel::Cubic => format!("cubic_{layout}_{dtype}"),
+            Kernel::Area => format!("area_{layout}_{dtype}"),
+        };
+        let mut launch = Launch::tiled(Module::Precise, name, size, tile)
+            .with(self.values.argument())
+            .with(Argument::size(self.header.size));
+        match &stencil.places {
+            Places::Affine(places) => launch = launch.with(Argument::of(&places_fields(places))),
+            Places::Separable(axes) => {
+                let first: Vec<i32> =
+                    Axis::ALL.iter().flat_map(|&axis| &axes[axis].first).map(|&first| first as i32).collect();
+                launch = launch.with_table(self.queue.upload(&first)?);
+                if kernel != Kernel::Nearest {
+                    let weights = Axis::ALL.map(|axis| &axes[axis].weights[..]).concat();
+                    let mut bytes = vec![0; weights.len() * dtype.bytes()];
+                    dtype.encode(&weights, &mut bytes);
+                    launch = launch.with_table(self.queue.upload(&bytes)?);
+                }
+                if kernel == Kernel::Area {
+                    launch = launch.with(Argument::size(Size::from_fn(|axis| axes[axis].taps)));
+                }
+            }
+        }
+        if kernel == Kernel::Nearest {
+            launch = launch.with(Argument::of(&[self.header.texel_bytes() as u32]));
+        }
+        Ok(launch.with(Argument::size(size)))
+    }
+}
+
+/// `struct Places` of kernels/precise.cu.
+fn places_fields(places: &AffinePlaces) -> Vec<f64> {
+    let start = places.start.to_array().map(|start| start as f64);
+    [&affine_fields(&places.map), places.limits.to_array().as_flattened(), &start].concat()
+}

@@ -1,0 +1,149 @@
+//! A stream of work on a card: copies, launches, and the memory that results land in.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
+
+use super::device::{Device, During, Module};
+use crate::volume::Size;
+use crate::{Error, Result};
+
+/// One kernel argument: its bytes, padded so that any type is aligned.
+#[derive(Clone)]
+pub(super) struct Argument(Vec<u64>);
+
+impl Argument {
+    pub fn of<T: bytemuck::Pod>(values: &[T]) -> Self {
+        let mut words = vec![0; size_of_val(values).div_ceil(8)];
+        bytemuck::cast_slice_mut::<_, u8>(&mut words)[..size_of_val(values)]
+            .copy_from_slice(bytemuck::cast_slice(values));
+        Self(words)
+    }
+
+    /// A `uint3`.
+    pub fn size(size: Size) -> Self {
+        Self::of(&size.to_array().map(|length| length as u32))
+    }
+}
+
+/// Memory on the card, freed when dropped.
+pub(super) struct Memory(CudaSlice<u8>);
+
+impl Memory {
+    pub fn argument(&self) -> Argument {
+        Argument::of(&[self.0.device_ptr(self.0.stream()).0])
+    }
+}
+
+/// A kernel with its inputs, ready to run.
+pub(super) struct Launch {
+    pub module: Module,
+    pub kernel: String,
+    pub blocks: [usize; 3],
+    pub threads: [u32; 3],
+    /// All but the last, which is always where the kernel writes.
+    pub arguments: Vec<Argument>,
+    /// Tables that the arguments point to.
+    pub tables: Vec<Memory>,
+}
+
+impl Launch {
+    /// Enough blocks of 256 threads to cover `size`, when each makes `tile` samples.
+    pub fn tiled(module: Module, kernel: String, size: Size, tile: [usize; 3]) -> Self {
+        let blocks = size.to_array().iter().zip(tile).map(|(length, tile)| length.div_ceil(tile)).product();
+        Self { module, kernel, blocks: [blocks, 1, 1], threads: [256, 1, 1], arguments: Vec::new(), tables: Vec::new() }
+    }
+
+    pub fn with(mut self, argument: Argument) -> Self {
+        self.arguments.push(argument);
+        self
+    }
+
+    pub fn with_table(mut self, table: Memory) -> Self {
+        self.arguments.push(table.argument());
+        self.tables.push(table);
+        self
+    }
+}
+
+/// Each texture or brick has its own, so that uploading one overlaps sampling another.
+pub(super) struct Queue {
+    pub device: Arc<Device>,
+    pub stream: Arc<CudaStream>,
+    /// Kept between calls, since allocating takes longer than a slice's kernel.
+    results: Mutex<Option<Memory>>,
+}
+
+impl Queue {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let stream = device.context.new_stream().during("create a stream")?;
+        Ok(Self { device: device.clone(), stream, results: Mutex::new(None) })
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Memory> {
+        // SAFETY: any bits are a valid u8, and only bytes that a copy or a kernel has written are read back.
+        unsafe { self.stream.alloc(bytes) }.map(Memory).during(&format!("allocate {bytes} bytes"))
+    }
+
+    pub fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Result<Memory> {
+        let mut memory = self.allocate(size_of_val(values))?;
+        self.stream.memcpy_htod(bytemuck::cast_slice::<_, u8>(values), &mut memory.0).during("copy to the card")?;
+        Ok(memory)
+    }
+
+    pub fn download(&self, memory: &Memory, out: &mut [u8]) -> Result<()> {
+        self.stream.memcpy_dtoh(&memory.0.slice(..out.len()), out).during("copy from the card")?;
+        self.wait()
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.stream.synchronize().during("finish its work")
+    }
+
+    /// Starts a kernel, and does not wait for it.
+    ///
+    /// # Safety
+    /// The arguments must match the kernel's parameters, and everything that it touches must lie within their memory.
+    pub unsafe fn start(&self, launch: &Launch, out: &Memory) -> Result<()> {
+        use cudarc::driver::{LaunchConfig, PushKernelArg};
+        let function = self.device.function(launch.module, &launch.kernel)?;
+        let too_many = || Error::invalid("one slice of the output is too large for a launch", "Use a smaller grid");
+        let [x, y, z] = launch.blocks.map(|count| i32::try_from(count).map(i32::cast_unsigned).map_err(|_| too_many()));
+        let config = LaunchConfig { grid_dim: (x?, y?, z?), block_dim: launch.threads.into(), shared_mem_bytes: 0 };
+        let out = out.argument();
+        let mut builder = self.stream.launch_builder(&function);
+        for argument in launch.arguments.iter().chain([&out]) {
+            // The driver takes each argument's address, and knows its length from the kernel.
+            builder.arg(&argument.0[0]);
+        }
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { builder.launch(config) }.map(drop).during(&format!("launch {}", launch.kernel))
+    }
+
+    /// Runs a kernel and copies what it wrote to `out`.
+    ///
+    /// # Safety
+    /// As for [`Self::start`], and the kernel must write exactly `out.len()` bytes.
+    pub unsafe fn run(&self, launch: &Launch, out: &mut [u8]) -> Result<()> {
+        let mut kept = self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        let results = match kept.take().filter(|memory| memory.0.len() >= out.len()) {
+            Some(memory) => kept.insert(memory),
+            None => kept.insert(self.allocate(out.len())?),
+        };
+        // SAFETY: `results` is long enough, and the caller vouches for the rest.
+        unsafe { self.start(launch, results) }?;
+        self.download(results, out)
+    }
+
+    /// The seconds that the card spends on whatever `start` queues.
+    pub fn time(&self, start: impl FnOnce() -> Result<()>) -> Result<f64> {
+        let mark = || {
+            self.stream
+                .record_event(Some(cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT))
+                .during("read its clock")
+        };
+        let before = mark()?;
+        start()?;
+        Ok(f64::from(before.elapsed_ms(&mark()?).during("read its clock")?) / 1e3)
+    }
+}

@@ -1,0 +1,11 @@
+//! What is uploaded and how it is sampled. Set-ups are checked here, once, above both back ends.
+
+mod limits;
+mod options;
+mod sampler;
+mod upload;
+
+pub use limits::Limits;
+pub use options::{Setup, TextureOptions};
+pub use sampler::{AddressMode, Filter, ReadMode, Sampler};
+pub(crate) use upload::{Changes, convert_texels, texel_header, upload};
