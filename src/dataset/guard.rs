@@ -1,0 +1,36 @@
+//! Stands between a format's code and the rest: errors gain the file's name, and a library's panic becomes one.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+
+use crate::volume::{Block, Header, Source};
+use crate::{Error, Result};
+
+pub(super) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::damaged(format!("its decoder gave up ({})", message.unwrap_or("for no stated reason"))))
+    })
+}
+
+pub(super) struct Guarded {
+    pub source: Box<dyn Source>,
+    /// The source's, with the user's geometry.
+    pub header: Header,
+    pub path: PathBuf,
+}
+
+impl Source for Guarded {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+        without_panic(|| self.source.read_slices(frame, slices, out)).map_err(|error| error.in_file(&self.path))
+    }
+
+    fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
+        without_panic(|| self.source.read_block(frame, block, out)).map_err(|error| error.in_file(&self.path))
+    }
+}

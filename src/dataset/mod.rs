@@ -1,0 +1,222 @@
+//! An open file, seen through the input options.
+
+mod guard;
+mod rearrange;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::formats::{self, AxisOrder, Endian, Hints, RawLayout};
+use crate::grid::find_axis;
+use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
+use crate::{Error, Progress, Result};
+
+/// How to read a file. Most files need none of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// The variable, dataset, array or series in a container.
+    pub variable: Option<String>,
+    /// What a bare array's dimensions are.
+    pub axes: Option<AxisOrder>,
+    /// The layout of a headerless file.
+    pub raw: Option<RawLayout>,
+    /// Its byte order.
+    pub endian: Option<Endian>,
+    /// The bytes before its first value.
+    pub skip: Option<u64>,
+    /// The channels to take, in order.
+    pub select: Option<Vec<usize>>,
+    /// The old axis that each new axis is.
+    pub permute: Option<PerAxis<Axis>>,
+    /// Replaces the spacing. It applies after `permute`.
+    pub spacing: Option<PerAxis<f64>>,
+    /// Replaces the world coordinates of axes named x, y, z or as in the file. It applies after `permute`.
+    pub coordinates: Vec<(String, Vec<f64>)>,
+}
+
+/// A volume whose header has been read, and whose values are read on demand.
+#[derive(Clone)]
+pub struct Dataset {
+    source: Arc<dyn Source>,
+    path: Option<PathBuf>,
+    format: &'static str,
+    notes: Vec<String>,
+    variables: Vec<String>,
+    variable: Option<String>,
+}
+
+impl Dataset {
+    /// Opens a file or folder, whose format is found from its content.
+    pub fn open(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
+        let path = path.as_ref();
+        Self::open_unnamed(path, options).map_err(|error| error.in_file(path))
+    }
+
+    /// Opens a file for its grid alone, so that any of a container's volumes will do if they all share it.
+    pub(crate) fn open_for_grid(path: &Path) -> Result<Self> {
+        let error = match Self::open(path, &OpenOptions::default()) {
+            Err(error) => error,
+            opened => return opened,
+        };
+        let Error::Choice { choices, .. } = error.cause() else { return Err(error) };
+        let open =
+            |name: &String| Self::open(path, &OpenOptions { variable: Some(name.clone()), ..Default::default() });
+        let mut all = choices.iter().map(open).collect::<Result<Vec<_>>>()?;
+        all.dedup_by(|a, b| (a.header().size, &a.header().geometry) == (b.header().size, &b.header().geometry));
+        let fix = "Save the wanted one alone first: texelscope resample FILE --var NAME -o grid.nc";
+        all.pop()
+            .filter(|_| all.is_empty())
+            .ok_or_else(|| Error::invalid("its volumes have different grids", fix).in_file(path))
+    }
+
+    fn open_unnamed(path: &Path, options: &OpenOptions) -> Result<Self> {
+        let OpenOptions { variable, axes, raw, endian, skip, .. } = options.clone();
+        let (format, mut opened) =
+            guard::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip }))?;
+        let ignored = [
+            (options.variable.is_some() && opened.variable.is_none(), "--var"),
+            (options.endian.is_some() && format != "raw", "--endian"),
+            (options.skip.is_some() && format != "raw", "--skip"),
+        ];
+        opened.notes.extend(
+            ignored
+                .iter()
+                .filter(|(is_ignored, _)| *is_ignored)
+                .map(|(_, option)| format!("{option} does not apply to this {format} file")),
+        );
+        let mut source = opened.source;
+        if options.select.is_some() || options.permute.is_some() {
+            source = Box::new(rearrange::Rearranged::new(source, options.select.clone(), options.permute)?);
+        }
+        let mut header = source.header().clone();
+        header.geometry.drop_nonsense(header.size);
+        replace_geometry(&mut header, options)?;
+        Ok(Self {
+            source: Arc::new(guard::Guarded { source, header, path: path.to_owned() }),
+            path: Some(path.to_owned()),
+            format,
+            notes: opened.notes,
+            variables: opened.variables,
+            variable: opened.variable,
+        })
+    }
+
+    /// Its size, type and geometry.
+    pub fn header(&self) -> &Header {
+        self.source.header()
+    }
+
+    /// The format's name, such as "nifti", or "memory" for a dataset made from a [`Volume`].
+    pub fn format(&self) -> &'static str {
+        self.format
+    }
+
+    /// Guesses that were made in reading it, and parts of the file that were passed over.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// In a container, the names of all its volumes.
+    pub fn variables(&self) -> &[String] {
+        &self.variables
+    }
+
+    /// In a container, the name of this volume.
+    pub fn variable(&self) -> Option<&str> {
+        self.variable.as_deref()
+    }
+
+    /// Reads one frame into memory.
+    pub fn read_frame(&self, frame: usize) -> Result<Volume> {
+        self.check_frame(frame)?;
+        Volume::read(&*self.source, frame).map_err(|error| self.blame(error))
+    }
+
+    /// The same, a slab at a time, so that it can be watched and cancelled.
+    pub(crate) fn read_frame_with(&self, frame: usize, progress: &Progress) -> Result<Volume> {
+        let header = self.header();
+        self.check_frame(frame)?;
+        let mut values = Buffer::zeroed(header.frame_bytes()).map_err(|error| self.blame(error))?;
+        progress.start(header.size.z as u64);
+        for slab in slabs(0..header.size.z, header.slice_bytes() / 4) {
+            let out = &mut values[slab.start * header.slice_bytes()..slab.end * header.slice_bytes()];
+            self.source.read_slices(frame, slab.clone(), out)?;
+            progress.advance(slab.len() as u64)?;
+        }
+        Volume::from_buffer(header.clone(), values)
+    }
+
+    /// Summarises one frame, without holding all of it in memory.
+    pub fn statistics(&self, frame: usize) -> Result<Statistics> {
+        self.check_frame(frame)?;
+        Statistics::of(&*self.source, frame)
+    }
+
+    fn check_frame(&self, frame: usize) -> Result<()> {
+        self.header().clone().keep_frame(frame).map_err(|error| self.blame(error))
+    }
+
+    pub(crate) fn source(&self) -> Arc<dyn Source> {
+        self.source.clone()
+    }
+
+    /// Names this file in an error.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        match &self.path {
+            Some(path) => error.in_file(path),
+            None => error,
+        }
+    }
+}
+
+impl From<Volume> for Dataset {
+    fn from(volume: Volume) -> Self {
+        Self {
+            source: Arc::new(volume),
+            path: None,
+            format: "memory",
+            notes: Vec::new(),
+            variables: Vec::new(),
+            variable: None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Dataset").field("path", &self.path).field("header", self.header()).finish_non_exhaustive()
+    }
+}
+
+fn replace_geometry(header: &mut Header, options: &OpenOptions) -> Result<()> {
+    for (axis, spacing) in options.spacing.into_iter().flat_map(|spacing| Axis::ALL.map(|axis| (axis, spacing[axis]))) {
+        if !(spacing.is_normal() && spacing > 0.0) {
+            return Err(Error::invalid(format!("a spacing of {spacing} makes no grid"), "Use numbers above 0"));
+        }
+        let info = &mut header.geometry.axes[axis];
+        (info.spacing, info.coordinates) = (Some(spacing), None);
+    }
+    for (name, values) in &options.coordinates {
+        // A bare array has no names, so a longitude or latitude goes where such grids usually have it.
+        let usual = match name.to_lowercase().as_str() {
+            "lon" | "longitude" => Some(Axis::X),
+            "lat" | "latitude" => Some(Axis::Y),
+            "lev" | "level" => Some(Axis::Z),
+            _ => None,
+        };
+        let axis = find_axis(&header.geometry, name).or_else(|error| {
+            let axis = usual.filter(|&axis| header.geometry.axes[axis].name.is_none()).ok_or(error)?;
+            header.geometry.axes[axis].name = Some(name.clone());
+            Ok::<_, Error>(axis)
+        })?;
+        if values.len() != header.size[axis] || !values.iter().all(|value| value.is_finite()) {
+            let cause = format!("{name} has {} texels, and {} coordinates were given", header.size[axis], values.len());
+            return Err(Error::invalid(cause, "Give one finite coordinate for each texel"));
+        }
+        header.geometry.set_coordinates(axis, values.clone());
+    }
+    Ok(())
+}

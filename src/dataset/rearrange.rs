@@ -1,0 +1,81 @@
+//! A source with its channels chosen and its axes transposed.
+
+use std::ops::Range;
+
+use crate::volume::{Axis, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, World, slabs};
+use crate::{Error, Result};
+
+pub(super) struct Rearranged {
+    source: Box<dyn Source>,
+    header: Header,
+    channels: Vec<usize>,
+    /// The old axis that each new axis is.
+    order: PerAxis<Axis>,
+}
+
+impl Rearranged {
+    pub fn new(source: Box<dyn Source>, channels: Option<Vec<usize>>, order: Option<PerAxis<Axis>>) -> Result<Self> {
+        let old = source.header();
+        let channels = channels.unwrap_or_else(|| (0..old.channels).collect());
+        if channels.is_empty() || channels.iter().any(|&channel| channel >= old.channels) {
+            let fix = format!("Channels count from 0, and the last is {}", old.channels - 1);
+            return Err(Error::invalid(format!("the channels {channels:?} cannot be selected"), fix));
+        }
+        let order = order.unwrap_or(Axis::ALL.into());
+        if !Axis::ALL.iter().all(|axis| order.to_array().contains(axis)) {
+            return Err(Error::invalid("a permutation must name x, y and z once each", "Write it as in yzx"));
+        }
+        let size = Size::from_fn(|axis| old.size[order[axis]]);
+        let header = Header { size, channels: channels.len(), geometry: permuted(&old.geometry, order), ..old.clone() };
+        Ok(Self { source, header, channels, order })
+    }
+}
+
+fn permuted(old: &Geometry, order: PerAxis<Axis>) -> Geometry {
+    let mut new = Geometry { axes: PerAxis::from_fn(|axis| old.axes[order[axis]].clone()), ..old.clone() };
+    if old.origin.is_some() || old.directions.is_some() {
+        new.directions = Some(PerAxis::from_fn(|axis| old.direction(order[axis])));
+    }
+    // Listed coordinates belong to their axis, so the world's components move with it.
+    if order.to_array() != Axis::ALL && Axis::ALL.iter().any(|&axis| old.axes[axis].coordinates.is_some()) {
+        let follow = |point: World| World::from_fn(|axis| point[order[axis]]);
+        new.origin = new.origin.map(follow);
+        new.directions = new.directions.map(|directions| PerAxis::from_fn(|axis| follow(directions[axis])));
+        new.space = None;
+    }
+    new
+}
+
+impl Source for Rearranged {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+        self.read_block(frame, &Block { z: slices, ..Block::whole(self.header.size) }, out)
+    }
+
+    fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
+        let (old_texel, width) = (self.source.header().texel_bytes(), self.header.dtype.bytes());
+        let (mut old, mut strides) = (block.clone(), Size::default());
+        for (axis, stride) in Axis::ALL.into_iter().zip([1, block.x.len(), block.x.len() * block.y.len()]) {
+            (old[self.order[axis]], strides[self.order[axis]]) =
+                (block[axis].clone(), stride * self.header.texel_bytes());
+        }
+        let slice_bytes = old.x.len() * old.y.len() * old_texel;
+        let mut stored = Buffer::zeroed((slice_bytes * old.z.len()).min(SLAB_BYTES.max(slice_bytes)))?;
+        for slab in slabs(old.z.clone(), slice_bytes) {
+            let (stored, first) = (&mut stored[..slab.len() * slice_bytes], slab.start - old.z.start);
+            self.source.read_block(frame, &Block { z: slab, ..old.clone() }, stored)?;
+            for (row, texels) in stored.chunks_exact(old.x.len() * old_texel).enumerate() {
+                let start = (first + row / old.y.len()) * strides.z + row % old.y.len() * strides.y;
+                for (x, texel) in texels.chunks_exact(old_texel).enumerate() {
+                    for (out, channel) in out[start + x * strides.x..].chunks_exact_mut(width).zip(&self.channels) {
+                        out.copy_from_slice(&texel[channel * width..][..width]);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,191 @@
+//! The linear, cubic and area methods. Each channel is a brick of floats in stored units, with NaN for missing.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::ResampleOptions;
+use super::encode::Encoder;
+use super::footprint::Footprint;
+use super::gather::{Field, Origin, Span, gather};
+use super::labels::LabelDetector;
+use super::missing::fill_from_neighbours;
+use super::sampling::{Brick, Sampling};
+use super::weights::spline_halo;
+use crate::Result;
+use crate::backend::{Engine, LoadedBrick};
+use crate::grid::{Kernel, Mapping, Real};
+use crate::texture::AddressMode;
+use crate::volume::{Block, Buffer, Convert, Header, PerAxis, with_type};
+
+pub(super) struct ByBlending<T> {
+    source: Header,
+    footprint: Footprint,
+    /// Under the cubic kernel, a sample is missing where the linear one's would be.
+    linear: Option<Footprint>,
+    address: PerAxis<AddressMode>,
+    border: [f64; 4],
+    skip_missing: bool,
+    encoder: Encoder,
+    labels: LabelDetector,
+    working: PhantomData<T>,
+}
+
+impl<T: Real> ByBlending<T> {
+    pub fn new(
+        source: &Header,
+        mapping: &Mapping,
+        kernel: Kernel,
+        address: PerAxis<AddressMode>,
+        options: &ResampleOptions,
+        output: &Header,
+    ) -> Result<Self> {
+        let footprint = Footprint::new(source, mapping, kernel, address, T::TYPE)?;
+        Ok(Self {
+            source: source.clone(),
+            linear: (kernel == Kernel::Cubic).then(|| footprint.as_linear(mapping)),
+            border: options.texture.border.map(|physical| (physical - source.offset) / source.scale),
+            skip_missing: options.skip_missing,
+            encoder: Encoder::new(source, output, false),
+            labels: LabelDetector::default(),
+            working: PhantomData,
+            footprint,
+            address,
+        })
+    }
+
+    fn is_direct(&self) -> bool {
+        self.source.channels == 1 && !self.skip_missing && self.encoder.takes_as_is(T::TYPE)
+    }
+
+    fn convert(&self, channel: usize, stored: &[u8], out: &mut [u8]) {
+        let Header { dtype, channels, fill, .. } = self.source;
+        self.labels.observe(&self.source, stored);
+        if dtype == T::TYPE && channels == 1 && !self.source.has_numeric_fill() {
+            return out.copy_from_slice(stored);
+        }
+        let fill = fill.unwrap_or(f64::NAN);
+        with_type!(dtype, Stored => {
+            let texels = bytemuck::cast_slice::<_, Stored>(stored).chunks_exact(channels);
+            for (out, texel) in bytemuck::cast_slice_mut::<_, T>(out).iter_mut().zip(texels) {
+                let value = texel[channel].widen();
+                *out = T::nearest(if value == fill { f64::NAN } else { value });
+            }
+        });
+    }
+
+    /// Takes the missing values out of a channel where the method needs that, and returns what to remember of them.
+    fn set_missing_aside(&self, values: &mut [T], span: &Span) -> Result<Option<Buffer>> {
+        let is_cubic = self.linear.is_some();
+        if !(self.skip_missing || is_cubic && values.par_iter().any(|value| !value.widen().is_finite())) {
+            return Ok(None);
+        }
+        let mut mask = Buffer::zeroed(size_of_val(values))?;
+        bytemuck::cast_slice_mut::<_, T>(&mut mask).par_iter_mut().zip(&mut *values).for_each(|(mask, value)| {
+            let is_present = value.widen().is_finite();
+            *mask = if self.skip_missing { T::nearest(f64::from(is_present)) } else { *value };
+            if !is_present && !is_cubic {
+                *value = T::nearest(0.0);
+            }
+        });
+        if is_cubic {
+            fill_from_neighbours(values, span.size, self.footprint.prefilter, spline_halo(T::TYPE) as u8);
+        }
+        Ok(Some(mask))
+    }
+
+    /// Joins a sample of the values with the same sample of what `set_missing_aside` returned.
+    #[inline]
+    fn restore_missing(&self, value: f64, mask: f64) -> f64 {
+        match (self.skip_missing, self.linear.is_some()) {
+            (true, _) if mask <= 0.0 => f64::NAN,
+            (true, false) => value / mask,
+            (false, _) if !mask.is_finite() => mask,
+            _ => value,
+        }
+    }
+}
+
+impl<T: Real> Sampling for ByBlending<T> {
+    fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    fn address(&self) -> PerAxis<AddressMode> {
+        self.address
+    }
+
+    fn span(&self, block: &Block) -> Span {
+        self.footprint.span(block)
+    }
+
+    fn texel_bytes(&self) -> usize {
+        self.source.channels * size_of::<T>() * if self.skip_missing || self.linear.is_some() { 2 } else { 1 }
+    }
+
+    fn scratch_bytes(&self) -> usize {
+        if self.is_direct() && self.linear.is_none() { 0 } else { self.texel_bytes() }
+    }
+
+    fn load(self: Arc<Self>, engine: &Engine, origin: Origin, span: Span) -> Result<Box<dyn Brick>> {
+        let this = &*self;
+        let field = |channel: usize| Field {
+            border: bytemuck::bytes_of(&T::nearest(self.border[channel.min(3)])).to_vec(),
+            convert: Box::new(move |stored, out| this.convert(channel, stored, out)),
+        };
+        let bricks = gather(origin, &span, self.address, &(0..self.source.channels).map(field).collect::<Vec<_>>())?;
+        let load = |values, prefilter| engine.load_brick(Header::new(span.size, T::TYPE), values, prefilter);
+        let mut channels = Vec::new();
+        for mut values in bricks {
+            let mask = self.set_missing_aside(bytemuck::cast_slice_mut(&mut values), &span)?;
+            let mask = mask.map(|mask| load(mask, PerAxis::splat(false))).transpose()?;
+            channels.push((load(values, self.footprint.prefilter)?, mask));
+        }
+        Ok(Box::new(BlendedBrick { sampling: self, span, channels }))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.labels.note().into_iter().collect()
+    }
+}
+
+struct BlendedBrick<T> {
+    sampling: Arc<ByBlending<T>>,
+    span: Span,
+    /// Values, and the mask of missing ones.
+    channels: Vec<(LoadedBrick, Option<LoadedBrick>)>,
+}
+
+impl<T: Real> Brick for BlendedBrick<T> {
+    fn sample(&self, block: &Block, out: &mut [u8]) -> Result<()> {
+        let sampling = &*self.sampling;
+        let stencil = sampling.footprint.stencil(block, &self.span);
+        if let ([(values, None)], true) = (&self.channels[..], sampling.is_direct()) {
+            return values.sample(&stencil, out);
+        }
+        let linear = sampling.linear.as_ref().map(|linear| linear.stencil(block, &self.span));
+        let sample = |brick: &LoadedBrick, stencil| {
+            let mut samples = Buffer::zeroed(block.size().count() * size_of::<T>())?;
+            brick.sample(stencil, &mut samples).map(|()| samples)
+        };
+        let mut sampled = Vec::new();
+        for (values, mask) in &self.channels {
+            let mask = mask.as_ref().map(|mask| sample(mask, linear.as_ref().unwrap_or(&stencil)));
+            sampled.push((sample(values, &stencil)?, mask.transpose()?));
+        }
+        sampling.encoder.store(out, |first, numbers| {
+            let from_first =
+                |samples| bytemuck::cast_slice::<u8, T>(samples)[first..].iter().map(|sample| sample.widen());
+            for (channel, (values, mask)) in sampled.iter().enumerate() {
+                let pairs = numbers[channel..].iter_mut().step_by(sampled.len()).zip(from_first(values));
+                match mask {
+                    None => pairs.for_each(|(number, value)| *number = value),
+                    Some(mask) => pairs
+                        .zip(from_first(mask))
+                        .for_each(|((number, value), mask)| *number = sampling.restore_missing(value, mask)),
+                }
+            }
+        })
+    }
+}

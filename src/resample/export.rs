@@ -1,0 +1,96 @@
+//! A resampling that ends in a file.
+
+use std::path::{Path, PathBuf};
+
+use super::plan::Plan;
+use super::{Progress, ResampleOptions};
+use crate::backend::Backend;
+use crate::dataset::Dataset;
+use crate::formats::Writer;
+use crate::volume::{Geometry, Header};
+use crate::{Error, Result};
+
+/// An export that has been checked and sized, but not yet run.
+pub struct Export {
+    plan: Plan,
+    writer: &'static Writer,
+    path: PathBuf,
+}
+
+/// What an export did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Written {
+    /// The files, the one that was named last.
+    pub paths: Vec<PathBuf>,
+    /// What turned up on the way, such as values that saturated.
+    pub notes: Vec<String>,
+}
+
+impl Export {
+    /// Checks everything that can be checked without reading values. The format follows the path's extension.
+    pub fn plan(
+        backend: &Backend,
+        dataset: &Dataset,
+        options: &ResampleOptions,
+        path: impl AsRef<Path>,
+    ) -> Result<Self> {
+        let path = path.as_ref();
+        let writer = Writer::for_path(path).map_err(|error| error.in_file(path))?;
+        let mut plan =
+            Plan::new(backend, dataset.source(), options, None, Some(writer)).map_err(|error| dataset.blame(error))?;
+        let mut header = plan.header().clone();
+        // A grid that is only relative to a bare array is nothing to mourn.
+        if !dataset.header().geometry.is_known() {
+            header.geometry = Geometry::default();
+        }
+        let losses = (writer.losses)(&header).map_err(|error| error.in_file(path))?;
+        plan.notes.extend(losses.into_iter().map(|loss| format!("{} cannot hold {loss}", writer.title)));
+        Ok(Self { plan, writer, path: path.to_owned() })
+    }
+
+    /// The output's size, type and geometry.
+    pub fn header(&self) -> &Header {
+        self.plan.header()
+    }
+
+    /// What will change or be lost.
+    pub fn notes(&self) -> &[String] {
+        &self.plan.notes
+    }
+
+    /// About how much host memory it will take, in bytes.
+    pub fn memory(&self) -> u64 {
+        self.plan.memory()
+    }
+
+    pub(crate) fn bricks(&self) -> usize {
+        self.plan.bricks()
+    }
+
+    /// Writes all or nothing: a failure or a cancel leaves any existing file as it was.
+    pub fn write(self, replace: bool, progress: &Progress) -> Result<Written> {
+        let written = self
+            .check_disk()
+            .and_then(|()| self.plan.run(progress, |source| self.writer.write(source, &self.path, replace)));
+        let (paths, notes) = written.map_err(|error| error.in_file(&self.path))?;
+        Ok(Written { paths, notes })
+    }
+
+    fn check_disk(&self) -> Result<()> {
+        // No format here compresses better than deflate's best.
+        let least = self.header().total_bytes() / if may_compress(&self.path) { 1032 } else { 1 };
+        match fs4::available_space(self.path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."))) {
+            Ok(free) if free < least && free > 0 => {
+                let cause = format!("the output needs at least {least} bytes, and the disk has {free} free");
+                Err(Error::invalid(cause, "Use a smaller grid or type, or another disk"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn may_compress(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    !["npy", "nii", "raw", "nrrd", "nhdr", "mrc", "dds"].iter().any(|plain| extension.eq_ignore_ascii_case(plain))
+}

@@ -1,0 +1,132 @@
+//! Cuts a brick out of a source. Beyond the volume it holds what the address mode puts there, so whatever samples the
+//! brick needs no addressing, and gets the same taps as from the whole volume.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Progress;
+use crate::Result;
+use crate::texture::AddressMode;
+use crate::volume::{Axis, Block, Buffer, PerAxis, SLAB_BYTES, Size, Source};
+
+/// A box of source indices, which may reach beyond the volume.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Span {
+    pub start: PerAxis<i64>,
+    pub size: Size,
+}
+
+impl Span {
+    /// From the first and last index on each axis.
+    pub fn from_fn(ends: impl Fn(Axis) -> [i64; 2]) -> Self {
+        let ends = PerAxis::from_fn(ends);
+        Self {
+            start: PerAxis::from_fn(|axis| ends[axis][0]),
+            size: Size::from_fn(|axis| (ends[axis][1] - ends[axis][0] + 1) as usize),
+        }
+    }
+}
+
+/// One array to make from the stored values.
+pub(super) struct Field<'a> {
+    /// The border texel, which also gives the length of a texel.
+    pub border: Vec<u8>,
+    /// From a run of stored texels to as many of this field's.
+    pub convert: Box<Conversion<'a>>,
+}
+
+type Conversion<'a> = dyn Fn(&[u8], &mut [u8]) + Sync + 'a;
+
+/// Where a brick comes from.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub source: &'a dyn Source,
+    pub frame: usize,
+    pub progress: &'a Progress,
+}
+
+/// The source index of each of the brick's texels on one axis. `None` is the border.
+type Indices = Vec<Option<usize>>;
+
+fn bounds(indices: &[Option<usize>]) -> Range<usize> {
+    let inside = indices.iter().flatten();
+    inside.clone().min().zip(inside.max()).map_or(0..0, |(&least, &most)| least..most + 1)
+}
+
+/// How many of these planes can come from one read of at most `depth` slices.
+fn planes_in_one_read(planes: &[Option<usize>], depth: usize) -> usize {
+    let (mut least, mut most) = (usize::MAX, 0);
+    let fits = |plane: &&Option<usize>| {
+        plane.is_none_or(|z| {
+            (least, most) = (least.min(z), most.max(z));
+            most - least < depth
+        })
+    };
+    planes.iter().take_while(fits).count()
+}
+
+pub(super) fn gather(
+    origin: Origin,
+    span: &Span,
+    address: PerAxis<AddressMode>,
+    fields: &[Field],
+) -> Result<Vec<Buffer>> {
+    let (header, size) = (origin.source.header(), span.size);
+    let allocate = |field: &Field| Buffer::zeroed(size.count().saturating_mul(field.border.len()));
+    let mut bricks = fields.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+    let indices: PerAxis<Indices> = PerAxis::from_fn(|axis| {
+        (0..size[axis] as i64).map(|i| address[axis].resolve(span.start[axis] + i, header.size[axis])).collect()
+    });
+    let (columns, rows) = (bounds(&indices.x), bounds(&indices.y));
+    let runs: Vec<_> =
+        indices.x.chunk_by(|a, b| a.is_some() && a.map(|x| x + 1) == *b).map(|run| (run[0], run.len())).collect();
+
+    let slice_bytes = columns.len() * rows.len() * header.texel_bytes();
+    let depth = (SLAB_BYTES / slice_bytes.max(1)).clamp(1, header.size.z);
+    let mut scratch = Buffer::zeroed(depth * slice_bytes)?;
+    let mut done = 0;
+    while done < size.z {
+        origin.progress.check()?;
+        let planes = &indices.z[done..][..planes_in_one_read(&indices.z[done..], depth)];
+        let wanted = Block::new(columns.clone(), rows.clone(), bounds(planes));
+        let (stored, held) = match origin.source.resident() {
+            Some(volume) => (volume.bytes(), Block::whole(header.size)),
+            None => {
+                let stored = &mut scratch[..wanted.z.len() * slice_bytes];
+                if !stored.is_empty() {
+                    origin.source.read_block(origin.frame, &wanted, stored)?;
+                }
+                (&*stored, wanted)
+            }
+        };
+        for (field, brick) in fields.iter().zip(&mut bricks) {
+            let width = field.border.len();
+            let part = &mut brick[done * size.y * size.x * width..][..planes.len() * size.y * size.x * width];
+            // Whole words keep the converted row aligned for any type.
+            let new_row = || vec![0u64; (columns.len() * width).div_ceil(8)];
+            part.par_chunks_exact_mut(size.x * width).enumerate().for_each_init(new_row, |converted, (i, mut out)| {
+                let converted = &mut bytemuck::cast_slice_mut(converted)[..columns.len() * width];
+                let row = indices.y[i % size.y].zip(planes[i / size.y]).filter(|_| !columns.is_empty());
+                if let Some((y, z)) = row {
+                    let first = ((z - held.z.start) * held.y.len() + y - held.y.start) * held.x.len() + columns.start
+                        - held.x.start;
+                    (field.convert)(
+                        &stored[first * header.texel_bytes()..][..columns.len() * header.texel_bytes()],
+                        converted,
+                    );
+                }
+                for &(first, length) in &runs {
+                    let run;
+                    (run, out) = std::mem::take(&mut out).split_at_mut(length * width);
+                    match row.and(first) {
+                        Some(x) => run.copy_from_slice(&converted[(x - columns.start) * width..][..length * width]),
+                        None => run.chunks_exact_mut(width).for_each(|texel| texel.copy_from_slice(&field.border)),
+                    }
+                }
+            });
+        }
+        done += planes.len();
+    }
+    Ok(bricks)
+}

@@ -1,0 +1,137 @@
+//! Cuts the output into tiles whose bricks fit the memory at hand.
+
+use super::gather::Span;
+use super::sampling::Sampling;
+use crate::Result;
+use crate::backend::Engine;
+use crate::volume::{Axis, Block, Size};
+
+/// Once there must be several bricks, larger ones gain nothing, and the first would keep the writer waiting.
+const LARGEST_USEFUL_BRICK: usize = 1 << 30;
+
+/// The most bytes that each thing may take.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Budget {
+    /// A brick, when there is only ever one.
+    pub lone_brick: usize,
+    /// A brick, when each engine holds one and loads the next.
+    brick: usize,
+    /// Finished slices, kept while a layer of tiles is made.
+    layer: usize,
+}
+
+impl Budget {
+    pub fn new(memory: Option<u64>, engines: &[Engine], frames: usize) -> Result<Self> {
+        let host = usize::try_from(memory.unwrap_or_else(|| available_memory() / 2)).unwrap_or(usize::MAX);
+        let mut room = host / 4 * 3;
+        for engine in engines {
+            room = room.min(engine.free_memory()?.map_or(room, |free| free / 4 * 3));
+        }
+        let room = room / engines.len();
+        Ok(Self {
+            lone_brick: if frames > 1 { room / 2 } else { room },
+            brick: (room / 2).min(LARGEST_USEFUL_BRICK),
+            layer: host / 4,
+        })
+    }
+}
+
+fn available_memory() -> u64 {
+    let number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
+    let read = |path| std::fs::read_to_string(path).ok();
+    let free = read("/proc/meminfo")
+        .and_then(|info| number(info.split_once("MemAvailable:")?.1))
+        .map(|kilobytes| kilobytes << 10);
+    let container = read("/sys/fs/cgroup/memory.max").and_then(|limit| number(&limit));
+    free.unwrap_or(8 << 30).min(container.unwrap_or(u64::MAX))
+}
+
+/// Equal tiles, in layers along z.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tiling {
+    pub output: Size,
+    pub tile: Size,
+}
+
+impl Tiling {
+    pub fn choose(sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {
+        let output = &sampling.encoder().output;
+        let size = output.size;
+        let bytes = |span: &Span| span.size.count().saturating_mul(sampling.texel_bytes());
+        // Each engine takes a band of every slice, so that all of them work on the slab that the writer waits for.
+        let mut tiling = Self { output: size, tile: Size { y: size.y.div_ceil(engines.len()), ..size } };
+        // However little memory is allowed, a brick should be more than its halo.
+        let floor = bytes(&sampling.span(&Self { tile: Size::new(1, 1, 1), ..tiling }.middle()));
+        let is_whole = floor == bytes(&sampling.span(&Block::whole(size)));
+        loop {
+            if tiling.per_layer() > engines.len() {
+                tiling.tile.z = tiling.tile.z.min((budget.layer / output.slice_bytes()).max(1));
+            }
+            let allowed = if tiling.count() <= engines.len() { budget.lone_brick } else { budget.brick };
+            let fits = |span: Span| {
+                let within_limits =
+                    !sampling.needs_texture() || engines.iter().all(|engine| engine.limits().allow(span.size));
+                within_limits && bytes(&span) <= allowed.max(floor.saturating_mul(8))
+            };
+            if is_whole
+                || tiling.tile.count() == 1
+                || (0..tiling.count()).all(|index| fits(sampling.span(&tiling.block(index))))
+            {
+                return tiling;
+            }
+            let halved = |axis: Axis| {
+                let mut halved = tiling;
+                halved.tile[axis] = tiling.tile[axis].div_ceil(2);
+                halved
+            };
+            // Cutting along z keeps the source's reads in order, so it wins unless another cut is clearly better.
+            let cost = |&axis: &Axis| {
+                let span = sampling.span(&halved(axis).middle());
+                let too_long = sampling.needs_texture() && !engines[0].limits().allow(span.size);
+                let longest = if too_long { span.size.to_array().into_iter().max() } else { None };
+                (longest, bytes(&span) / 4 * if axis == Axis::Z { 4 } else { 5 }, std::cmp::Reverse(tiling.tile[axis]))
+            };
+            tiling =
+                Axis::ALL.into_iter().filter(|&axis| tiling.tile[axis] > 1).min_by_key(cost).map_or(tiling, halved);
+        }
+    }
+
+    fn counts(&self) -> Size {
+        Size::from_fn(|axis| self.output[axis].div_ceil(self.tile[axis]))
+    }
+
+    pub fn per_layer(&self) -> usize {
+        self.counts().x * self.counts().y
+    }
+
+    pub fn count(&self) -> usize {
+        self.counts().count()
+    }
+
+    /// Tiles are numbered with x fastest.
+    pub fn block(&self, index: usize) -> Block {
+        let place =
+            Size::new(index % self.counts().x, index / self.counts().x % self.counts().y, index / self.per_layer());
+        Block::from_fn(|axis| {
+            place[axis] * self.tile[axis]..((place[axis] + 1) * self.tile[axis]).min(self.output[axis])
+        })
+    }
+
+    /// A tile at the centre, where bricks are least cut short by the volume's ends.
+    fn middle(&self) -> Block {
+        Block::from_fn(|axis| (self.output[axis] - self.tile[axis]) / 2..(self.output[axis] + self.tile[axis]) / 2)
+    }
+
+    /// About the most host memory that the job takes.
+    pub fn memory(&self, sampling: &dyn Sampling, engines: usize) -> u64 {
+        let output = &sampling.encoder().output;
+        let bricks = (self.count() * output.frames).min(2 * engines);
+        let layer = if self.per_layer() > engines { self.tile.z * output.slice_bytes() } else { 0 };
+        (sampling
+            .span(&self.middle())
+            .size
+            .count()
+            .saturating_mul(sampling.texel_bytes() * bricks)
+            .saturating_add(layer)) as u64
+    }
+}
