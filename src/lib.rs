@@ -1,9 +1,87 @@
-//! Texelscope.
-#![allow(dead_code, unused_imports)]
+//! Open volumes, see what CUDA's `tex3D` returns for them, and resample them: on a GPU, or bit for bit without one.
+//!
+//! The CPU's model of the texture unit has been measured against Hopper cards (H100, H200) and no other generation.
+//!
+//! # Sampling
+//!
+//! ```
+//! use texelscope::{Backend, BackendChoice, Coordinate, Size, Texture, TextureOptions, Volume};
+//!
+//! let squares = [1.0f32, 4.0, 9.0, 16.0, 25.0, 36.0, 49.0, 64.0];
+//! let volume = Volume::from_values(Size::new(2, 2, 2), 1, &squares)?;
+//! let backend = Backend::new(&BackendChoice::Auto)?;
+//! let texture = Texture::new(&backend, &volume, &TextureOptions::default())?;
+//!
+//! let probe = texture.probe(Coordinate::new(0.66, 0.941, 0.918))?;
+//! assert_eq!(probe.value[0] as f32, 18.902344);
+//! assert!((probe.ideal[0] - 18.8067).abs() < 1e-4);
+//! # Ok::<(), texelscope::Error>(())
+//! ```
+//!
+//! # Resampling a file
+//!
+//! Options start from `default()`, so that new ones can be added without breaking your code.
+//!
+//! ```no_run
+//! use texelscope::{Backend, Dataset, Export, Grid, Method, OpenOptions, PerAxis, Progress, ResampleOptions};
+//!
+//! let scan = Dataset::open("scan.nii.gz", &OpenOptions::default())?;
+//! let mut options = ResampleOptions::default();
+//! options.grid = Grid::Spacing(PerAxis::splat(1.0));
+//! options.method = Method::Cubic;
+//! Export::plan(&Backend::cpu(), &scan, &options, "even.nrrd")?.write(false, &Progress::default())?;
+//! # Ok::<(), texelscope::Error>(())
+//! ```
 
+// Some of what the window needs lives in the layers below it.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
+mod backend;
+mod cli;
+mod cpu;
+mod cuda;
+mod dataset;
 mod error;
 mod formats;
+mod grid;
+#[cfg(feature = "gui")]
+mod gui;
+mod inspect;
 mod named;
+mod present;
+mod resample;
+mod texture;
 mod volume;
 
+pub use backend::{Backend, BackendChoice};
+pub use cuda::DeviceInfo;
+pub use dataset::{Dataset, OpenOptions};
 pub use error::{Error, Result};
+pub use formats::{AxisOrder, Endian, RawLayout};
+pub use grid::{Align, Grid};
+pub use inspect::{Finding, HostTexel, Layer, Plane, Probe, Severity, Slice, Texture, Verification, Viewport, verify};
+pub use resample::{Export, Method, OutputType, Progress, ResampleOptions, Written, resample};
+pub use texture::{AddressMode, Filter, Limits, ReadMode, Sampler, Setup, TextureOptions};
+pub use volume::{
+    Axis, AxisInfo, Coordinate, DataType, Geometry, Header, PerAxis, Scalar, Size, Space, Statistics, TexelIndex,
+    Volume, World,
+};
+
+/// What the command line asks the window to start with.
+#[derive(Clone, Debug, Default)]
+struct Launch {
+    file: Option<std::path::PathBuf>,
+    open: OpenOptions,
+    frame: usize,
+    texture: TextureOptions,
+    backend: BackendChoice,
+}
+
+/// The `texelscope` executable. It is not part of the library's API.
+#[doc(hidden)]
+pub fn executable() -> std::process::ExitCode {
+    #[cfg(feature = "gui")]
+    return cli::run(gui::run);
+    #[cfg(not(feature = "gui"))]
+    cli::run(|_| anyhow::bail!("this build has no window. Use a command (see --help), or build with the gui feature"))
+}

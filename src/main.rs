@@ -1,3 +1,5 @@
-//! The executable.
+//! The `texelscope` executable.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    texelscope::executable()
+}

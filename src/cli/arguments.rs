@@ -1,0 +1,335 @@
+//! The command line's grammar. Everything is parsed to plain values here.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::present::colour::ColourMap;
+use crate::present::parse;
+use crate::present::picture::View;
+use crate::{
+    AddressMode, Align, Axis, AxisOrder, BackendChoice, Coordinate, DataType, Endian, Filter, Grid, Method,
+    OpenOptions, OutputType, PerAxis, Plane, RawLayout, ReadMode, Size, TextureOptions,
+};
+
+/// Inspect and resample CUDA 3D textures, with the GPU's exact bits on any machine (measured on Hopper only).
+///
+/// With no command, it opens the window: on FILE, or on a built-in volume.
+#[derive(Parser)]
+#[command(name = "texelscope", version, args_conflicts_with_subcommands = true)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The volume to open in the window
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Describe a volume: its size, type, geometry and range
+    Info(Info),
+    /// Show what tex3D returns at some coordinates, beside the host's values
+    Sample(Sample),
+    /// Write one slice as a PNG
+    Slice(Slice),
+    /// Resample a volume onto another grid, or convert it
+    Resample(Box<Resample>),
+    /// Compare this machine's GPU with the CPU model, bit for bit
+    Verify(Verify),
+    /// Time this machine's GPU and CPU
+    Bench(Bench),
+    /// List the back ends and their limits
+    Devices(Devices),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub(super) struct Input {
+    /// The variable, dataset, array or series in a container
+    #[arg(long, value_name = "NAME")]
+    var: Option<String>,
+    /// The index on the time axis [default: 0; resample keeps every frame]
+    #[arg(long, value_name = "N")]
+    pub frame: Option<usize>,
+    /// The channels to take
+    #[arg(long, value_name = "0,2,5", value_parser = parse::numbers::<usize>)]
+    select: Option<std::vec::Vec<usize>>,
+    /// What a bare array's dimensions are, slowest first
+    #[arg(long, value_name = "tzyxc")]
+    axes: Option<AxisOrder>,
+    /// The layout of a headerless file, binary or text, such as 32,32,32:u8
+    #[arg(long, value_name = "NX,NY,NZ:TYPE[xC]")]
+    raw: Option<RawLayout>,
+    /// Its byte order: little or big [default: little]
+    #[arg(long, value_name = "ORDER")]
+    endian: Option<Endian>,
+    /// The bytes before its first value
+    #[arg(long, value_name = "BYTES")]
+    skip: Option<u64>,
+    /// Transpose: with yzx, the new x is the old y, the new y the old z, the new z the old x
+    #[arg(long, value_name = "yzx", value_parser = parse::permutation)]
+    permute: Option<PerAxis<Axis>>,
+    /// Spacing for a file that has none
+    #[arg(long, value_name = "S[,S,S]", value_parser = parse::per_axis, allow_hyphen_values = true)]
+    source_spacing: Option<PerAxis<f64>>,
+    /// Coordinates for a file that has none, written like --axis
+    #[arg(long, value_name = "NAME=VALUES", value_parser = parse::axis)]
+    source_axis: Vec<(String, Vec<f64>)>,
+}
+
+impl Input {
+    pub fn options(&self) -> OpenOptions {
+        OpenOptions {
+            variable: self.var.clone(),
+            axes: self.axes.clone(),
+            raw: self.raw,
+            endian: self.endian,
+            skip: self.skip,
+            select: self.select.clone(),
+            permute: self.permute,
+            spacing: self.source_spacing,
+            coordinates: self.source_axis.clone(),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Texture")]
+pub(super) struct Texture {
+    /// The texel type: u8, i8, u16, i16, u32, i32, f16 or f32 [default: the stored type, or f32 where that will not do]
+    #[arg(long, value_name = "TYPE")]
+    format: Option<DataType>,
+    /// 1, 2 or 4 [default: the fewest that hold the data]
+    #[arg(long, value_name = "N")]
+    channels: Option<usize>,
+    /// Coordinates run from 0 to 1, not from 0 to the size
+    #[arg(long)]
+    normalized: bool,
+    /// wrap, clamp, mirror or border; one, or three for x,y,z [default: clamp]
+    #[arg(long, value_name = "MODE[,MODE,MODE]", value_parser = parse::address)]
+    pub address: Option<PerAxis<AddressMode>>,
+    /// point or linear [default: linear]
+    #[arg(long)]
+    filter: Option<Filter>,
+    /// element or normalized-float [default: element, but normalized-float to filter 8- and 16-bit integers]
+    #[arg(long, value_name = "MODE")]
+    read: Option<ReadMode>,
+    /// CUDA's borderColor: one value or four
+    #[arg(long, value_name = "V[,V,V,V]", default_value = "0", value_parser = parse::border, allow_hyphen_values = true)]
+    border: [f64; 4],
+    #[command(flatten)]
+    pub backend: BackendArgument,
+}
+
+impl Texture {
+    pub fn options(&self) -> TextureOptions {
+        let Self { format, channels, normalized, read, border, .. } = *self;
+        TextureOptions {
+            format,
+            channels,
+            normalized,
+            read,
+            border,
+            address: self.address.unwrap_or_default(),
+            filter: self.filter.unwrap_or_default(),
+        }
+    }
+
+    /// Whether any option is given that only a texture has.
+    pub fn is_about_texture(&self) -> bool {
+        self.format.is_some()
+            || self.channels.is_some()
+            || self.normalized
+            || self.filter.is_some()
+            || self.read.is_some()
+    }
+}
+
+#[derive(Args)]
+pub(super) struct BackendArgument {
+    /// auto, cpu, cuda or cuda:N; resample also takes a list such as cuda:0,cuda:1
+    #[arg(long = "backend", value_name = "BACKEND", default_value = "auto")]
+    pub choice: BackendChoice,
+}
+
+#[derive(Args)]
+pub(super) struct Info {
+    /// The volume
+    pub file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+#[derive(Args)]
+pub(super) struct Sample {
+    /// The volume
+    pub file: PathBuf,
+    /// A coordinate; repeat it for more
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::coordinate, allow_hyphen_values = true, required_unless_present = "points")]
+    pub at: Vec<Coordinate>,
+    /// Coordinates, as an [n, 3] f32 array
+    #[arg(long, value_name = "P.npy", conflicts_with = "at")]
+    pub points: Option<PathBuf>,
+    /// Write the results as an [n, channels] array
+    #[arg(short, long, value_name = "OUT.npy")]
+    pub output: Option<PathBuf>,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Show each step: coordinate, addressing, taps and result
+    #[arg(long)]
+    pub explain: bool,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
+}
+
+#[derive(Args)]
+pub(super) struct Slice {
+    /// The volume
+    pub file: PathBuf,
+    /// The picture to write
+    #[arg(short, long, value_name = "OUT.png")]
+    pub output: PathBuf,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// xy, xz or yz
+    #[arg(long, default_value = "xy")]
+    pub plane: Plane,
+    /// Which slice, from 0; it may be fractional, or beyond the volume [default: the middle one]
+    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = parse::number::<f64>)]
+    pub index: Option<f64>,
+    /// host, texture, split or difference
+    #[arg(long, default_value = "split")]
+    pub view: View,
+    /// Pixels for each texel
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
+    pub zoom: u32,
+    /// Texels to show beyond each edge
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub margin: u32,
+    /// gray, viridis, magma, turbo or diverging [default: gray, or diverging for a difference]
+    #[arg(long, value_name = "MAP")]
+    pub map: Option<ColourMap>,
+    /// The values at the ends of the map [default: the slice's least and greatest]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = parse::range, allow_hyphen_values = true)]
+    pub range: Option<[f64; 2]>,
+    /// The one channel to show [default: 0, or RGB with 3 or 4 channels]
+    #[arg(long, value_name = "CHANNEL")]
+    pub show: Option<usize>,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
+}
+
+#[derive(Args)]
+pub(super) struct Resample {
+    /// The volume
+    pub file: PathBuf,
+    /// The file to write; its extension gives the format
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// texture, nearest, linear, cubic or area [default: linear, but texture with an option that only a texture has]
+    #[arg(long)]
+    pub method: Option<Method>,
+    /// same, fetched, or a type such as f32
+    #[arg(long, value_name = "TYPE", default_value = "same")]
+    pub dtype: OutputType,
+    /// Leave missing values out of the blend, and scale the other weights up to 1
+    #[arg(long)]
+    pub skip_missing: bool,
+    /// Write NaN, or the fill, for samples outside the source
+    #[arg(long)]
+    pub nan_outside: bool,
+    /// The host memory to work within, such as 512M [default: half of what is free]
+    #[arg(long, value_name = "SIZE", value_parser = parse::bytes)]
+    pub memory: Option<u64>,
+    #[command(flatten)]
+    pub grid: GridArguments,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Grid (with none, the file is converted)")]
+pub(super) struct GridArguments {
+    /// This many samples in the same box; --rotate and --matrix also take it
+    #[arg(long, value_name = "NX,NY,NZ", value_parser = parse::size, conflicts_with_all = ["scale", "spacing", "like", "axis"])]
+    pub size: Option<Size>,
+    /// This many times as many samples in the same box
+    #[arg(long, value_name = "F[,F,F]", value_parser = parse::per_axis, allow_hyphen_values = true, group = "grid")]
+    pub scale: Option<PerAxis<f64>>,
+    /// What --size and --scale keep: edges, or corners for the end texels' centres [default: edges; corners on a latitude]
+    #[arg(long, conflicts_with_all = ["spacing", "rotate", "matrix", "like", "axis"])]
+    pub align: Option<Align>,
+    /// Exactly this spacing, from the same first corner
+    #[arg(long, value_name = "S[,S,S]", value_parser = parse::per_axis, allow_hyphen_values = true, group = "grid")]
+    pub spacing: Option<PerAxis<f64>>,
+    /// Turn the content about the volume's centre, right-handed
+    #[arg(long, value_name = "AX,AY,AZ:DEGREES", value_parser = parse::rotation, allow_hyphen_values = true, group = "grid")]
+    pub rotate: Option<Grid>,
+    /// 12 numbers, row by row, that take an output index to a source index
+    #[arg(long, value_name = "M,...", value_parser = parse::matrix, allow_hyphen_values = true, group = "grid")]
+    pub matrix: Option<[[f64; 4]; 3]>,
+    /// Another file's grid, through both files' world coordinates
+    #[arg(long, value_name = "FILE", group = "grid")]
+    pub like: Option<PathBuf>,
+    /// World coordinates on an axis: NAME=START:STOP:STEP, NAME=V1,V2,... or NAME=@FILE; repeat it for other axes
+    #[arg(long, value_name = "NAME=VALUES", value_parser = parse::axis, group = "grid")]
+    pub axis: Vec<(String, Vec<f64>)>,
+}
+
+#[derive(Args)]
+pub(super) struct Verify {
+    /// The least number of samples to compare
+    #[arg(long, value_name = "N", default_value = "100000000")]
+    pub samples: u64,
+    /// Chooses the random set-ups
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub seed: u64,
+    /// Where to write the first differing case, if there is one [default: a new texelscope-case-N.json]
+    #[arg(short, long, value_name = "CASE.json")]
+    pub output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub backend: BackendArgument,
+}
+
+#[derive(Args)]
+pub(super) struct Bench {
+    /// The side of the CPU's cube; the GPU's is twice as long
+    #[arg(long, value_name = "N", default_value = "256", value_parser = clap::value_parser!(u16).range(8..=512))]
+    pub side: u16,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub backend: BackendArgument,
+}
+
+#[derive(Args)]
+pub(super) struct Devices {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}

@@ -1,0 +1,39 @@
+//! `texelscope info`.
+
+use super::arguments::Info;
+use super::{open, terminal};
+use crate::present::numbers::{byte_size, computed, exact, list, rounded};
+use crate::present::{explain, json, summary};
+use crate::{Axis, World};
+
+pub(super) fn run(arguments: Info) -> anyhow::Result<()> {
+    let dataset = open(&arguments.file, &arguments.input)?;
+    let statistics = dataset.statistics(arguments.input.frame.unwrap_or(0))?;
+    if arguments.json {
+        return Ok(terminal::print_json(&json::info(&dataset, &statistics))?);
+    }
+    let (header, geometry) = (dataset.header(), &dataset.header().geometry);
+    let vector = |point: World| format!("({})", list(&point.to_array(), |value| rounded(value, 7)));
+    let physical = statistics.physical.filter(|_| !header.stores_physical() || header.value_unit.is_some());
+    let fields = [
+        ("format", Some(dataset.format().to_owned())),
+        ("variable", dataset.variable().map(str::to_owned)),
+        ("variables", (dataset.variables().len() > 1).then(|| dataset.variables().join(", "))),
+        ("size", Some(format!("{} ({})", summary::shape(header), byte_size(header.total_bytes())))),
+        ("stored", statistics.stored.map(|range| range.map(|end| exact(end, header.dtype)).join(" to "))),
+        ("sum", Some(computed(statistics.sum))),
+        ("scaling", summary::scaling(header)),
+        ("physical", physical.map(|range| summary::with_unit(range.map(computed).join(" to "), &header.value_unit))),
+        ("missing", (statistics.missing > 0).then(|| statistics.missing.to_string())),
+        ("x", summary::axis(&geometry.axes[Axis::X])),
+        ("y", summary::axis(&geometry.axes[Axis::Y])),
+        ("z", summary::axis(&geometry.axes[Axis::Z])),
+        ("time", summary::axis(&header.time)),
+        ("origin", geometry.origin.map(vector)),
+        ("directions", geometry.directions.map(|all| all.to_array().map(vector).join(" "))),
+        ("space", geometry.space.map(|space| space.to_string())),
+    ];
+    let rows: Vec<[String; 2]> =
+        fields.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).collect();
+    Ok(terminal::print(explain::table(rows.iter().map(|row| &row[..])).join("\n"))?)
+}

@@ -1,0 +1,75 @@
+//! The commands.
+
+mod arguments;
+mod info;
+mod machine;
+mod resample;
+mod sample;
+mod slice;
+mod terminal;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, BackendArgument, Command, Input};
+use clap::Parser;
+
+use crate::{Backend, Dataset, Launch};
+
+/// Runs the command line. With no command, it hands its arguments to `open_window`.
+pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> ExitCode {
+    let Arguments { command, file, input, texture } = Arguments::parse();
+    let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
+    let result = match command {
+        Some(Command::Info(arguments)) => succeed(info::run(arguments)),
+        Some(Command::Sample(arguments)) => succeed(sample::run(arguments)),
+        Some(Command::Slice(arguments)) => succeed(slice::run(arguments)),
+        Some(Command::Resample(arguments)) => succeed(resample::run(*arguments)),
+        Some(Command::Verify(arguments)) => machine::verify(arguments),
+        Some(Command::Bench(arguments)) => succeed(machine::bench(arguments)),
+        Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
+        None => {
+            let frame = input.frame.unwrap_or(0);
+            let launch = Launch {
+                file,
+                open: input.options(),
+                frame,
+                texture: texture.options(),
+                backend: texture.backend.choice,
+            };
+            succeed(check_file(launch.file.as_deref()).and_then(|()| open_window(launch)))
+        }
+    };
+    result.unwrap_or_else(|error| {
+        if terminal::is_closed_pipe(&error) {
+            return ExitCode::SUCCESS;
+        }
+        terminal::tell("error", error);
+        ExitCode::from(2)
+    })
+}
+
+/// A mistyped command looks like a file, and deserves a word rather than a window.
+fn check_file(file: Option<&Path>) -> anyhow::Result<()> {
+    match file.filter(|file| !file.exists()) {
+        Some(file) => {
+            anyhow::bail!("{}: there is no such file or command. Check the path, or see --help", file.display())
+        }
+        None => Ok(()),
+    }
+}
+
+fn open(file: &Path, input: &Input) -> crate::Result<Dataset> {
+    Dataset::open(file, &input.options()).inspect(|dataset| terminal::note_all(dataset.notes()))
+}
+
+/// Starts the back end while `read` runs, since a card takes a quarter of a second to start, and says which it is.
+fn with_backend<T>(argument: &BackendArgument, read: impl FnOnce() -> crate::Result<T>) -> crate::Result<(Backend, T)> {
+    std::thread::scope(|scope| {
+        let starting = scope.spawn(|| Backend::new(&argument.choice));
+        let read = read();
+        let backend = starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        terminal::tell("backend", &backend);
+        Ok((backend, read?))
+    })
+}

@@ -1,0 +1,119 @@
+//! The JSON that scripts read. Fields may be added, but never renamed or removed.
+
+use serde_json::{Value, json};
+
+use super::numbers;
+use crate::dataset::Dataset;
+use crate::inspect::verify::Difference;
+use crate::inspect::{HostTexel, Probe};
+use crate::volume::{Axis, AxisInfo, Statistics};
+
+/// JSON has no numbers that are not finite, so those are strings.
+pub(crate) fn number(value: f64) -> Value {
+    match value {
+        _ if value.is_nan() => "NaN".into(),
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ if value.abs() < 9e15 && (value as i64 as f64).to_bits() == value.to_bits() => (value as i64).into(),
+        _ => value.into(),
+    }
+}
+
+fn array(values: &[f64]) -> Value {
+    values.iter().map(|&value| number(value)).collect()
+}
+
+fn hex(bits: &[u32]) -> Value {
+    bits.iter().map(|&bits| numbers::bits(bits)).collect()
+}
+
+pub(crate) fn info(dataset: &Dataset, statistics: &Statistics) -> Value {
+    let header = dataset.header();
+    let geometry = &header.geometry;
+    let per_axis = |field: fn(&AxisInfo) -> Value| {
+        let values = Axis::ALL.map(|axis| field(&geometry.axes[axis]));
+        if values.iter().all(Value::is_null) { Value::Null } else { json!(values) }
+    };
+    json!({
+        "format": dataset.format(),
+        "variable": dataset.variable(),
+        "variables": dataset.variables(),
+        "size": header.size.to_array(),
+        "channels": header.channels,
+        "frames": header.frames,
+        "dtype": header.dtype.name(),
+        "scale": number(header.scale),
+        "offset": number(header.offset),
+        "fill": header.fill.map(number),
+        "spacing": geometry.spacing().map(|spacing| array(&spacing.to_array())),
+        "min": statistics.stored.map(|[least, _]| number(least)),
+        "max": statistics.stored.map(|[_, most]| number(most)),
+        "sum": number(statistics.sum),
+        "missing": statistics.missing,
+        "origin": geometry.origin.map(|origin| array(&origin.to_array())),
+        "directions": geometry.directions.map(|all| all.to_array().map(|direction| array(&direction.to_array()))),
+        "space": geometry.space.map(|space| space.name()),
+        "units": per_axis(|axis| json!(axis.unit)),
+        "axes": per_axis(|axis| json!(axis.name)),
+        "coordinates": per_axis(|axis| json!(axis.coordinates.as_deref().map(array))),
+        "value_unit": header.value_unit,
+        "notes": dataset.notes(),
+    })
+}
+
+fn host(host: &HostTexel) -> Value {
+    // Integers go through their digits, which keeps all 64 bits.
+    let integers = || numbers::stored(host).iter().filter_map(|digits| digits.parse::<Value>().ok()).collect();
+    let stored = if host.dtype.is_float() { array(&host.stored) } else { integers() };
+    json!({"index": host.index.to_array(), "stored": stored, "physical": array(&host.physical)})
+}
+
+pub(crate) fn probe(probe: &Probe, explain: bool) -> Value {
+    let findings = probe.findings.iter().map(|finding| {
+        json!({"id": finding.id, "severity": finding.severity.name(), "message": finding.message, "fix": finding.fix})
+    });
+    let mut sample = json!({
+        "at": array(&probe.at.to_array().map(f64::from)),
+        "host": probe.host.as_ref().map(host),
+        "texture": {"value": array(&probe.value), "bits": hex(&probe.bits), "physical": array(&probe.physical)},
+        "ideal": array(&probe.ideal),
+        "findings": findings.collect::<Value>(),
+    });
+    if explain {
+        let axes = Axis::ALL.map(|axis| {
+            let landing = &probe.landings[axis];
+            json!({
+                "address": probe.addressing[axis].mode.name(),
+                "texels": number(landing.texels),
+                "indices": landing.indices,
+                "fraction": landing.fraction(),
+            })
+        });
+        let taps = probe.taps.iter().map(|tap| {
+            json!({"index": tap.index.map(|index| index.to_array()), "weight": tap.weight, "live": tap.is_live, "value": array(&tap.values)})
+        });
+        sample["steps"] =
+            json!({"axes": axes, "taps": taps.collect::<Value>(), "model_bits": probe.model_bits.as_deref().map(hex)});
+    }
+    sample
+}
+
+/// All that one differing sample depends on. Floats are given as bits, so that nothing is lost on the way.
+pub(crate) fn difference(difference: &Difference) -> Value {
+    let Difference { seed, size, setup, at, texels, gpu, model } = difference;
+    json!({
+        "case": seed.to_string(),
+        "size": size.to_array(),
+        "format": setup.format.name(),
+        "channels": setup.channels,
+        "normalized": setup.sampler.normalized,
+        "address": setup.sampler.address.to_array().map(|mode| mode.name()),
+        "filter": setup.sampler.filter.name(),
+        "read": setup.sampler.read.name(),
+        "border": hex(&setup.sampler.border.map(f32::to_bits)),
+        "at": hex(&at.to_array().map(f32::to_bits)),
+        "texels": texels.iter().map(|(index, bits)| json!({"index": index.to_array(), "bits": hex(bits)})).collect::<Value>(),
+        "gpu": hex(gpu),
+        "model": hex(model),
+    })
+}

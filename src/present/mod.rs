@@ -1,0 +1,9 @@
+//! Numbers, explanations, JSON and pictures, for both front ends. Nothing here knows egui.
+
+pub(crate) mod colour;
+pub(crate) mod explain;
+pub(crate) mod json;
+pub(crate) mod numbers;
+pub(crate) mod parse;
+pub(crate) mod picture;
+pub(crate) mod summary;

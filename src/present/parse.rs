@@ -1,0 +1,190 @@
+//! Numbers as people type them, on the command line and in the window.
+
+use std::str::FromStr;
+
+use crate::grid::Grid;
+use crate::texture::AddressMode;
+use crate::volume::{Axis, Coordinate, PerAxis, Size, World};
+use crate::{Error, Result};
+
+/// Values between commas, semicolons or spaces, with any brackets around them.
+fn words(text: &str) -> Result<Vec<String>> {
+    let text = text.replace('\u{2212}', "-").replace(['(', ')', '[', ']', '{', '}', '\u{feff}'], " ");
+    let words: Vec<_> = text.trim().trim_end_matches([',', ';']).split([',', ';']).map(str::split_whitespace).collect();
+    // Dropping an empty field would move the values after it to another axis.
+    if words.iter().any(|field| field.clone().next().is_none()) {
+        return Err(Error::invalid(
+            format!("a value is missing in {:?}", text.trim()),
+            "Put one between each two commas",
+        ));
+    }
+    Ok(words.into_iter().flatten().map(str::to_owned).collect())
+}
+
+/// Also takes the `f` of a C literal.
+pub(crate) fn number<T: FromStr>(word: &str) -> Result<T> {
+    let word = word.trim();
+    word.parse().or_else(|_| word.trim_end_matches(['f', 'F']).parse()).map_err(|_| {
+        let is_whole = "0.5".parse::<T>().is_err();
+        let (kind, fix) = if is_whole {
+            ("a whole number from 0 up", "Write it as in 64")
+        } else {
+            ("a number", "Write it as in 1.5 or 2e-3")
+        };
+        Error::invalid(format!("{word:?} is not {kind}"), fix)
+    })
+}
+
+pub(crate) fn numbers<T: FromStr>(text: &str) -> Result<Vec<T>> {
+    words(text)?.iter().map(|word| number(word)).collect()
+}
+
+fn exactly<T, const N: usize>(values: Vec<T>, example: &str) -> Result<[T; N]> {
+    values.try_into().map_err(|values: Vec<T>| {
+        Error::invalid(format!("{N} values are needed, not {}", values.len()), format!("Write it as in {example}"))
+    })
+}
+
+/// One value stands for all.
+fn one_or<T: Copy, const N: usize>(values: Vec<T>, example: &str) -> Result<[T; N]> {
+    if let [only] = values[..] { Ok([only; N]) } else { exactly(values, example) }
+}
+
+pub(crate) fn coordinate(text: &str) -> Result<Coordinate> {
+    exactly(numbers(text)?, "2.5,1.5,0.5").map(Coordinate::from)
+}
+
+pub(crate) fn size(text: &str) -> Result<Size> {
+    exactly(numbers(&text.replace(['x', 'X', '×'], ","))?, "128,128,64").map(Size::from)
+}
+
+pub(crate) fn per_axis(text: &str) -> Result<PerAxis<f64>> {
+    one_or(numbers(text)?, "2 or 2,2,1").map(PerAxis::from)
+}
+
+pub(crate) fn border(text: &str) -> Result<[f64; 4]> {
+    one_or(numbers(text)?, "0 or 1,0,0,1")
+}
+
+pub(crate) fn range(text: &str) -> Result<[f64; 2]> {
+    let [low, high]: [f64; 2] = exactly(numbers(text)?, "0,255")?;
+    let is_usable = low.is_finite() && high.is_finite() && low != high;
+    if is_usable {
+        Ok([low, high])
+    } else {
+        Err(Error::invalid("the range has no width", "Give two different finite numbers"))
+    }
+}
+
+pub(crate) fn address(text: &str) -> Result<PerAxis<AddressMode>> {
+    one_or(words(text)?.iter().map(|word| word.parse()).collect::<Result<_>>()?, "wrap or wrap,clamp,border")
+        .map(PerAxis::from)
+}
+
+pub(crate) fn permutation(text: &str) -> Result<PerAxis<Axis>> {
+    let axes =
+        text.chars().filter(|letter| !matches!(letter, ',' | ' ')).map(|letter| Axis::from_name(&letter.to_string()));
+    let axes = axes
+        .collect::<Option<Vec<_>>>()
+        .ok_or_else(|| Error::invalid("the axes are x, y and z", "Write it as in yzx"))?;
+    exactly(axes, "yzx").map(PerAxis::from)
+}
+
+pub(crate) fn matrix(text: &str) -> Result<[[f64; 4]; 3]> {
+    exactly::<f64, 12>(numbers(text)?, "1,0,0,0,0,1,0,0,0,0,1,0").map(bytemuck::must_cast)
+}
+
+/// `AX,AY,AZ:DEGREES`.
+pub(crate) fn rotation(text: &str) -> Result<Grid> {
+    let (about, degrees) =
+        text.split_once(':').ok_or_else(|| Error::invalid("the angle is missing", "Write it as in 0,0,1:30"))?;
+    Ok(Grid::Rotate {
+        about: World::from(exactly(numbers(about)?, "0,0,1:30")?),
+        degrees: number(degrees)?,
+        size: None,
+    })
+}
+
+/// A number of bytes, with K, M, G or T for powers of 1024.
+pub(crate) fn bytes(text: &str) -> Result<u64> {
+    let upper = text.trim().to_uppercase();
+    let digits = upper.trim_end_matches('B').trim_end_matches('I');
+    let power = digits.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |index| index + 1);
+    match digits[..digits.len() - power.min(1)].trim().parse::<f64>() {
+        Ok(amount) if amount > 0.0 => Ok((amount * 1024f64.powi(power as i32)) as u64),
+        _ => Err(Error::invalid(format!("{text:?} is not an amount of memory"), "Write it as in 512M or 2G")),
+    }
+}
+
+/// `NAME=START:STOP:STEP`, `NAME=V1,V2,...` or `NAME=@FILE`.
+pub(crate) fn axis(text: &str) -> Result<(String, Vec<f64>)> {
+    let (name, values) =
+        text.split_once('=').ok_or_else(|| Error::invalid("the axis has no name", "Write it as in z=0:10:0.5"))?;
+    Ok((name.trim().to_owned(), axis_values(values)?))
+}
+
+pub(crate) fn axis_values(text: &str) -> Result<Vec<f64>> {
+    if let Some(path) = text.trim().strip_prefix('@').map(std::path::Path::new) {
+        return listed_in_file(path).map_err(|error| error.in_file(path));
+    }
+    if !text.contains(':') {
+        return numbers(text);
+    }
+    let [start, stop, step]: [f64; 3] = exactly(text.split(':').map(number).collect::<Result<_>>()?, "0:10:0.5")?;
+    // STOP is included even when rounding leaves it a hair short.
+    let steps = ((stop - start) / step + 1e-9).floor();
+    if !(0.0..1e8).contains(&steps) {
+        let cause = format!("steps of {step} do not lead from {start} to {stop}");
+        return Err(Error::invalid(cause, "Give the step the sign of STOP - START, and at most 100 million steps"));
+    }
+    Ok((0..=steps as usize).map(|i| start + i as f64 * step).collect())
+}
+
+/// A NumPy array, or text with `#` comments.
+fn listed_in_file(path: &std::path::Path) -> Result<Vec<f64>> {
+    let content = std::fs::read(path)?;
+    if content.starts_with(b"\x93NUMPY") {
+        let array = crate::Dataset::open(path, &Default::default())?.read_frame(0)?;
+        let mut values = vec![0.0; array.bytes().len() / array.header().dtype.bytes()];
+        array.header().dtype.decode(array.bytes(), &mut values);
+        return Ok(values);
+    }
+    let text = String::from_utf8_lossy(&content);
+    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).filter_map(|line| line.split('#').next());
+    let lines = lines.filter(|line| !line.trim().is_empty()).map(numbers).collect::<Result<Vec<Vec<f64>>>>()?;
+    // Rows of two could as well be numbers with decimal commas.
+    if lines.len() > 1 && lines.iter().any(|line| line.len() == 2) && lines.iter().all(|line| line.len() <= 2) {
+        return Err(Error::invalid("its lines hold two values", "Put one value on each line, with a decimal point"));
+    }
+    Ok(lines.concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn coordinates_are_taken_as_people_write_them() {
+        for text in ["-1.5,2,0.5", "-1.5 2 0.5", "(-1.5f, 2.0f, .5f)", " \u{2212}1.5; +2; 5e-1 "] {
+            assert_eq!(coordinate(text).unwrap(), Coordinate::new(-1.5, 2.0, 0.5), "{text}");
+        }
+        assert_eq!(coordinate("inf,0,0").unwrap().x, f32::INFINITY);
+        for text in ["1,2", "1,,2,3", "1,5 2,5 3,5", "a,b,c", ""] {
+            assert!(coordinate(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_and_amounts() {
+        assert_eq!(size("5 x 4 x 2").unwrap(), Size::new(5, 4, 2));
+        assert_eq!(["512M", "1.5 GiB", "2kb", "100"].map(|text| bytes(text).unwrap()), [512 << 20, 3 << 29, 2048, 100]);
+        assert!(size("5,4,-2").is_err() && bytes("lots").is_err() && bytes("0").is_err());
+    }
+
+    #[test]
+    fn a_range_of_coordinates_includes_its_stop() {
+        assert_eq!(axis("lat=90:87:-1.5").unwrap(), ("lat".to_owned(), vec![90.0, 88.5, 87.0]));
+        assert_eq!(axis_values("0:0.3:0.1").unwrap().len(), 4);
+        assert!(axis_values("0:1:-1").is_err() && axis_values("0:1:0").is_err());
+    }
+}

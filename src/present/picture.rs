@@ -1,0 +1,131 @@
+//! Slices as pictures.
+
+use std::io::Write;
+use std::path::Path;
+
+use image::{ImageEncoder, RgbaImage};
+use rayon::prelude::*;
+
+use super::colour::{ColourMap, Palette, Rgba};
+use crate::formats::Output;
+use crate::inspect::{Layer, Slice};
+use crate::named::named_enum;
+use crate::{Error, Result};
+
+named_enum! {
+    #[derive(Default)]
+    View, "a view" {
+        Host = "host",
+        Texture = "texture",
+        #[default]
+        Split = "split",
+        Difference = "difference",
+    }
+}
+
+/// What one pane of a view shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pane {
+    Host,
+    Texture,
+    /// The texture less the host.
+    Difference,
+}
+
+impl View {
+    pub fn panes(self) -> &'static [Pane] {
+        match self {
+            Self::Host => &[Pane::Host],
+            Self::Texture => &[Pane::Texture],
+            Self::Split => &[Pane::Host, Pane::Texture],
+            Self::Difference => &[Pane::Difference],
+        }
+    }
+}
+
+/// As in CUDA, a channel that is not there reads as 0.
+#[inline]
+fn value(layer: &Layer, pixel: usize, channel: usize) -> f64 {
+    if channel < layer.channels { layer.values[pixel * layer.channels + channel] } else { 0.0 }
+}
+
+impl Pane {
+    #[inline]
+    fn value(self, slice: &Slice, pixel: usize, channel: usize) -> f64 {
+        match self {
+            Self::Host => value(&slice.host, pixel, channel),
+            Self::Texture => value(&slice.texture, pixel, channel),
+            Self::Difference => value(&slice.texture, pixel, channel) - value(&slice.host, pixel, channel),
+        }
+    }
+
+    /// Beyond the volume, only the texture has values.
+    #[inline]
+    fn has_value(self, slice: &Slice, column: usize, row: usize) -> bool {
+        (self == Self::Host || slice.texture.channels > 0) && (self == Self::Texture || slice.is_inside(column, row))
+    }
+
+    /// The least and greatest finite value in the given channels.
+    pub fn range(self, slice: &Slice, channels: std::ops::Range<usize>) -> Option<[f64; 2]> {
+        let [width, height] = slice.viewport.pixels;
+        let of_row = |row: usize| {
+            let pixels = (0..width)
+                .filter(move |&column| self.has_value(slice, column, row))
+                .map(move |column| row * width + column);
+            let channels = channels.clone();
+            pixels.flat_map(move |pixel| channels.clone().map(move |channel| self.value(slice, pixel, channel)))
+        };
+        let finite = (0..height).into_par_iter().flat_map_iter(of_row).filter(|value| value.is_finite());
+        finite.map(|value| [value, value]).reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
+    /// A difference has its own palette: diverging, centred on 0, and as wide as the largest difference.
+    pub fn palette(self, slice: &Slice, usual: Palette) -> Palette {
+        if self != Self::Difference {
+            return usual;
+        }
+        let largest = self.range(slice, usual.shown.channels()).map_or(0.0, |[least, most]| most.max(-least));
+        Palette { map: ColourMap::Diverging, range: [0.0 - largest, largest], ..usual }
+    }
+
+    /// Pixels with no value are transparent.
+    pub fn paint(self, slice: &Slice, palette: Palette) -> RgbaImage {
+        let [width, height] = slice.viewport.pixels;
+        let mut picture = RgbaImage::new(width as u32, height as u32);
+        bytemuck::cast_slice_mut::<_, Rgba>(&mut picture).par_chunks_exact_mut(width).enumerate().for_each(
+            |(row, out)| {
+                let colour_of = palette.painter();
+                for (column, out) in
+                    out.iter_mut().enumerate().filter(|(column, _)| self.has_value(slice, *column, row))
+                {
+                    *out = colour_of(move |channel| self.value(slice, row * width + column, channel));
+                }
+            },
+        );
+        picture
+    }
+}
+
+/// Pictures of one height, from left to right.
+pub(crate) fn side_by_side(pictures: &[RgbaImage]) -> RgbaImage {
+    let mut all =
+        RgbaImage::new(pictures.iter().map(RgbaImage::width).sum(), pictures.first().map_or(0, RgbaImage::height));
+    let mut left = 0;
+    for picture in pictures {
+        image::imageops::replace(&mut all, picture, left, 0);
+        left += i64::from(picture.width());
+    }
+    all
+}
+
+pub(crate) fn save_png(picture: &RgbaImage, path: &Path, replace: bool) -> Result<()> {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(Error::invalid("a picture is written as PNG", "End its name with .png").in_file(path));
+    }
+    let mut png = Vec::new();
+    let encoder = image::codecs::png::PngEncoder::new(&mut png);
+    encoder
+        .write_image(picture, picture.width(), picture.height(), image::ExtendedColorType::Rgba8)
+        .map_err(std::io::Error::other)?;
+    Output::write_file(path, replace, |sink| Ok(sink.write_all(&png)?))
+}

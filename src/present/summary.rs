@@ -1,0 +1,51 @@
+//! A header in words.
+
+use super::numbers::{computed, list, rounded};
+use crate::volume::{Axis, AxisInfo, Header, PerAxis};
+
+/// Such as "5 x 4 x 2, 3 channels of f32".
+pub(crate) fn shape(header: &Header) -> String {
+    let channels = if header.channels > 1 { format!("{} channels of ", header.channels) } else { String::new() };
+    let frames = if header.frames > 1 { format!(", {} frames", header.frames) } else { String::new() };
+    format!("{}, {channels}{}{frames}", header.size, header.dtype)
+}
+
+pub(crate) fn with_unit(text: String, unit: &Option<String>) -> String {
+    unit.iter().fold(text, |text, unit| format!("{text} {unit}"))
+}
+
+/// An axis's name, extent and spacing, as far as they are known.
+pub(crate) fn axis(info: &AxisInfo) -> Option<String> {
+    let ends = info.coordinates.as_deref().and_then(|all| all.first().zip(all.last()));
+    let parts = [
+        info.name.clone(),
+        ends.map(|(&first, &last)| format!("{} to {}", rounded(first, 10), rounded(last, 10))),
+        info.spacing
+            .map(|spacing| format!("step {}", rounded(spacing, 7)))
+            .or(info.is_uneven().then(|| "uneven".into())),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| with_unit(parts.join(", "), &info.unit))
+}
+
+/// How stored values become physical ones, if they differ.
+pub(crate) fn scaling(header: &Header) -> Option<String> {
+    let scale =
+        header.is_scaled().then(|| format!("stored x {} + {}", computed(header.scale), computed(header.offset)));
+    let parts: Vec<String> =
+        scale.into_iter().chain(header.fill.map(|fill| format!("fill {}", computed(fill)))).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// The world position of a texel coordinate, with its units and space, if the file has geometry.
+pub(crate) fn world_position(header: &Header, texels: PerAxis<f64>) -> Option<String> {
+    let geometry = &header.geometry;
+    let world = geometry.world_at(PerAxis::from_fn(|axis| texels[axis] - 0.5));
+    let has_one_unit = Axis::ALL.iter().all(|&axis| geometry.axes[axis].unit == geometry.axes.x.unit);
+    let position = if has_one_unit {
+        with_unit(list(&world.to_array(), |value| rounded(value, 6)), &geometry.axes.x.unit)
+    } else {
+        list(&Axis::ALL, |axis| with_unit(rounded(world[axis], 6), &geometry.axes[axis].unit))
+    };
+    geometry.is_known().then(|| with_unit(position, &geometry.space.map(|space| space.to_string())))
+}
