@@ -58,14 +58,19 @@ impl Backend {
         Self { engines: vec![Engine::Cpu], why_no_gpu: None }
     }
 
+    /// The CPU, standing in for a card that is absent or has failed.
+    pub(crate) fn cpu_because(error: &Error) -> Self {
+        let reason = if let Error::Cuda { cause, .. } = error { cause.clone() } else { error.to_string() };
+        Self { why_no_gpu: Some(reason), ..Self::cpu() }
+    }
+
     /// Starts a back end. Only asking for a card that is not there is an error.
     pub fn new(choice: &BackendChoice) -> Result<Self> {
         match choice {
             BackendChoice::Cpu => Ok(Self::cpu()),
-            BackendChoice::Auto => Ok(Self::new(&BackendChoice::Cuda(vec![0])).unwrap_or_else(|error| {
-                let reason = if let Error::Cuda { cause, .. } = error { cause } else { error.to_string() };
-                Self { why_no_gpu: Some(reason), ..Self::cpu() }
-            })),
+            BackendChoice::Auto => {
+                Ok(Self::new(&BackendChoice::Cuda(vec![0])).unwrap_or_else(|error| Self::cpu_because(&error)))
+            }
             BackendChoice::Cuda(cards) if cards.is_empty() => Err(Error::invalid("no card is named", "Use cuda:0")),
             BackendChoice::Cuda(cards) => {
                 let engines = cards.iter().map(|&card| cuda::Device::open(card).map(Engine::Cuda));

@@ -284,7 +284,7 @@ pub(super) struct GridArguments {
     #[arg(long, value_name = "S[,S,S]", value_parser = parse::per_axis, allow_hyphen_values = true, group = "grid")]
     pub spacing: Option<PerAxis<f64>>,
     /// Turn the content about the volume's centre, right-handed
-    #[arg(long, value_name = "AX,AY,AZ:DEGREES", value_parser = parse::rotation, allow_hyphen_values = true, group = "grid")]
+    #[arg(long, value_name = "AX,AY,AZ:DEGREES", value_parser = |text: &str| parse::rotation(text, None), allow_hyphen_values = true, group = "grid")]
     pub rotate: Option<Grid>,
     /// 12 numbers, row by row, that take an output index to a source index
     #[arg(long, value_name = "M,...", value_parser = parse::matrix, allow_hyphen_values = true, group = "grid")]

@@ -48,6 +48,18 @@ impl Samples {
         Self::new(length, texels, (0..=last).map(cell).collect())
     }
 
+    /// Every `stride`-th sample, from `first` on.
+    pub fn thinned(&self, first: usize, stride: usize) -> Self {
+        fn thin<T: Copy>(all: &[T], first: usize, stride: usize) -> Vec<T> {
+            all[first..].iter().step_by(stride).copied().collect()
+        }
+        Self {
+            texels: thin(&self.texels, first, stride),
+            normalized: thin(&self.normalized, first, stride),
+            cells: thin(&self.cells, first, stride),
+        }
+    }
+
     fn new(length: usize, texels: Vec<f64>, cells: Vec<[f64; 2]>) -> Self {
         let texels: Vec<f64> = texels.into_iter().map(snap).collect();
         let normalized = texels.iter().map(|texel| texel / length as f64).collect();

@@ -77,6 +77,27 @@ impl Target {
         Self { size, geometry: Geometry::default(), mapping: Mapping::Separable(axes) }
     }
 
+    /// The middle slice, thinned to at most `side` samples each way.
+    pub fn middle_slice(&self, side: usize) -> Self {
+        // An odd stride meets every phase of a doubling.
+        let stride = self.size.x.max(self.size.y).div_ceil(side) | 1;
+        let (first, strides) = (Size::new(0, 0, self.size.z / 2), Size::new(stride, stride, self.size.z));
+        let mapping = match &self.mapping {
+            Mapping::Separable(axes) => {
+                Mapping::Separable(PerAxis::from_fn(|axis| axes[axis].thinned(first[axis], strides[axis])))
+            }
+            Mapping::Affine(map) => {
+                let thin = DAffine3::from_scale(DVec3::new(stride as f64, stride as f64, 1.0));
+                Mapping::Affine(*map * DAffine3::from_translation(DVec3::Z * first.z as f64) * thin)
+            }
+        };
+        Self {
+            size: Size::from_fn(|axis| self.size[axis].div_ceil(strides[axis])),
+            geometry: Geometry::default(),
+            mapping,
+        }
+    }
+
     pub fn check_reach(&self) -> Result<()> {
         let is_near = |texels: &f64| texels.abs() < FARTHEST;
         let all_near = Axis::ALL.iter().all(|&axis| match &self.mapping {

@@ -2,6 +2,7 @@
 
 pub(crate) mod colour;
 pub(crate) mod explain;
+pub(crate) mod histogram;
 pub(crate) mod json;
 pub(crate) mod numbers;
 pub(crate) mod parse;

@@ -95,14 +95,10 @@ pub(crate) fn matrix(text: &str) -> Result<[[f64; 4]; 3]> {
 }
 
 /// `AX,AY,AZ:DEGREES`.
-pub(crate) fn rotation(text: &str) -> Result<Grid> {
+pub(crate) fn rotation(text: &str, size: Option<Size>) -> Result<Grid> {
     let (about, degrees) =
         text.split_once(':').ok_or_else(|| Error::invalid("the angle is missing", "Write it as in 0,0,1:30"))?;
-    Ok(Grid::Rotate {
-        about: World::from(exactly(numbers(about)?, "0,0,1:30")?),
-        degrees: number(degrees)?,
-        size: None,
-    })
+    Ok(Grid::Rotate { about: World::from(exactly(numbers(about)?, "0,0,1:30")?), degrees: number(degrees)?, size })
 }
 
 /// A number of bytes, with K, M, G or T for powers of 1024.

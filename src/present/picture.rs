@@ -6,7 +6,7 @@ use std::path::Path;
 use image::{ImageEncoder, RgbaImage};
 use rayon::prelude::*;
 
-use super::colour::{ColourMap, Palette, Rgba};
+use super::colour::{ColourMap, Palette, Rgba, Shown};
 use crate::formats::Output;
 use crate::inspect::{Layer, Slice};
 use crate::named::named_enum;
@@ -51,7 +51,7 @@ fn value(layer: &Layer, pixel: usize, channel: usize) -> f64 {
 
 impl Pane {
     #[inline]
-    fn value(self, slice: &Slice, pixel: usize, channel: usize) -> f64 {
+    pub fn value(self, slice: &Slice, pixel: usize, channel: usize) -> f64 {
         match self {
             Self::Host => value(&slice.host, pixel, channel),
             Self::Texture => value(&slice.texture, pixel, channel),
@@ -61,7 +61,7 @@ impl Pane {
 
     /// Beyond the volume, only the texture has values.
     #[inline]
-    fn has_value(self, slice: &Slice, column: usize, row: usize) -> bool {
+    pub fn has_value(self, slice: &Slice, column: usize, row: usize) -> bool {
         (self == Self::Host || slice.texture.channels > 0) && (self == Self::Texture || slice.is_inside(column, row))
     }
 
@@ -104,6 +104,13 @@ impl Pane {
         );
         picture
     }
+}
+
+/// The host's values, between their own least and greatest.
+pub(crate) fn in_own_range(slice: &Slice) -> RgbaImage {
+    let shown = Shown::usual(slice.host.channels);
+    let range = Pane::Host.range(slice, shown.channels()).unwrap_or([0.0, 1.0]);
+    Pane::Host.paint(slice, Palette { map: ColourMap::Gray, shown, range })
 }
 
 /// Pictures of one height, from left to right.

@@ -15,6 +15,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use geometry::millimetres_per;
 pub use geometry::{AxisInfo, Geometry, Space};
 pub use header::Header;
+use rayon::prelude::*;
 pub(crate) use scalar::{Convert, with_type};
 pub use scalar::{DataType, Scalar};
 pub(crate) use source::{SLAB_BYTES, Source, for_each_slab, slabs};
@@ -87,6 +88,16 @@ impl Volume {
         let mut values = vec![0.0; self.header.channels];
         self.header.dtype.decode(self.texel(index)?, &mut values);
         Some(values)
+    }
+
+    /// The first texel that has this physical value in some channel.
+    pub(crate) fn find_physical(&self, wanted: f64) -> Option<TexelIndex> {
+        let Header { size, channels, dtype, .. } = *self.header;
+        let place = with_type!(dtype, T => {
+            let values = bytemuck::cast_slice::<_, T>(self.bytes()).par_iter();
+            values.position_first(|value| self.header.physical(value.widen()) == wanted)
+        })? / channels;
+        Some(TexelIndex::new(place % size.x, place / size.x % size.y, place / size.x / size.y))
     }
 
     pub(crate) fn texel(&self, index: TexelIndex) -> Option<&[u8]> {

@@ -1,0 +1,80 @@
+//! Between the screen and a plane's texels.
+
+use egui::{Pos2, Rect, pos2};
+
+use crate::{Plane, Viewport};
+
+/// Pairs are across, then down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Camera {
+    /// The texel coordinate at the middle of the pane.
+    pub centre: [f64; 2],
+    /// Points for each texel across.
+    pub scale: f64,
+}
+
+impl Camera {
+    /// Shows the whole slice, with a margin in which the address mode can be seen.
+    pub fn fitting(lengths: [usize; 2], aspect: f64, place: Rect) -> Self {
+        let [width, height] = lengths.map(|length| length as f64);
+        let scale = (f64::from(place.width()) / width).min(f64::from(place.height()) / (height * aspect));
+        Self { centre: [width / 2.0, height / 2.0], scale: (scale * 0.82).max(1e-9) }
+    }
+
+    /// Keeps the texel coordinate `fixed` where it is on the screen.
+    pub fn zoom(&mut self, factor: f64, fixed: [f64; 2]) {
+        // Long before these limits, f32 coordinates have run out or the volume is a dot.
+        let scale = (self.scale * factor).clamp(1e-5, 1e9);
+        self.centre = [0, 1].map(|side| fixed[side] + (self.centre[side] - fixed[side]) * self.scale / scale);
+        self.scale = scale;
+    }
+}
+
+/// A camera looking into one rectangle of the screen.
+#[derive(Clone, Copy)]
+pub(super) struct Projection {
+    pub place: Rect,
+    centre: [f64; 2],
+    /// Points for each texel.
+    pub scale: [f64; 2],
+}
+
+impl Projection {
+    /// `aspect` is a texel's height over its width.
+    pub fn new(camera: Camera, aspect: f64, place: Rect) -> Self {
+        Self { place, centre: camera.centre, scale: [camera.scale, camera.scale * aspect] }
+    }
+
+    pub fn screen(&self, side: usize, texels: f64) -> f32 {
+        self.place.center()[side] + ((texels - self.centre[side]) * self.scale[side]).clamp(-1e6, 1e6) as f32
+    }
+
+    pub fn point(&self, [across, down]: [f64; 2]) -> Pos2 {
+        pos2(self.screen(0, across), self.screen(1, down))
+    }
+
+    pub fn rect(&self, corner: [f64; 2], size: [f64; 2]) -> Rect {
+        Rect::from_min_max(self.point(corner), self.point([corner[0] + size[0], corner[1] + size[1]]))
+    }
+
+    pub fn texels(&self, point: Pos2) -> [f64; 2] {
+        [0, 1].map(|side| self.centre[side] + f64::from(point[side] - self.place.center()[side]) / self.scale[side])
+    }
+
+    /// The indices of the texels that are at least partly in view.
+    pub fn visible(&self, side: usize) -> std::ops::Range<i64> {
+        self.texels(self.place.min)[side].floor() as i64..self.texels(self.place.max)[side].ceil() as i64
+    }
+
+    /// One sample for each pixel of the screen.
+    pub fn viewport(&self, plane: Plane, depth: f64, pixels_per_point: f32) -> Viewport {
+        let pixels = [0, 1].map(|side| ((self.place.size()[side] * pixels_per_point).round() as usize).max(1));
+        Viewport {
+            plane,
+            depth,
+            corner: self.texels(self.place.min),
+            step: self.scale.map(|scale| 1.0 / (scale * f64::from(pixels_per_point))),
+            pixels,
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! What is drawn over a picture: the grid, values, taps, rulers and the probe.
+
+use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, pos2, vec2};
+
+use super::camera::Projection;
+use crate::gui::theme::Colours;
+use crate::present::colour::Palette;
+use crate::present::numbers::rounded;
+use crate::present::picture::Pane;
+use crate::{Axis, Plane, Probe, Size, Slice};
+
+/// From these many points for each texel, the grid, then values, then indices appear.
+const GRID_FROM: f64 = 16.0;
+pub(super) const VALUES_FROM: f64 = 40.0;
+const INDICES_FROM: f64 = 76.0;
+
+pub(super) struct Overlay<'a> {
+    pub painter: &'a Painter,
+    pub projection: Projection,
+    pub plane: Plane,
+    pub size: Size,
+    pub colours: &'a Colours,
+}
+
+impl Overlay<'_> {
+    fn axis(&self, side: usize) -> Axis {
+        self.plane.axes()[side]
+    }
+
+    fn fade_in(&self, from: f64) -> f32 {
+        ((self.projection.scale[0].min(self.projection.scale[1]) - from) / (from * 0.2)).clamp(0.0, 1.0) as f32
+    }
+
+    fn bounds(&self) -> Rect {
+        self.projection.rect([0.0; 2], [0, 1].map(|side| self.size[self.axis(side)] as f64))
+    }
+
+    pub fn grid(&self) {
+        let (bounds, opacity) = (self.bounds(), self.fade_in(GRID_FROM));
+        let stroke = Stroke::new(1.0, Color32::from_gray(128).gamma_multiply(0.35 * opacity));
+        for side in (0..2).filter(|_| opacity > 0.0) {
+            for edge in
+                self.projection.visible(side).filter(|edge| (1..self.size[self.axis(side)] as i64).contains(edge))
+            {
+                let at = self.projection.screen(side, edge as f64);
+                let ends = if side == 0 {
+                    [pos2(at, bounds.top()), pos2(at, bounds.bottom())]
+                } else {
+                    [pos2(bounds.left(), at), pos2(bounds.right(), at)]
+                };
+                self.painter.line_segment(ends, stroke);
+            }
+        }
+        self.painter.rect_stroke(
+            bounds,
+            0,
+            Stroke::new(1.0, Color32::from_gray(190).gamma_multiply(0.7)),
+            StrokeKind::Outside,
+        );
+    }
+
+    /// Writes each texel's value in it. For the texture, that is the fetch at its centre.
+    pub fn values(&self, pane: Pane, centres: &Slice, palette: Palette) {
+        let ([columns, rows], corner) = (centres.viewport.pixels, centres.viewport.corner);
+        let (room, channels) =
+            (self.projection.scale[0].min(self.projection.scale[1]) as f32, palette.shown.channels());
+        let font = FontId::monospace((room / 5.5).clamp(9.0, 14.0));
+        let digits = ((room / (font.size * 0.62)) as usize).saturating_sub(3).clamp(3, 8);
+        for (column, row) in (0..columns * rows)
+            .map(|i| (i % columns, i / columns))
+            .filter(|&(column, row)| pane.has_value(centres, column, row))
+        {
+            let value = |channel| pane.value(centres, row * columns + column, channel);
+            let [r, g, b, _] = palette.painter()(value).map(u32::from);
+            let ink = if 30 * r + 59 * g + 11 * b > 14000 { Color32::BLACK } else { Color32::WHITE };
+            let index = [corner[0] + column as f64, corner[1] + row as f64];
+            let cell = self.projection.rect(index, [1.0; 2]);
+            let text = channels.clone().map(|channel| in_cell(value(channel), digits)).collect::<Vec<_>>().join("\n");
+            self.painter.text(
+                cell.center(),
+                Align2::CENTER_CENTER,
+                text,
+                font.clone(),
+                ink.gamma_multiply(0.9 * self.fade_in(VALUES_FROM)),
+            );
+            // The host has indices, and the texture has coordinates.
+            let name = if pane == Pane::Texture {
+                format!("{}, {}", index[0] + 0.5, index[1] + 0.5)
+            } else {
+                format!("{}, {}", index[0], index[1])
+            };
+            let faint = ink.gamma_multiply(0.5 * self.fade_in(INDICES_FROM));
+            self.painter.text(
+                cell.left_bottom() + vec2(4.0, -3.0),
+                Align2::LEFT_BOTTOM,
+                name,
+                FontId::monospace(9.0),
+                faint,
+            );
+        }
+    }
+
+    /// Outlines the texels that the probe blends, each with its weight over both layers.
+    pub fn taps(&self, probe: &Probe, colour: Color32) {
+        let [across, down] = [self.axis(0), self.axis(1)];
+        for (right, below) in
+            [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().filter(|_| self.fade_in(GRID_FROM / 2.0) > 0.0)
+        {
+            let is_here =
+                |corner: usize| (corner >> across as usize & 1, corner >> down as usize & 1) == (right, below);
+            let taps = probe.taps.iter().filter(|tap| tap.is_live && is_here(tap.corner));
+            let Some(weight) = taps.map(|tap| tap.weight).reduce(|a, b| a + b) else { continue };
+            let place = |axis: Axis, side: usize| {
+                probe.landings[axis].indices[side]
+                    .map_or(probe.landings[axis].lower() + side as i64, |index| index as i64) as f64
+            };
+            let cell = self.projection.rect([place(across, right), place(down, below)], [1.0; 2]);
+            self.painter.rect_stroke(cell, 0, Stroke::new(1.5, colour), StrokeKind::Middle);
+            if self.fade_in(VALUES_FROM) > 0.0 {
+                let text =
+                    self.painter.layout_no_wrap(format!("{weight}/256"), FontId::monospace(9.0), self.colours.panel);
+                self.painter.rect_filled(Rect::from_min_size(cell.min, text.size() + vec2(4.0, 0.0)), 0, colour);
+                self.painter.galley(cell.min + vec2(2.0, 0.0), text, self.colours.panel);
+            }
+        }
+    }
+
+    /// Each line has the colour of the axis whose slice it is, and leaves the probe itself clear.
+    pub fn crosshair(&self, texels: [f64; 2], is_pinned: bool) {
+        let (at, place) = (self.projection.point(texels), self.projection.place);
+        let stroke = |side| {
+            Stroke::new(1.0, self.colours.axis(self.axis(side)).gamma_multiply(if is_pinned { 0.55 } else { 0.25 }))
+        };
+        for (from, to) in
+            [(place.top(), at.y - 14.0), (at.y + 14.0, place.bottom())].into_iter().filter(|(from, to)| from < to)
+        {
+            self.painter.vline(at.x, from..=to, stroke(0));
+        }
+        for (from, to) in
+            [(place.left(), at.x - 14.0), (at.x + 14.0, place.right())].into_iter().filter(|(from, to)| from < to)
+        {
+            self.painter.hline(from..=to, at.y, stroke(1));
+        }
+        if is_pinned {
+            self.painter.circle(at, 3.0, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));
+        }
+    }
+
+    /// Draws along the top and left of the pane: indices, or the arguments of `tex3D` if `normalized` is given.
+    pub fn rulers(&self, painter: &Painter, normalized: Option<bool>) {
+        let place = self.projection.place;
+        for side in 0..2 {
+            let length = self.size[self.axis(side)] as f64;
+            let (unit, shift) = match normalized {
+                Some(normalized) => (if normalized { length } else { 1.0 }, 0.0),
+                None => (1.0, 0.5),
+            };
+            let step = round_step(if side == 0 { 56.0 } else { 36.0 } / (self.projection.scale[side] * unit));
+            let step = if normalized.is_none() { step.max(1.0) } else { step };
+            let [first, last] =
+                [place.min, place.max].map(|corner| (self.projection.texels(corner)[side] - shift) / unit / step);
+            for value in (first.ceil() as i64..=last.floor() as i64).take(200).map(|tick| tick as f64 * step) {
+                let at = self.projection.screen(side, value * unit + shift);
+                if (normalized.is_none() && !(0.0..length).contains(&value))
+                    || at < place.min[side] + 6.0
+                    || at > place.max[side] - 10.0
+                {
+                    continue;
+                }
+                let (foot, outward, anchor) = if side == 0 {
+                    (pos2(at, place.top()), vec2(0.0, -3.0), Align2::CENTER_BOTTOM)
+                } else {
+                    (pos2(place.left(), at), vec2(-3.0, 0.0), Align2::RIGHT_CENTER)
+                };
+                painter.line_segment([foot, foot + outward], Stroke::new(1.0, self.colours.axis(self.axis(side))));
+                painter.text(
+                    foot + outward * 1.5,
+                    anchor,
+                    rounded(value, 9),
+                    FontId::monospace(9.5),
+                    self.colours.faint,
+                );
+            }
+        }
+    }
+}
+
+/// The least of 1, 2 and 5 times a power of ten that is at least `least`.
+pub(super) fn round_step(least: f64) -> f64 {
+    let decade = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0].into_iter().map(|factor| factor * decade).find(|&step| step >= least).unwrap_or(10.0 * decade)
+}
+
+/// Whole numbers stay whole where they fit.
+fn in_cell(value: f64, digits: usize) -> String {
+    let plain = rounded(value, if value.fract() == 0.0 { digits + 3 } else { digits });
+    if plain.len() <= digits + 3 { plain } else { format!("{value:.*e}", digits.saturating_sub(3)) }
+}

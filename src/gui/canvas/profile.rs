@@ -1,0 +1,116 @@
+//! Values along a line through the probe: the host's steps, the texture's curve and the ideal one.
+
+use egui::{Align2, FontId, Pos2, Rect, Sense, Stroke, Ui, pos2, vec2};
+
+use crate::gui::app::Desk;
+use crate::gui::theme::{bold, colours};
+use crate::gui::worker::{Question, SceneKey};
+use crate::present::numbers::rounded;
+use crate::{Coordinate, Result, Texture};
+
+/// Host, ideal and texture, in the order that they are drawn.
+type Curves = Vec<[f64; 3]>;
+
+/// A scene, the bits of the coordinates, and a channel.
+type Line = (SceneKey, Vec<[u32; 3]>, usize);
+
+pub(super) struct Profile {
+    /// How many texels are shown to each side of the probe.
+    reach: f64,
+    question: Question<Line, Result<Curves>>,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self { reach: 5.0, question: Question::default() }
+    }
+}
+
+fn sample(texture: &Texture, points: &[Coordinate], channel: usize) -> Result<Curves> {
+    let bits = texture.fetch(points)?;
+    let values = |(&at, bits): (&Coordinate, &[u32])| {
+        let probe = texture.explain(at, bits.to_vec());
+        let host = probe.host.as_ref().map_or(&[][..], |host| &host.physical);
+        [host, &probe.ideal, &probe.physical].map(|values| values.get(channel).copied().unwrap_or(f64::NAN))
+    };
+    Ok(points.iter().zip(bits.chunks_exact(texture.setup().channels)).map(values).collect())
+}
+
+impl Profile {
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, place: Rect) {
+        let (colours, axis, size) = (colours(ui), desk.settings.plane.axes()[0], desk.size());
+        let plot = Rect::from_min_max(place.min + vec2(8.0, 26.0), place.max - vec2(8.0, 18.0));
+        let response = ui.interact(place, ui.scope_id().with("profile"), Sense::hover());
+        if response
+            .on_hover_text("Scroll to zoom. Close up, the texture climbs in 256 steps from one texel to the next.")
+            .hovered()
+        {
+            self.reach = (self.reach * (f64::from(ui.input(|input| input.smooth_scroll_delta().y)) / -150.0).exp())
+                .clamp(0.004, 1e5);
+        }
+        let (middle, count) = (desk.settings.position(size)[axis], (plot.width() as usize).max(2));
+        let point = |i: usize| {
+            let mut moved = desk.settings.clone();
+            moved.move_to(size, axis, middle + self.reach * (2.0 * i as f64 / (count - 1) as f64 - 1.0));
+            moved.at
+        };
+        let (points, scene): (Vec<Coordinate>, _) = ((0..count).map(point).collect(), desk.scene());
+        let key = (scene.key(), bytemuck::cast_slice(&points).to_vec(), desk.settings.palette.shown.channels().start);
+        let answer = self.question.ask(desk.worker, &key, move |workbench, key| {
+            workbench.with_texture(&scene, |texture| sample(texture, &points, key.2))
+        });
+
+        let painter = ui.painter_at(place);
+        let label = |at, anchor, text: String| painter.text(at, anchor, text, FontId::monospace(9.5), colours.faint);
+        painter.text(
+            place.min + vec2(8.0, 12.0),
+            Align2::LEFT_CENTER,
+            format!("ALONG {}", axis.name().to_uppercase()),
+            bold(10.5),
+            colours.faint,
+        );
+        let inks = [("host", colours.host, 1.2), ("ideal", colours.faint, 1.0), ("texture", colours.texture, 1.5)];
+        inks.iter().rev().fold(place.right() - 8.0, |right, (name, colour, _)| {
+            painter
+                .text(pos2(right, place.top() + 12.0), Align2::RIGHT_CENTER, name, FontId::proportional(10.5), *colour)
+                .left()
+                - 8.0
+        });
+        painter.vline(plot.center().x, plot.y_range(), Stroke::new(1.0, colours.axis(axis).gamma_multiply(0.5)));
+        label(plot.left_bottom() + vec2(0.0, 3.0), Align2::LEFT_TOP, rounded(middle - self.reach, 5));
+        label(plot.right_bottom() + vec2(0.0, 3.0), Align2::RIGHT_TOP, rounded(middle + self.reach, 5));
+        let Some((asked, Ok(curves))) = answer else { return };
+
+        // Close up, the host's step would flatten the stairs that the zoom is for.
+        let scaled_to =
+            curves.iter().flat_map(|values| &values[usize::from(self.reach < 0.5)..]).filter(|value| value.is_finite());
+        let Some((least, most)) = scaled_to.clone().copied().reduce(f64::min).zip(scaled_to.copied().reduce(f64::max))
+        else {
+            return;
+        };
+        let height =
+            |value: f64| if most > least { ((value - least) / (most - least)).clamp(-1.0, 2.0) as f32 } else { 0.5 };
+        for (curve, (_, colour, width)) in inks.into_iter().enumerate() {
+            let x = |i: usize| plot.left() + plot.width() * i as f32 / (curves.len() - 1) as f32;
+            let line: Vec<Option<Pos2>> = (0..curves.len())
+                .map(|i| {
+                    curves[i][curve]
+                        .is_finite()
+                        .then(|| pos2(x(i), plot.bottom() - plot.height() * height(curves[i][curve])))
+                })
+                .collect();
+            for unbroken in line.split(Option::is_none) {
+                painter
+                    .with_clip_rect(plot.expand(2.0))
+                    .line(unbroken.iter().flatten().copied().collect(), Stroke::new(width, colour));
+            }
+        }
+        if asked.0 == key.0 {
+            label(
+                plot.center_bottom() + vec2(0.0, 3.0),
+                Align2::CENTER_TOP,
+                format!("values {} to {}", rounded(least, 4), rounded(most, 4)),
+            );
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Exporting the resampled volume: what it will be, a preview, progress and cancel.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{RichText, TextureHandle, Ui, vec2};
+
+use super::export_form::{Form, NAME_WIDTH, usual_ending};
+use super::path_field::{Browse, Event, PathField, beside};
+use super::{Answer, Dialog, buttons};
+use crate::grid::Target;
+use crate::gui::app::{Action, Message};
+use crate::gui::document::Document;
+use crate::gui::settings::Settings;
+use crate::gui::task::Task;
+use crate::gui::theme::colours;
+use crate::gui::widgets::{self, hint, row};
+use crate::gui::worker::{Question, Worker};
+use crate::present::numbers::{byte_size, rounded, sentence};
+use crate::present::picture::Pane;
+use crate::present::summary;
+use crate::resample::resample_frame;
+use crate::{
+    Backend, DataType, Dataset, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice, Viewport,
+    Volume,
+};
+
+/// What is fixed while the dialog is open.
+#[derive(Clone)]
+struct Subject {
+    document: Arc<Document>,
+    settings: Settings,
+}
+
+impl Subject {
+    fn options(&self, form: &Form) -> Result<ResampleOptions> {
+        form.options(self.settings.texture, self.document.origin.frame)
+    }
+
+    fn plan(&self, backend: &Backend, form: &Form, path: &std::path::Path) -> Result<Export> {
+        // What is on show is in memory already, and need not be read again.
+        let dataset = if self.document.dataset.header().frames == 1 {
+            Dataset::from(self.document.volume.clone())
+        } else {
+            self.document.dataset.clone()
+        };
+        Export::plan(backend, &dataset, &self.options(form)?, path)
+    }
+
+    /// The middle slice of the output, and how far the texture unit strays from exact trilinear on it.
+    fn preview(&self, context: &egui::Context, form: &Form) -> Result<(TextureHandle, Option<String>)> {
+        let options =
+            ResampleOptions { dtype: OutputType::Physical(DataType::F64), frame: None, ..self.options(form)? };
+        let target = Target::new(self.document.header(), &options.grid)?.middle_slice(320);
+        let sample = |options: &ResampleOptions| {
+            resample_frame(&Backend::cpu(), Arc::new(self.document.volume.clone()), options, Some(target.clone()))
+                .map(|(slice, _)| slice)
+        };
+        let slice = Slice::of(&sample(&options)?, None, Viewport::whole(target.size, Plane::Xy, 0.0))?;
+        let picture = widgets::load_picture(context, &Pane::Host.paint(&slice, self.settings.palette));
+
+        let mut blended = ResampleOptions { skip_missing: false, no_longitude_wrap: true, ..options };
+        let sampler = blended.texture.with_defaults(self.document.header()).sampler;
+        blended.texture.address = crate::PerAxis::from_fn(|axis| sampler.effective_address(axis));
+        (blended.texture.filter, blended.texture.read, blended.texture.channels, blended.texture.border) =
+            (crate::Filter::Linear, None, None, [f64::NAN; 4]);
+        blended.texture.format = Some(DataType::F32);
+        let [by_texture, exact] =
+            [Method::Texture, Method::Linear].map(|method| sample(&ResampleOptions { method, ..blended.clone() }));
+        Ok((
+            picture,
+            by_texture.ok().zip(exact.ok()).and_then(|(a, b)| describe_error(&a, &b, self.document.histogram.extent)),
+        ))
+    }
+}
+
+fn describe_error(by_texture: &Volume, exact: &Volume, [least, most]: [f64; 2]) -> Option<String> {
+    let gaps = by_texture.values::<f64>()?.iter().zip(exact.values::<f64>()?).map(|(a, b)| (a - b).abs());
+    let largest = gaps.filter(|gap| gap.is_finite()).reduce(f64::max)?;
+    let share = if most > least { 100.0 * largest / (most - least) } else { 0.0 };
+    Some(format!(
+        "On the previewed slice, the texture's 8-bit weights cost up to {} ({}% of the range).",
+        rounded(largest, 3),
+        rounded(share, 2)
+    ))
+}
+
+/// A line about the output, and what will change or be lost.
+type Estimate = (String, Vec<String>);
+
+struct ExportDialog {
+    subject: Subject,
+    form: Form,
+    path: PathField,
+    like: PathField,
+    worker: Worker,
+    estimate: Question<(Form, PathBuf), Result<Estimate>>,
+    preview: Question<Form, Result<(TextureHandle, Option<String>)>>,
+    running: Option<Task<String>>,
+    /// Why the last try failed, and at which path.
+    failure: Option<(PathBuf, Error)>,
+}
+
+pub(in crate::gui) fn export(
+    context: &egui::Context,
+    document: &Arc<Document>,
+    settings: &Settings,
+) -> Box<dyn Dialog> {
+    let source = document.origin.path.as_deref();
+    Box::new(ExportDialog {
+        subject: Subject { document: document.clone(), settings: settings.clone() },
+        form: Form::new(document.header()),
+        path: PathField::new(&beside(source, &usual_ending(source, document.header())), true),
+        like: PathField::new("".as_ref(), false),
+        worker: Worker::new(context),
+        estimate: Question::with_patience(std::time::Duration::from_millis(4)),
+        preview: Question::default(),
+        running: None,
+        failure: None,
+    })
+}
+
+impl ExportDialog {
+    fn show_form(&mut self, ui: &mut Ui) -> Event {
+        let (subject, context) = (self.subject.clone(), ui.ctx().clone());
+        let answer = self.preview.ask(&self.worker, &self.form, move |_, form| subject.preview(&context, form));
+        let is_current = answer.is_some_and(|(form, _)| *form == self.form);
+        let (picture, cost) = answer.and_then(|(_, preview)| preview.as_ref().ok()).cloned().unzip();
+        let header = self.subject.document.dataset.header();
+        ui.horizontal_top(|ui| {
+            ui.allocate_ui_with_layout(vec2(500.0, 250.0), egui::Layout::top_down(egui::Align::Min), |ui| {
+                self.form.show_grid(ui, header, &mut self.like);
+                ui.add_space(8.0);
+                self.form.show_method(ui);
+                row(ui, "", NAME_WIDTH, |ui| hint(ui, cost.flatten().filter(|_| is_current).unwrap_or_default()));
+                self.form.show_output(ui, header);
+            });
+            ui.add_space(8.0);
+            widgets::fitted_picture(ui, picture.as_ref(), vec2(240.0, 240.0));
+        });
+        ui.add_space(6.0);
+        row(ui, "Save as", NAME_WIDTH, |ui| self.path.show(ui, "Output file", &[Browse::Save]))
+    }
+
+    /// Returns whether the export can start.
+    fn show_estimate(&mut self, ui: &mut Ui) -> bool {
+        let subject = self.subject.clone();
+        let estimate =
+            self.estimate.ask_current(&self.worker, &(self.form.clone(), self.path.path()), move |_, (form, path)| {
+                let export = subject.plan(&Backend::cpu(), form, path)?;
+                let (header, memory) = (export.header(), byte_size(export.memory()));
+                Ok((
+                    format!(
+                        "{}: {} of values, made in about {memory} of memory",
+                        summary::shape(header),
+                        byte_size(header.total_bytes())
+                    ),
+                    export.notes().to_vec(),
+                ))
+            });
+        ui.add_space(6.0);
+        match estimate {
+            Some(Ok((line, notes))) => {
+                ui.label(RichText::new(line).color(colours(ui).strong));
+                notes.iter().for_each(|note| drop(hint(ui, sentence(note))));
+            }
+            Some(Err(error)) => widgets::warning(ui, &sentence(&error.cause().to_string())),
+            None => drop(ui.label("…")),
+        }
+        estimate.is_some_and(Result::is_ok)
+    }
+
+    fn start(&mut self, context: &egui::Context, replace: bool) {
+        let (subject, form, path) = (self.subject.clone(), self.form.clone(), self.path.path());
+        self.failure = None;
+        self.running = Some(Task::spawn(context, move |progress| {
+            let backend = Backend::new(&subject.settings.backend)?;
+            let written = subject.plan(&backend, &form, &path)?.write(replace, progress)?;
+            let notes: String = written.notes.iter().map(|note| format!(" {}", sentence(note))).collect();
+            Ok(format!("Wrote {} on {}.{notes}", path.display(), backend.device().map_or("the CPU", |card| &card.name)))
+        }));
+    }
+}
+
+impl Dialog for ExportDialog {
+    fn title(&self) -> &str {
+        "Export the resampled volume"
+    }
+
+    fn width(&self) -> f32 {
+        756.0
+    }
+
+    fn show(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) -> bool {
+        match Task::poll(&mut self.running) {
+            Some(Ok(text)) => {
+                actions.push(Action::Tell(Message::done(text)));
+                return true;
+            }
+            Some(Err(error)) => self.failure = Some((self.path.path(), error)),
+            None => {}
+        }
+        let event = ui.add_enabled_ui(self.running.is_none(), |ui| self.show_form(ui)).inner;
+        let is_ready = self.show_estimate(ui);
+        let failure = self.failure.as_ref().filter(|(path, _)| *path == self.path.path()).map(|(_, error)| error);
+        match failure.map(Error::cause) {
+            Some(Error::Exists) => widgets::warning(ui, "A file that this export writes already exists."),
+            Some(error) => widgets::warning(ui, &sentence(&error.to_string())),
+            None => {}
+        }
+        if let Some(task) = &self.running {
+            ui.add_space(10.0);
+            ui.horizontal(|ui| {
+                let bar = egui::ProgressBar::new(task.progress.fraction() as f32)
+                    .show_percentage()
+                    .desired_width(ui.available_width() - 70.0);
+                ui.add(bar).accessible_name("Exporting");
+                if ui.button("Cancel").clicked() {
+                    task.progress.cancel();
+                }
+            });
+            ui.ctx().request_repaint_after(std::time::Duration::from_millis(50));
+            return false;
+        }
+        // Replacing a file takes a click on a button that says so.
+        let exists = self.path.path().exists() || matches!(failure.map(Error::cause), Some(Error::Exists));
+        let answer = buttons(ui, if exists { "Replace" } else { "Export" }, is_ready);
+        if answer == Answer::Accept || (event == Event::Entered && !exists) {
+            self.start(ui.ctx(), exists);
+        }
+        answer == Answer::Cancel
+    }
+
+    fn is_busy(&self) -> bool {
+        self.running.is_some()
+    }
+
+    #[cfg(test)]
+    fn is_idle(&self) -> bool {
+        !self.is_busy() && self.worker.is_idle()
+    }
+}
+
+impl Drop for ExportDialog {
+    fn drop(&mut self) {
+        self.running.take().into_iter().for_each(Task::stop);
+    }
+}

@@ -1,0 +1,217 @@
+//! The export's grid, method and type, as the user types them.
+
+use std::path::Path;
+
+use egui::Ui;
+
+use super::path_field::{Browse, PathField};
+use crate::gui::widgets::{self, Choice, hint, row, segmented};
+use crate::present::numbers::{list, rounded};
+use crate::present::parse;
+use crate::{
+    Align, Axis, DataType, Dataset, Grid, Header, Method, OutputType, PerAxis, ResampleOptions, Result, TextureOptions,
+};
+
+pub(super) const NAME_WIDTH: f32 = 64.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Same,
+    Scale,
+    Size,
+    Spacing,
+    Rotate,
+    Matrix,
+    Like,
+    Axes,
+}
+
+/// Plain text and choices, so that the worker can be asked about it as it stands.
+#[derive(Clone, PartialEq)]
+pub(super) struct Form {
+    kind: Kind,
+    scale: String,
+    size: String,
+    spacing: String,
+    rotation: String,
+    matrix: String,
+    like: std::path::PathBuf,
+    axes: PerAxis<String>,
+    align: Option<Align>,
+    pub method: Method,
+    dtype: OutputType,
+    skip_missing: bool,
+    missing_outside: bool,
+    all_frames: bool,
+    memory: String,
+}
+
+impl Form {
+    pub fn new(header: &Header) -> Self {
+        let finest = header.geometry.spacing().and_then(|spacing| spacing.to_array().into_iter().reduce(f64::min));
+        Self {
+            kind: Kind::Scale,
+            scale: if header.size.z == 1 { "2, 2, 1" } else { "2" }.into(),
+            size: list(&header.size.to_array(), |length| length.to_string()),
+            spacing: rounded(finest.unwrap_or(1.0), 7),
+            rotation: "0, 0, 1 : 30".into(),
+            matrix: "1,0,0,0, 0,1,0,0, 0,0,1,0".into(),
+            like: Default::default(),
+            axes: Default::default(),
+            align: None,
+            method: Method::Texture,
+            dtype: OutputType::Same,
+            skip_missing: false,
+            missing_outside: false,
+            all_frames: true,
+            memory: String::new(),
+        }
+    }
+
+    /// It may open the file of `like`, so it belongs on a worker.
+    pub fn options(&self, texture: TextureOptions, frame: usize) -> Result<ResampleOptions> {
+        let (align, size) = (self.align, || parse::size(&self.size));
+        let grid = match self.kind {
+            Kind::Same => Grid::Same,
+            Kind::Scale => Grid::Scale { factors: parse::per_axis(&self.scale)?, align },
+            Kind::Size => Grid::Size { size: size()?, align },
+            Kind::Spacing => Grid::Spacing(parse::per_axis(&self.spacing)?),
+            Kind::Rotate => parse::rotation(&self.rotation, Some(size()?))?,
+            Kind::Matrix => Grid::Matrix { rows: parse::matrix(&self.matrix)?, size: Some(size()?) },
+            Kind::Like if self.like.as_os_str().is_empty() => {
+                return Err(crate::Error::invalid("no file is named", "Name the one whose grid you want"));
+            }
+            Kind::Like => Grid::Like(Box::new(Dataset::open_for_grid(&self.like)?.header().clone())),
+            Kind::Axes => {
+                let given = Axis::ALL.into_iter().filter(|&axis| !self.axes[axis].trim().is_empty());
+                Grid::Axes(
+                    given
+                        .map(|axis| Ok((axis.to_string(), parse::axis_values(&self.axes[axis])?)))
+                        .collect::<Result<_>>()?,
+                )
+            }
+        };
+        Ok(ResampleOptions {
+            grid,
+            method: self.method,
+            texture,
+            dtype: self.dtype,
+            frame: (!self.all_frames).then_some(frame),
+            skip_missing: self.skip_missing && self.can_skip(),
+            missing_outside: self.missing_outside,
+            no_longitude_wrap: texture.address != PerAxis::default(),
+            memory: Some(self.memory.trim()).filter(|text| !text.is_empty()).map(parse::bytes).transpose()?,
+        })
+    }
+
+    fn can_skip(&self) -> bool {
+        !matches!(self.method, Method::Texture | Method::Nearest)
+    }
+
+    pub fn show_grid(&mut self, ui: &mut Ui, header: &Header, like: &mut PathField) {
+        let kinds = [
+            (Kind::Same, "The source's own texel centres"),
+            (Kind::Scale, "So many times as many samples in the same box"),
+            (Kind::Size, "So many samples in the same box"),
+            (Kind::Spacing, "Exactly this spacing, from the same corner"),
+            (Kind::Rotate, "Turn the content about its centre"),
+            (Kind::Matrix, "Any map from an output index to a source index"),
+            (Kind::Like, "Another file's grid"),
+            (Kind::Axes, "World coordinates on each axis"),
+        ];
+        row(ui, "Grid", NAME_WIDTH, |ui| {
+            segmented(ui, "Grid", &mut self.kind, kinds.map(|(kind, tip)| Choice::new(kind, format!("{kind:?}"), tip)))
+        });
+        let field = |ui: &mut Ui, name: &str, text: &mut String, example: &str| {
+            row(ui, name, NAME_WIDTH, |ui| {
+                widgets::text_field(ui, &format!("Output {}", name.to_lowercase()), text, example, ui.available_width())
+            });
+        };
+        match self.kind {
+            Kind::Same | Kind::Size => {}
+            Kind::Scale => field(ui, "Scale", &mut self.scale, "2 or 2, 2, 1"),
+            Kind::Spacing => field(ui, "Spacing", &mut self.spacing, "1 or 0.5, 0.5, 2"),
+            Kind::Rotate => field(ui, "Turn", &mut self.rotation, "axis x, y, z : degrees"),
+            Kind::Matrix => field(ui, "Matrix", &mut self.matrix, "12 numbers, row by row"),
+            Kind::Like => drop(row(ui, "File", NAME_WIDTH, |ui| like.show(ui, "Grid's file", &[Browse::File]))),
+            Kind::Axes => {
+                for axis in Axis::ALL {
+                    let info = &header.geometry.axes[axis];
+                    let now = crate::present::summary::axis(info)
+                        .map_or("start:stop:step".into(), |now| format!("now {now}"));
+                    field(ui, axis.name(), &mut self.axes[axis], &now);
+                }
+                hint(ui, "Type start:stop:step, a list, or @file. An empty axis stays as it is.");
+            }
+        }
+        self.like = like.path();
+        if matches!(self.kind, Kind::Size | Kind::Rotate | Kind::Matrix) {
+            field(ui, "Size", &mut self.size, "128, 128, 64");
+        }
+        if matches!(self.kind, Kind::Size | Kind::Scale) {
+            let aligns = [
+                Choice::new(None, "auto", "Edges, but corners on a latitude"),
+                Choice::new(Some(Align::Edges), "Edges", "The box keeps its outer edges"),
+                Choice::new(Some(Align::Corners), "Corners", "The end samples are on the end texels' centres"),
+            ];
+            row(ui, "Align", NAME_WIDTH, |ui| segmented(ui, "Align", &mut self.align, aligns));
+        }
+    }
+
+    pub fn show_method(&mut self, ui: &mut Ui) {
+        let methods = [
+            (Method::Texture, "Exactly what tex3D returns under the window's sampler"),
+            (Method::Nearest, "Stored values, untouched; for labels"),
+            (Method::Linear, "Trilinear, with full-precision weights"),
+            (Method::Cubic, "The B-spline through the texels"),
+            (Method::Area, "The mean over each output cell; for reducing"),
+        ];
+        row(ui, "Method", NAME_WIDTH, |ui| {
+            segmented(
+                ui,
+                "Method",
+                &mut self.method,
+                methods.map(|(method, tip)| Choice::new(method, format!("{method:?}"), tip)),
+            )
+        });
+    }
+
+    pub fn show_output(&mut self, ui: &mut Ui, header: &Header) {
+        row(ui, "Type", NAME_WIDTH, |ui| {
+            let types = [OutputType::Same, OutputType::Fetched]
+                .into_iter()
+                .chain(DataType::ALL.iter().copied().map(OutputType::Physical));
+            let chooser = egui::ComboBox::from_id_salt("type").height(400.0).selected_text(self.dtype.to_string());
+            let listed = chooser.show_ui(ui, |ui| {
+                types.for_each(|dtype| drop(ui.selectable_value(&mut self.dtype, dtype, dtype.to_string())))
+            });
+            listed
+                .response
+                .accessible_name("Output type")
+                .on_hover_text("same keeps the stored type and scale; fetched is the fetch's own result");
+            ui.add_space(12.0);
+            ui.label("Memory");
+            widgets::text_field(ui, "Memory", &mut self.memory, "half of what is free", ui.available_width());
+        });
+        row(ui, "", NAME_WIDTH, |ui| {
+            let skip =
+                ui.add_enabled(self.can_skip(), egui::Checkbox::new(&mut self.skip_missing, "Skip missing values"));
+            skip.on_hover_text("Leave them out of the blend, and scale the other weights up to 1");
+            ui.checkbox(&mut self.missing_outside, "NaN outside")
+                .on_hover_text("Samples outside the source are missing, whatever the address mode");
+            if header.frames > 1 {
+                ui.checkbox(&mut self.all_frames, format!("All {} frames", header.frames));
+            }
+        });
+    }
+}
+
+/// The source's own format where it can be written, and otherwise one that keeps its geometry.
+pub(super) fn usual_ending(source: Option<&Path>, header: &Header) -> String {
+    let name = source.and_then(Path::file_name).unwrap_or_default().to_string_lossy().to_lowercase();
+    let writable = crate::formats::WRITERS.iter().flat_map(|writer| writer.extensions);
+    let own =
+        writable.filter(|extension| name.ends_with(&format!(".{extension}"))).max_by_key(|extension| extension.len());
+    let is_listed = Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].coordinates.is_some());
+    format!("-resampled.{}", own.copied().unwrap_or(if is_listed { "nc" } else { "nrrd" }))
+}

@@ -1,0 +1,22 @@
+//! The panels around the canvas: what you set on the left, and why you got it on the right.
+
+pub(super) mod display;
+pub(super) mod probe;
+mod sampler;
+pub(super) mod status;
+pub(super) mod top;
+mod volume;
+
+use super::app::Desk;
+
+/// The width of the names in the left column.
+const NAME_WIDTH: f32 = 54.0;
+
+pub(super) fn controls(ui: &mut egui::Ui, desk: &mut Desk) {
+    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        volume::show(ui, desk);
+        sampler::show(ui, desk);
+        display::show(ui, desk);
+        ui.add_space(8.0);
+    });
+}

@@ -1,0 +1,208 @@
+//! The readout: the host's value, the texture's, and the steps between them.
+
+use std::time::Duration;
+
+use egui::{Align, FontId, Label, Layout, RichText, Ui};
+
+use crate::gui::app::{Action, Desk};
+use crate::gui::commands::Command;
+use crate::gui::theme::{bold, colours};
+use crate::gui::widgets::{self, heading, hint};
+use crate::gui::worker::{Question, SceneKey};
+use crate::present::explain::{self, Step};
+use crate::present::numbers::{self, exact, sentence, single};
+use crate::present::{parse, summary};
+use crate::{Axis, Coordinate, HostTexel, Probe, Result, Severity};
+
+/// A probe, and what the upload changed.
+type Answer = Result<(Probe, Vec<String>)>;
+
+pub(in crate::gui) struct ProbePanel {
+    question: Question<(SceneKey, [u32; 3]), Answer>,
+    wants_focus: bool,
+}
+
+impl Default for ProbePanel {
+    fn default() -> Self {
+        Self { question: Question::with_patience(Duration::from_millis(4)), wants_focus: false }
+    }
+}
+
+impl ProbePanel {
+    pub fn focus(&mut self) {
+        self.wants_focus = true;
+    }
+
+    pub fn latest(&self) -> Option<&Probe> {
+        self.question.latest()?.1.as_ref().ok().map(|(probe, _)| probe)
+    }
+
+    /// The last answer, unless it was for other settings.
+    fn answer(&self, desk: &Desk) -> Option<&Answer> {
+        self.question.latest().filter(|((scene, _), _)| *scene == desk.scene().key()).map(|(_, answer)| answer)
+    }
+
+    pub fn current(&self, desk: &Desk) -> Option<&Probe> {
+        self.answer(desk).and(self.latest())
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, hover: Option<Coordinate>) {
+        let wanted = hover.filter(|_| !desk.settings.is_pinned).unwrap_or(desk.settings.at);
+        let scene = desk.scene();
+        self.question.ask(desk.worker, &(scene.key(), wanted.to_array().map(f32::to_bits)), move |workbench, _| {
+            workbench.with_texture(&scene, |texture| Ok((texture.probe(wanted)?, texture.notes())))
+        });
+        // The fields show the coordinate that the numbers below belong to.
+        let at = self.current(desk).map_or(wanted, |probe| probe.at);
+        title(ui, desk);
+        coordinate_fields(ui, desk, at, std::mem::take(&mut self.wants_focus));
+        let world = summary::world_position(desk.document.header(), desk.settings.texels(desk.size(), at));
+        world.map(|world| hint(ui, format!("World {world}")));
+        ui.add_space(4.0);
+
+        let host = HostTexel::at(&desk.document.volume, at, desk.settings.texture.normalized);
+        values(ui, desk, host.as_ref(), self.current(desk));
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match self.answer(desk) {
+            Some(Ok((probe, notes))) => explanation(ui, desk, probe, notes),
+            Some(Err(error)) => widgets::warning(ui, &sentence(&error.to_string())),
+            None => drop(hint(ui, "Sampling…")),
+        });
+    }
+}
+
+fn title(ui: &mut Ui, desk: &mut Desk) {
+    ui.horizontal(|ui| {
+        ui.vertical(|ui| {
+            heading(ui, if desk.settings.is_pinned { "Probe, pinned" } else { "Probe, under the pointer" })
+        });
+        ui.with_layout(Layout::right_to_left(Align::Max), |ui| {
+            let unpin = desk.settings.is_pinned.then_some((Command::Unpin, "Unpin"));
+            for (command, label) in [(Command::CopyProbe, "Copy")].into_iter().chain(unpin) {
+                if ui.small_button(label).on_hover_text(command.tip(ui.ctx())).clicked() {
+                    desk.actions.push(Action::Run(command));
+                }
+            }
+        });
+    });
+}
+
+fn coordinate_fields(ui: &mut Ui, desk: &mut Desk, at: Coordinate, takes_focus: bool) {
+    let width = (ui.available_width() - 3.0 * 19.0) / 3.0;
+    ui.horizontal(|ui| {
+        for axis in Axis::ALL {
+            let name = format!("Probe {axis}");
+            ui.label(RichText::new(axis.name()).monospace().color(colours(ui).axis(axis)));
+            if takes_focus && axis == Axis::X {
+                ui.memory_mut(|memory| memory.request_focus(egui::Id::unique(name.as_str())));
+            }
+            // All three may be pasted into any one field.
+            let parse = |text: &str| {
+                let mut moved = desk.settings.at;
+                parse::coordinate(text)
+                    .or_else(|_| parse::number(text).map(|typed| moved[axis] = typed).map(|()| moved))
+            };
+            if let Some(typed) = widgets::value_field(ui, &name, single(at[axis]), width, parse) {
+                (desk.settings.at, desk.settings.is_pinned) = (typed, true);
+            }
+        }
+    });
+}
+
+/// The two largest numbers in the window.
+fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Probe>) {
+    let header = desk.document.header();
+    let lines = header.channels.min(4).max(desk.settings.texture.with_defaults(header).channels);
+    let physical = |values: &[f64]| {
+        let values = numbers::list(&values[..values.len().min(4)], |value| {
+            numbers::rounded(value, if lines > 1 { 5 } else { 8 })
+        });
+        summary::with_unit(format!("= {values}"), &header.value_unit)
+    };
+    let has_units = !header.stores_physical() || header.value_unit.is_some();
+    let host_side = host.map(|host| {
+        let below = if has_units { physical(&host.physical) } else { format!("texel {}", numbers::index(host.index)) };
+        (numbers::c_index(host.index), numbers::stored(host), below)
+    });
+    let texture_side = probe.map(|probe| {
+        let shown = probe.value.iter().map(|&value| exact(value, probe.setup.fetched_type())).collect();
+        let is_scaled = probe.setup.sampler.read == crate::ReadMode::NormalizedFloat;
+        (
+            "tex3D".to_owned(),
+            shown,
+            if has_units || is_scaled { physical(&probe.physical) } else { numbers::bits(probe.bits[0]) },
+        )
+    });
+    let colours = colours(ui);
+    let sides = [("HOST", colours.host, host_side, "outside"), ("TEXTURE", colours.texture, texture_side, "")];
+    ui.columns(2, |columns| {
+        for (ui, (name, colour, side, absent)) in columns.iter_mut().zip(sides) {
+            let (source, values, below) =
+                side.unwrap_or_else(|| (String::new(), vec![absent.to_owned()], String::new()));
+            widgets::card(ui, colour.gamma_multiply(0.75), |ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                ui.spacing_mut().interact_size.y = 14.0;
+                ui.horizontal(|ui| {
+                    ui.label(RichText::new(name).font(bold(10.5)).color(colour));
+                    ui.add(Label::new(RichText::new(source).monospace().size(11.0).weak()).truncate());
+                });
+                let largest: f32 = if lines > 1 { 17.0 } else { 24.0 };
+                for line in 0..lines {
+                    let text = values.get(line).cloned().unwrap_or_default();
+                    let size = largest.min(ui.available_width() / (0.61 * text.len() as f32));
+                    let number = RichText::new(&text)
+                        .font(FontId::monospace(size))
+                        .line_height(Some(largest * 1.3))
+                        .color(colour);
+                    ui.add(Label::new(number).extend()).accessible_name(format!("{name} {line}: {text}"));
+                }
+                ui.add(Label::new(RichText::new(below).monospace().size(11.0).weak()).truncate());
+            });
+        }
+    });
+    ui.add_space(2.0);
+}
+
+fn explanation(ui: &mut Ui, desk: &mut Desk, probe: &Probe, notes: &[String]) {
+    let provenance = explain::provenance(probe);
+    if probe.model_bits.as_ref().is_some_and(|model| *model != probe.bits) {
+        widgets::warning(ui, &provenance);
+    } else {
+        hint(ui, provenance);
+    }
+    for note in notes {
+        hint(ui, sentence(note));
+    }
+    let with_severity = |severity| probe.findings.iter().filter(move |finding| finding.severity == severity);
+    for finding in with_severity(Severity::Mistake) {
+        widgets::warning(ui, &format!("{} {}", finding.message, finding.fix));
+    }
+    let shown = desk.settings.palette.shown.channels();
+    let channels = shown.start.min(probe.setup.channels - 1)..shown.end.min(probe.setup.channels);
+    for (number, step) in (1..).zip(explain::steps(probe, channels)) {
+        show_step(ui, number, &step);
+    }
+    ui.add_space(6.0);
+    for finding in with_severity(Severity::Note) {
+        hint(ui, &finding.message).on_hover_text(&finding.fix);
+    }
+}
+
+fn show_step(ui: &mut Ui, number: usize, step: &Step) {
+    let colours = colours(ui);
+    ui.add_space(5.0);
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.label(RichText::new(format!("{number}  {}", step.title)).font(bold(12.5)).color(colours.strong));
+        hint(ui, &step.rule);
+        ui.add_space(2.0);
+        // A monospace face keeps the columns in fixed slots without a grid, which would need a frame to settle.
+        for (row, line) in step.rows.iter().zip(explain::table(step.rows.iter().map(|row| &row.cells[..]))) {
+            let format = |colour| egui::TextFormat::simple(FontId::monospace(11.5), colour);
+            let (name, rest) = line.split_at(usize::from(row.axis.is_some()));
+            let mut text = egui::text::LayoutJob::default();
+            text.append(name, 0.0, format(row.axis.map_or(colours.text, |axis| colours.axis(axis))));
+            text.append(rest, 0.0, format(if row.is_faint { colours.faint } else { colours.text }));
+            ui.add(Label::new(text).truncate());
+        }
+    });
+}

@@ -1,0 +1,199 @@
+//! A thread that owns the back end and answers the window's questions. A question that is asked again before it has
+//! been started is replaced, so the worker never falls behind the pointer.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+
+use super::document::Document;
+use crate::{Backend, BackendChoice, Error, Result, Texture, TextureOptions};
+
+/// Everything that decides what a fetch returns.
+#[derive(Clone)]
+pub(super) struct Scene {
+    pub document: Arc<Document>,
+    pub options: TextureOptions,
+    pub backend: BackendChoice,
+}
+
+/// A scene's identity, which keeps no volume alive and in which a NaN border equals itself.
+#[derive(Clone, PartialEq)]
+pub(super) struct SceneKey(u64, TextureOptions, [u64; 4], BackendChoice);
+
+impl Scene {
+    pub fn key(&self) -> SceneKey {
+        let options = TextureOptions { border: [0.0; 4], ..self.options };
+        SceneKey(self.document.id, options, self.options.border.map(f64::to_bits), self.backend.clone())
+    }
+}
+
+/// What the worker keeps between questions.
+#[derive(Default)]
+pub(super) struct Workbench {
+    backend: Option<(BackendChoice, Backend)>,
+    /// The last upload, and its document.
+    texture: Option<(u64, Texture)>,
+}
+
+impl Workbench {
+    pub fn backend(&mut self, choice: &BackendChoice) -> Result<Backend> {
+        if let Some((_, backend)) = self.backend.as_ref().filter(|(chosen, _)| chosen == choice) {
+            return Ok(backend.clone());
+        }
+        *self = Self::default();
+        Ok(self.backend.insert((choice.clone(), Backend::new(choice)?)).1.clone())
+    }
+
+    fn texture(&mut self, scene: &Scene) -> Result<Texture> {
+        let backend = self.backend(&scene.backend)?;
+        // Another document's texture goes first, for the card may not hold both.
+        self.texture.take_if(|(document, _)| *document != scene.document.id);
+        let texture = match &self.texture {
+            Some((_, texture)) => texture.with_options(&scene.options)?,
+            None => Texture::new(&backend, &scene.document.volume, &scene.options)?,
+        };
+        Ok(self.texture.insert((scene.document.id, texture)).1.clone())
+    }
+
+    /// If the card fails and nobody asked for it by name, the CPU carries on.
+    pub fn with_texture<T>(&mut self, scene: &Scene, work: impl Fn(&Texture) -> Result<T>) -> Result<T> {
+        match self.texture(scene).and_then(|texture| work(&texture)) {
+            Err(error @ Error::Cuda { .. }) if scene.backend == BackendChoice::Auto => {
+                *self = Self { backend: Some((BackendChoice::Auto, Backend::cpu_because(&error))), texture: None };
+                work(&self.texture(scene)?)
+            }
+            result => result,
+        }
+    }
+}
+
+type Job = Box<dyn FnOnce(&mut Workbench) + Send>;
+
+#[derive(Default)]
+struct Queue {
+    /// Each with the identity of its asker.
+    jobs: VecDeque<(usize, Job)>,
+    is_working: bool,
+    is_closed: bool,
+    /// What answers at present, once that is known.
+    backend: Option<Backend>,
+}
+
+type Shared = Arc<(Mutex<Queue>, Condvar)>;
+
+fn lock(shared: &Shared) -> MutexGuard<'_, Queue> {
+    shared.0.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) struct Worker {
+    shared: Shared,
+}
+
+impl Worker {
+    pub fn new(context: &egui::Context) -> Self {
+        let (shared, context) = (Shared::default(), context.clone());
+        let worker = Self { shared: shared.clone() };
+        std::thread::spawn(move || {
+            let mut workbench = Workbench::default();
+            loop {
+                let waited = shared.1.wait_while(lock(&shared), |queue| queue.jobs.is_empty() && !queue.is_closed);
+                let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
+                let Some((_, job)) = queue.jobs.pop_front().filter(|_| !queue.is_closed) else { return };
+                queue.is_working = true;
+                drop(queue);
+                job(&mut workbench);
+                let mut queue = lock(&shared);
+                (queue.is_working, queue.backend) =
+                    (false, workbench.backend.as_ref().map(|(_, backend)| backend.clone()));
+                drop(queue);
+                context.request_repaint();
+            }
+        });
+        worker
+    }
+
+    pub fn backend(&self) -> Option<Backend> {
+        lock(&self.shared).backend.clone()
+    }
+
+    #[cfg(test)]
+    pub fn is_idle(&self) -> bool {
+        let queue = lock(&self.shared);
+        queue.jobs.is_empty() && !queue.is_working
+    }
+
+    fn submit(&self, asker: usize, job: Job) {
+        let mut queue = lock(&self.shared);
+        match queue.jobs.iter_mut().find(|(waiting, _)| *waiting == asker) {
+            Some((_, outdated)) => *outdated = job,
+            None => queue.jobs.push_back((asker, job)),
+        }
+        self.shared.1.notify_one();
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        lock(&self.shared).is_closed = true;
+        self.shared.1.notify_one();
+    }
+}
+
+/// A value that a worker computes again whenever its key changes.
+pub(super) struct Question<K, V> {
+    asked: Option<K>,
+    answer: Option<(K, V)>,
+    sender: Arc<mpsc::Sender<(K, V)>>,
+    receiver: mpsc::Receiver<(K, V)>,
+    /// How long a frame may wait for a fresh answer, which spares quick ones a flicker.
+    patience: Duration,
+}
+
+impl<K, V> Default for Question<K, V> {
+    fn default() -> Self {
+        Self::with_patience(Duration::ZERO)
+    }
+}
+
+impl<K, V> Question<K, V> {
+    pub fn with_patience(patience: Duration) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        Self { asked: None, answer: None, sender: Arc::new(sender), receiver, patience }
+    }
+
+    pub fn latest(&self) -> Option<&(K, V)> {
+        self.answer.as_ref()
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Question<K, V> {
+    /// The newest answer with its own key, which may be an earlier one.
+    pub fn ask(
+        &mut self,
+        worker: &Worker,
+        key: &K,
+        compute: impl FnOnce(&mut Workbench, &K) -> V + Send + 'static,
+    ) -> Option<&(K, V)> {
+        if self.asked.as_ref() != Some(key) {
+            let (key, sender) = (self.asked.insert(key.clone()).clone(), self.sender.clone());
+            let job = move |workbench: &mut Workbench| {
+                let value = compute(workbench, &key);
+                sender.send((key, value)).ok();
+            };
+            worker.submit(Arc::as_ptr(&self.sender) as usize, Box::new(job));
+            self.answer = self.receiver.recv_timeout(self.patience).ok().or(self.answer.take());
+        }
+        self.answer = self.receiver.try_iter().last().or(self.answer.take());
+        self.answer.as_ref()
+    }
+
+    /// Only an answer to this very key.
+    pub fn ask_current(
+        &mut self,
+        worker: &Worker,
+        key: &K,
+        compute: impl FnOnce(&mut Workbench, &K) -> V + Send + 'static,
+    ) -> Option<&V> {
+        self.ask(worker, key, compute).filter(|(answered, _)| answered == key).map(|(_, value)| value)
+    }
+}
