@@ -135,7 +135,8 @@ impl App {
                     panel.resizable(false).exact_size(width).frame(panel_frame(ui, 12, 2))
                 };
                 let probe_width = (ui.available_width() * 0.28).clamp(330.0, 400.0);
-                side(Panel::left("controls"), 256.0, ui).show(ui, |ui| panels::controls(ui, desk));
+                side(Panel::left("controls"), (ui.available_width() * 0.19).clamp(256.0, 274.0), ui)
+                    .show(ui, |ui| panels::controls(ui, desk));
                 side(Panel::right("probe"), probe_width, ui)
                     .show(ui, |ui| self.probe.show(ui, desk, self.canvas.hover));
                 CentralPanel::default()

@@ -40,7 +40,7 @@ impl Canvas {
     }
 
     pub fn zoom_at_probe(&mut self, factor: f64) {
-        self.main.motions.extend([Motion::Zoom(factor), Motion::Reveal]);
+        self.main.motions.push(Motion::Zoom(factor));
     }
 
     /// Points for each texel in the large view.
@@ -75,6 +75,8 @@ impl Canvas {
         let place = Rect::from_min_max(place.min, place.max - vec2(8.0, 8.0));
         let mut hover = self.main.show(ui, desk, Arrangement { place, plane, panes: &panes, is_main: true }, probe);
 
+        let is_refused = desk.settings.texture.resolve(desk.document.header()).is_err();
+        let small_panes = if is_refused { &[Pane::Host] } else { &panes[panes.len() - 1..] };
         let third = |i: usize| {
             Rect::from_min_size(
                 strip.min + vec2(i as f32 * strip.width() / 3.0, 0.0),
@@ -84,12 +86,8 @@ impl Canvas {
         for (i, (view, &other)) in
             self.others.iter_mut().zip(Plane::ALL.iter().filter(|&&other| other != plane)).enumerate()
         {
-            let arrangement = Arrangement {
-                place: third(i).shrink(4.0),
-                plane: other,
-                panes: &panes[panes.len() - 1..],
-                is_main: false,
-            };
+            let arrangement =
+                Arrangement { place: third(i).shrink(4.0), plane: other, panes: small_panes, is_main: false };
             hover = hover.or(view.show(ui, desk, arrangement, None));
             let mut corner = ui.new_child(UiBuilder::new().max_rect(third(i).shrink(8.0)));
             let button = corner.small_button(other.name().to_uppercase()).accessible_name(format!("Enlarge {other}"));

@@ -65,7 +65,7 @@ impl Overlay<'_> {
         let (room, channels) =
             (self.projection.scale[0].min(self.projection.scale[1]) as f32, palette.shown.channels());
         let font = FontId::monospace((room / 5.5).clamp(9.0, 14.0));
-        let digits = ((room / (font.size * 0.62)) as usize).saturating_sub(3).clamp(3, 8);
+        let digits = ((room / (font.size * 0.62)) as usize).saturating_sub(4).clamp(3, 8);
         for (column, row) in (0..columns * rows)
             .map(|i| (i % columns, i / columns))
             .filter(|&(column, row)| pane.has_value(centres, column, row))
@@ -129,7 +129,12 @@ impl Overlay<'_> {
     pub fn crosshair(&self, texels: [f64; 2], is_pinned: bool) {
         let (at, place) = (self.projection.point(texels), self.projection.place);
         let stroke = |side| {
-            Stroke::new(1.0, self.colours.axis(self.axis(side)).gamma_multiply(if is_pinned { 0.55 } else { 0.25 }))
+            Stroke::new(
+                1.0,
+                self.colours
+                    .axis(self.axis(side))
+                    .gamma_multiply((if is_pinned { 0.55 } else { 0.25 }) * (1.0 - 0.7 * self.fade_in(VALUES_FROM))),
+            )
         };
         for (from, to) in
             [(place.top(), at.y - 14.0), (at.y + 14.0, place.bottom())].into_iter().filter(|(from, to)| from < to)
@@ -142,7 +147,11 @@ impl Overlay<'_> {
             self.painter.hline(from..=to, at.y, stroke(1));
         }
         if is_pinned {
-            self.painter.circle(at, 3.0, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));
+            // Among written values, a ring leaves the one at a texel's centre legible.
+            let is_among_values = self.fade_in(VALUES_FROM) > 0.0;
+            let (radius, fill) = if is_among_values { (14.0, Color32::TRANSPARENT) } else { (2.0, Color32::WHITE) };
+            self.painter.circle(at, radius, fill, Stroke::new(1.0, Color32::WHITE));
+            self.painter.circle_stroke(at, radius + 1.0, Stroke::new(1.0, Color32::BLACK));
         }
     }
 

@@ -78,7 +78,8 @@ impl PlaneView {
         let mut camera = self.cameras[plane as usize].unwrap_or(fitted);
         let mut hover = None;
         for (i, pane) in panes.iter().enumerate() {
-            let response = ui.interact(pane_place(i), ui.scope_id().with((is_main, plane, i)), Sense::CLICK | Sense::DRAG);
+            let response =
+                ui.interact(pane_place(i), ui.scope_id().with((is_main, plane, i)), Sense::CLICK | Sense::DRAG);
             response.widget_info(|| {
                 egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, format!("{pane:?} {plane}"))
             });
@@ -91,7 +92,10 @@ impl PlaneView {
             match motion {
                 Motion::Reveal if projection.place.shrink(8.0).contains(projection.point(crosshair)) => {}
                 Motion::Reveal => camera.centre = crosshair,
-                Motion::Zoom(factor) => camera.zoom(factor, crosshair),
+                Motion::Zoom(factor) => {
+                    camera.zoom(factor, crosshair);
+                    camera.centre = crosshair;
+                }
             }
         }
         if camera != fitted {

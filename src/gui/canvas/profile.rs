@@ -109,7 +109,7 @@ impl Profile {
             label(
                 plot.center_bottom() + vec2(0.0, 3.0),
                 Align2::CENTER_TOP,
-                format!("values {} to {}", rounded(least, 4), rounded(most, 4)),
+                format!("values {} to {}", rounded(least, 5), rounded(most, 5)),
             );
         }
     }

@@ -65,7 +65,7 @@ impl Dialog for Variable {
         hint(ui, format!("{} holds {} variables or series.", self.origin.title(), self.choices.len()));
         let list = |ui: &mut Ui, rows: std::ops::Range<usize>| {
             let is_clicked = |name: &&String| {
-                ui.add_sized([ui.available_width(), 24.0], egui::Button::new(*name).right_text("").truncate()).clicked()
+                ui.add_sized([ui.available_width(), 24.0], egui::Button::new(*name).right_text("").truncate()).accessible_name(*name).clicked()
             };
             self.choices[rows].iter().filter(is_clicked).last().cloned()
         };

@@ -153,7 +153,7 @@ fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Pro
                         .font(FontId::monospace(size))
                         .line_height(Some(largest * 1.3))
                         .color(colour);
-                    ui.add(Label::new(number).extend()).accessible_name(format!("{name} {line}: {text}"));
+                    ui.add(Label::new(number).extend());
                 }
                 ui.add(Label::new(RichText::new(below).monospace().size(11.0).weak()).truncate());
             });
