@@ -1,7 +1,7 @@
 """Checks resampled values against SciPy and SimpleITK, as a share of each volume's range.
 
 Usage: agreement.py TEXELSCOPE OBLIQUE_CT.nii.gz [VOLUME...]
-Any further volumes have one channel and no missing values.
+Any further volumes have one channel, one frame and no missing values.
 """
 
 import itertools
