@@ -1,7 +1,8 @@
 //! Bytes that can be read at any position: files, memory and compressed streams.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -52,7 +53,7 @@ pub(crate) trait Bytes: Send + Sync {
     }
 }
 
-fn require_length(needed: u64, found: u64) -> Result<()> {
+pub(crate) fn require_length(needed: u64, found: u64) -> Result<()> {
     if needed <= found { Ok(()) } else { Err(Error::Truncated { needed, found }) }
 }
 
@@ -121,6 +122,40 @@ impl Read for FileReader {
         let count = read_some_at(&self.file, self.offset, out)?;
         self.offset += count as u64;
         Ok(count)
+    }
+}
+
+/// A part of a file, for parsers that must know their position in it and skip ahead.
+pub(crate) struct Window {
+    file: Arc<dyn Bytes>,
+    rest: Range<u64>,
+}
+
+impl Window {
+    pub fn over(file: &Arc<dyn Bytes>, rest: Range<u64>) -> BufReader<Self> {
+        BufReader::with_capacity(1 << 16, Self { file: file.clone(), rest })
+    }
+}
+
+impl Read for Window {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = self.rest.end.saturating_sub(self.rest.start).min(out.len() as u64) as usize;
+        if length > 0 {
+            self.file.read_at(self.rest.start, &mut out[..length]).map_err(io::Error::other)?;
+        }
+        self.rest.start += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Window {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.rest.start = match to {
+            SeekFrom::Start(offset) => offset,
+            SeekFrom::Current(change) => self.rest.start.saturating_add_signed(change),
+            SeekFrom::End(change) => self.rest.end.saturating_add_signed(change),
+        };
+        Ok(self.rest.start)
     }
 }
 
@@ -211,7 +246,7 @@ impl Bytes for Decoded {
 
 /// Decodes every gzip member from `offset` on. Like gzip itself, it ignores padding after the last one.
 pub(crate) fn gunzip(file: Arc<File>, offset: u64) -> Stream {
-    struct Members(Option<flate2::bufread::GzDecoder<io::BufReader<FileReader>>>);
+    struct Members(Option<flate2::bufread::GzDecoder<BufReader<FileReader>>>);
 
     impl Read for Members {
         fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
@@ -228,7 +263,7 @@ pub(crate) fn gunzip(file: Arc<File>, offset: u64) -> Stream {
         }
     }
 
-    let compressed = io::BufReader::with_capacity(1 << 18, FileReader { file, offset });
+    let compressed = BufReader::with_capacity(1 << 18, FileReader { file, offset });
     Box::new(Members(Some(flate2::bufread::GzDecoder::new(compressed))))
 }
 

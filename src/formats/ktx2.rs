@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ::ktx2::{Format, Index, LevelIndex, SupercompressionScheme, dfd};
 
 use super::bytes::{Bytes, DEFLATE_RATIO, Decoded, Stream};
-use super::dds::texel::{Placement, TexelFormat, TextureSource};
+use super::common::losses;
+use super::common::texel::{Placement, TexelFormat, TextureSource};
 use super::output::write_values;
-use super::slices::bare_losses;
 use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer};
 use crate::volume::{Size, Source};
 use crate::{Error, Result};
@@ -20,7 +20,7 @@ pub(super) const WRITER: Writer = Writer {
     title: "KTX2",
     extensions: &["ktx2"],
     storage: |header| Storage::plain(header.dtype),
-    losses: |header| bare_losses(header, "KTX2"),
+    losses: |header| losses::of_picture(header, "KTX2"),
     write,
 };
 

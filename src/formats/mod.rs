@@ -2,6 +2,7 @@
 
 mod array;
 mod bytes;
+mod common;
 mod cube;
 mod dds;
 mod dicom;

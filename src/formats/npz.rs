@@ -8,8 +8,8 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::bytes::{DEFLATE_RATIO, Stream};
+use super::common::data_files::{Data, Place};
 use super::npy::Preamble;
-use super::raw::data_files::{Data, Place};
 use super::{Hints, Input, Opened, Reader, choose_variable};
 use crate::{Error, Result};
 

@@ -10,6 +10,7 @@ use gzp::deflate::Gzip;
 use gzp::par::compress::{ParCompress, ParCompressBuilder};
 
 use super::bytes::Endian;
+use super::common::compression;
 use crate::volume::{Source, for_each_slab};
 use crate::{Error, Result};
 
@@ -143,8 +144,7 @@ impl Sink {
         let Self::Plain(plain) = self else { return Ok(self) };
         let file = plain.into_inner().map_err(io::IntoInnerError::into_error)?;
         let (report, errors) = std::sync::mpsc::channel();
-        // Level 3 is close to the default in size on volumes, and several times as fast.
-        let builder = ParCompressBuilder::<Gzip>::new().compression_level(gzp::Compression::new(3));
+        let builder = ParCompressBuilder::<Gzip>::new().compression_level(gzp::Compression::new(compression::LEVEL));
         Ok(Self::Gzip(Box::new(builder.from_writer(Latched(file, report))), errors))
     }
 

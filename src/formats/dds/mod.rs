@@ -1,15 +1,14 @@
 //! DirectDraw Surface textures: volumes, 2D images, and arrays, whose layers are slices.
 
-pub(super) mod texel;
-
 use std::io::Write;
 
+use super::bytes::require_length;
+use super::common::losses;
+use super::common::texel::{BitField, Placement, TexelFormat, TextureSource};
 use super::output::write_values;
-use super::slices::bare_losses;
 use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer};
 use crate::volume::{DataType, Header, Size, Source, for_each_slab};
 use crate::{Error, Result};
-use texel::{BitField, Placement, TexelFormat, TextureSource};
 
 pub(super) const READER: Reader =
     Reader { name: "dds", recognises: |input| input.head.starts_with(b"DDS |\0\0\0"), open };
@@ -179,9 +178,7 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let mut words: Words = [0; word::COUNT];
     words.iter_mut().zip(input.head.as_chunks::<4>().0).for_each(|(word, bytes)| *word = u32::from_le_bytes(*bytes));
     let offset = 4 * if is_dx10(&words) { word::COUNT } else { word::DXGI_FORMAT } as u64;
-    if (input.head.len() as u64) < offset {
-        return Err(Error::Truncated { needed: offset, found: input.head.len() as u64 });
-    }
+    require_length(offset, input.head.len() as u64)?;
     let format = texel_format(&words)?;
     let count = |at: usize| words[at].max(1) as usize;
     let (width, height, caps) = (words[word::WIDTH] as usize, count(word::HEIGHT), words[word::CAPS2]);
@@ -232,7 +229,7 @@ fn losses(header: &Header) -> Result<Vec<String>> {
         let cause = format!("DDS holds one volume, not {} frames", header.frames);
         return Err(Error::invalid(cause, "Choose one with --frame, or write KTX2"));
     }
-    let mut losses = bare_losses(header, "DDS")?;
+    let mut losses = losses::of_picture(header, "DDS")?;
     losses.extend(
         needs_fourth_channel(header)
             .then(|| format!("three channels of {}; a fourth, of zeros, is added", header.dtype)),

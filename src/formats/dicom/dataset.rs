@@ -12,7 +12,7 @@ use dicom_core::{Tag, VR};
 use dicom_dictionary_std::{StandardDataDictionary, tags};
 
 use crate::formats::Input;
-use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Endian, Stream};
+use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Endian, Stream, require_length};
 use crate::{Error, Result};
 
 const PREAMBLE: usize = 128;
@@ -115,7 +115,7 @@ impl Parser {
     fn copy(&mut self, length: u64, to: &mut impl io::Write) -> Result<()> {
         let needed = self.position + length;
         self.position += io::copy(&mut self.stream.by_ref().take(length), to)?;
-        if self.position < needed { Err(Error::Truncated { needed, found: self.position }) } else { Ok(()) }
+        require_length(needed, self.position)
     }
 
     fn take<const N: usize>(&mut self, endian: Endian) -> Result<[u8; N]> {

@@ -9,7 +9,8 @@ use super::dataset;
 use super::image::{self, Image};
 use crate::Result;
 use crate::formats::Input;
-use crate::formats::slices::{is_slice, visible_entries};
+use crate::formats::common::folder::visible_entries;
+use crate::formats::slices::is_slice;
 
 /// The files of each folder from `root` down, nearest first.
 fn walk(root: &Path) -> impl Iterator<Item = Result<Vec<PathBuf>>> {

@@ -13,7 +13,7 @@ use super::dataset::{self, DicomFile, Element};
 use super::jpeg_ls;
 use crate::formats::array::scatter;
 use crate::formats::bytes::{Bytes, Endian};
-use crate::formats::tiff::ycbcr_to_rgb;
+use crate::formats::common::colour::ycbcr_to_rgb;
 use crate::volume::DataType;
 use crate::{Error, Result};
 

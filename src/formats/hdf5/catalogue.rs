@@ -8,7 +8,7 @@ use hdf5_reader::{Dataset, Datatype};
 
 use super::values::{self, Element};
 use super::{Container, explain};
-use crate::formats::netcdf::variable::{Attribute, Attributes, Dimension, Variable};
+use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::{Error, Result};
 
 /// NetCDF-4 puts this before a variable that shares a dimension's name without being its coordinates.

@@ -1,7 +1,6 @@
 //! HDF5, which is also what NetCDF-4 files are made of. The `hdf5-reader` crate parses the structure.
 
 mod catalogue;
-pub(super) mod chunked;
 mod filters;
 #[cfg(test)]
 mod tests;
@@ -13,7 +12,7 @@ use hdf5_reader::error::Error as Fault;
 use hdf5_reader::{Hdf5File, RangeRequestStorage, Storage};
 
 use super::bytes::Bytes;
-use super::netcdf::variable;
+use super::common::variable;
 use super::{Hints, Input, Opened, Reader};
 use crate::{Error, Result};
 

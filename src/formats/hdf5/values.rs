@@ -10,10 +10,10 @@ use hdf5_reader::messages::filter_pipeline::FilterDescription;
 use hdf5_reader::messages::layout::{ChunkIndexing, DataLayout};
 use hdf5_reader::{ByteOrder, Dataset, Datatype, FilterRegistry, extensible_array, fixed_array};
 
-use super::chunked::{Chunked, Chunks};
 use super::{Container, explain, filters};
 use crate::formats::Endian;
 use crate::formats::array::{ArraySource, Layout};
+use crate::formats::common::chunked::{Chunked, Chunks};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 

@@ -1,20 +1,14 @@
 //! Writes MetaImage.
 
 use super::TYPES;
-use crate::formats::raw::{data_files, losses};
+use crate::formats::common::{data_files, losses};
 use crate::formats::{Output, text};
 use crate::volume::{Axis, Header, Source, Space};
 use crate::{Error, Result};
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
-    let others = [
-        losses::other_units(header),
-        losses::axis_names(header),
-        losses::uneven_times(header),
-        header.time.unit.as_ref().filter(|_| header.frames > 1).map(|_| "the unit of time".into()),
-        losses::value_labels(header),
-    ];
-    losses::uneven_axes(header).chain(others.into_iter().flatten()).collect()
+    let others = [losses::other_units, losses::uneven_times, losses::time_unit, losses::value_unit];
+    losses::of_even_grid(header, others.map(|loss| loss(header)))
 }
 
 /// ITK takes every MetaImage to be in millimetres and in LPS. Frames are a fourth dimension.

@@ -2,7 +2,7 @@ use super::write::lost;
 use super::*;
 use crate::Error;
 use crate::formats::Endian;
-use crate::formats::raw::fields::Fields;
+use crate::formats::common::fields::Fields;
 use crate::formats::testing::{counting, read_bytes, round_trip};
 use crate::volume::{Geometry, Header, PerAxis, Size, World};
 

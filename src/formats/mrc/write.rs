@@ -7,8 +7,8 @@ use glam::{DMat3, DVec3};
 
 use super::cell::{self, Cell};
 use super::{HEADER_BYTES, MODES, STACKS, at};
-use crate::formats::raw::fields::Fields;
-use crate::formats::raw::{data_files, losses};
+use crate::formats::common::fields::Fields;
+use crate::formats::common::{data_files, losses};
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, DataType, Header, Source, for_each_slab};
 use crate::{Error, Result};
@@ -33,13 +33,12 @@ pub(super) fn lost(header: &Header) -> Result<Vec<String>> {
     lengths(header)?;
     let others = [
         cell_of(header).is_none().then(|| "turned or mirrored axes; they are written along x, y and z".into()),
-        header.geometry.space.map(|space| format!("the anatomical space {space}")),
+        losses::space(header),
         losses::other_units(header),
-        losses::axis_names(header),
         losses::times(header),
-        losses::value_labels(header),
+        losses::value_unit(header),
     ];
-    Ok(losses::uneven_axes(header).chain(others.into_iter().flatten()).collect())
+    Ok(losses::of_even_grid(header, others))
 }
 
 fn mode(header: &Header) -> Result<i32> {

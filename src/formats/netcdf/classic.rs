@@ -5,9 +5,9 @@ use std::sync::Arc;
 use netcdf_reader::classic::{ClassicFile, data};
 use netcdf_reader::{NcAttrValue, NcAttribute, NcFormat, NcType, NcVariable};
 
-use super::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::formats::array::ArraySource;
 use crate::formats::bytes::Bytes;
+use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::formats::{Endian, Input, hdf5};
 use crate::volume::DataType;
 use crate::{Error, Result};

@@ -1,12 +1,11 @@
 //! NetCDF 3 and 4, with the CF conventions for coordinates, packing and missing data.
 
 mod classic;
-pub(super) mod dimensions;
 #[cfg(test)]
 mod tests;
-pub(super) mod variable;
 mod write;
 
+use super::common::variable;
 use super::{Hints, Input, Opened, Reader, Writer, hdf5};
 use crate::Result;
 

@@ -1,6 +1,7 @@
-use super::variable::{Attribute, Attributes, Dimension, Variable};
 use super::*;
 use crate::formats::array::{ArraySource, Role};
+use crate::formats::common::dimensions;
+use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::formats::{Endian, testing};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Space, World};
 

@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use super::classic::TYPES;
-use super::dimensions::{self, Meaning};
-use super::variable::{SPACE, split_calendar};
 use crate::Result;
+use crate::formats::common::dimensions::{self, Meaning};
+use crate::formats::common::losses;
+use crate::formats::common::variable::{SPACE, split_calendar};
 use crate::formats::output::write_values;
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, AxisInfo, DataType, Header, Source};
@@ -18,7 +19,7 @@ pub(super) fn storage(header: &Header) -> Storage {
 }
 
 pub(super) fn losses(header: &Header) -> Result<Vec<String>> {
-    Ok(dimensions::turned_axes_loss(&header.geometry).into_iter().collect())
+    Ok(losses::turned_axes(header).into_iter().collect())
 }
 
 enum Value {
@@ -82,7 +83,7 @@ fn dimensions_of(header: &Header) -> Vec<Dimension> {
     for axis in [Axis::Z, Axis::Y, Axis::X] {
         let (info, origin) = (&geometry.axes[axis], geometry.origin.unwrap_or_default()[axis]);
         let start = (info.spacing.is_some() || origin != 0.0).then_some(origin);
-        add(info, axis.name(), header.size[axis], start, dimensions::signed_step(geometry, axis));
+        add(info, axis.name(), header.size[axis], start, losses::signed_step(geometry, axis));
     }
     if header.channels > 1 {
         add(&AxisInfo::default(), "channel", header.channels, None, 1.0);

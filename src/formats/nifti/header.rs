@@ -1,7 +1,7 @@
 //! The fields of NIfTI-1, NIfTI-2 and Analyze 7.5 headers. They differ in where the fields lie, and in their widths.
 
 use crate::formats::Endian;
-use crate::formats::raw::fields::Fields;
+use crate::formats::common::fields::Fields;
 use crate::volume::DataType::{self, *};
 
 #[derive(Clone, Copy, PartialEq)]

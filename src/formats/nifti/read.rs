@@ -4,8 +4,8 @@ use glam::{DQuat, DVec3};
 
 use super::header::*;
 use crate::formats::array::{Layout, Role};
-use crate::formats::raw::data_files::{self, Data, Place};
-use crate::formats::raw::losses::set_time_line;
+use crate::formats::common::data_files::{self, Data, Place};
+use crate::formats::common::losses::set_time_line;
 use crate::formats::{Hints, Input, Opened};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
 use crate::{Error, Result};

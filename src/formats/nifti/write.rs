@@ -6,8 +6,8 @@ use glam::{DMat3, DQuat, DVec3};
 
 use super::header::*;
 use crate::Result;
+use crate::formats::common::losses;
 use crate::formats::output::write_values;
-use crate::formats::raw::losses;
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, DataType, Geometry, Header, Source, Space, for_each_slab, millimetres_per};
 
@@ -21,15 +21,11 @@ pub(super) fn storage(header: &Header) -> Storage {
 }
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
-    let time_unit = header.time.unit.as_ref().filter(|_| header.frames > 1 && time_unit_code(header).is_none());
-    let others = [
-        losses::other_units(header),
-        losses::axis_names(header),
-        losses::uneven_times(header),
-        time_unit.map(|unit| format!("the unit of time {unit:?}")),
-        losses::value_labels(header),
-    ];
-    losses::uneven_axes(header).chain(others.into_iter().flatten()).collect()
+    let time_unit = losses::time_unit(header).filter(|_| time_unit_code(header).is_none());
+    losses::of_even_grid(
+        header,
+        [losses::other_units(header), losses::uneven_times(header), time_unit, losses::value_unit(header)],
+    )
 }
 
 fn time_unit_code(header: &Header) -> Option<u8> {

@@ -9,9 +9,9 @@ use std::io::{Read, Write};
 use literal::Literal;
 
 use super::array::{Layout, Role};
+use super::common::data_files::{Data, Place};
+use super::common::losses;
 use super::output::write_values;
-use super::raw::data_files::{Data, Place};
-use super::raw::losses;
 use super::{AxisOrder, Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
@@ -168,11 +168,7 @@ fn written_layout(header: &Header) -> Layout {
 }
 
 fn lost(header: &Header) -> Vec<String> {
-    let geometry = &header.geometry;
-    let mut lost = Vec::from_iter(geometry.is_known().then(|| "the geometry: spacing, origin and directions".into()));
-    lost.extend(
-        [losses::axis_names(header), losses::times(header), losses::value_labels(header)].into_iter().flatten(),
-    );
+    let mut lost = losses::of_bare_values(header);
     let layout = written_layout(header);
     if Layout::of_bare_array(&layout.shape(), None, &mut Vec::new()).is_ok_and(|guess| guess != layout) {
         let order = if header.frames > 1 { "tzyx" } else { "zyxc" };

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use super::fields::Fields;
-use crate::formats::raw::data_files::{self, Data, Place};
+use crate::formats::common::data_files::{self, Data, Place};
 use crate::formats::{Endian, Hints, Input, text};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};

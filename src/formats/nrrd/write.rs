@@ -3,7 +3,7 @@
 use super::{HALF_LINE, TYPES};
 use crate::Result;
 use crate::formats::Output;
-use crate::formats::raw::{data_files, losses};
+use crate::formats::common::{data_files, losses};
 use crate::formats::text::shortest;
 use crate::volume::{Axis, AxisInfo, Header, Source, Space, World};
 

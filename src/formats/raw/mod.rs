@@ -1,9 +1,6 @@
-//! Files of bare values, binary or text, and the parts shared by formats that put a simple header before such values.
+//! Files of bare values, binary or text.
 
-pub(super) mod data_files;
-pub(super) mod fields;
 mod layout;
-pub(super) mod losses;
 #[cfg(test)]
 mod tests;
 
@@ -11,12 +8,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use data_files::{Data, Place};
 pub use layout::RawLayout;
 pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 
 use super::array::Layout;
 use super::bytes::{self, Bytes};
+use super::common::data_files::{self, Data, Place};
 use super::output::write_values;
 use super::text::{self, Numbers};
 use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd};

@@ -5,16 +5,15 @@ mod png;
 mod tests;
 mod write;
 
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::common::folder::visible_entries;
 use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, tiff};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
-pub(super) use write::bare_losses;
 
 pub(super) const READER: Reader = Reader {
     name: "slices",
@@ -67,29 +66,6 @@ impl Kind {
 
 pub(super) fn is_slice(input: &Input) -> bool {
     png::is_png(&input.head) || (tiff::READER.recognises)(input)
-}
-
-/// A folder's entries in natural order, without the hidden ones, such as the `._` files that macOS adds.
-pub(super) fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.file_name())).collect());
-    let mut names: Vec<std::ffi::OsString> = entries.map_err(|error| Error::from(error).in_file(folder))?;
-    names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
-    names.sort_by(|a, b| natural_order(a.as_encoded_bytes(), b.as_encoded_bytes()).then(a.cmp(b)));
-    Ok(names.into_iter().map(|name| folder.join(name)).collect())
-}
-
-/// Compares runs of digits as numbers, and letters whatever their case.
-fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
-    fn keys(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|part| match part[0] {
-            b'0'..=b'9' => {
-                let digits = &part[part.iter().take_while(|&&digit| digit == b'0').count()..];
-                (b'0', digits.len(), digits)
-            }
-            other => (other.to_ascii_lowercase(), 0, &[][..]),
-        })
-    }
-    keys(a).cmp(keys(b))
 }
 
 /// A file's name without its digits and its extension, and the last number in it.

@@ -6,33 +6,15 @@ use std::path::Path;
 use ::png::{BitDepth, ColorType, Compression, Encoder};
 use rayon::prelude::*;
 
+use crate::formats::common::losses;
 use crate::formats::{Endian, Output};
-use crate::volume::{Axis, DataType, Header, Source, for_each_slab};
+use crate::volume::{DataType, Header, Source, for_each_slab};
 use crate::{Error, Result};
 
 const COLOURS: [ColorType; 4] = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
 
-/// What is lost in a format that holds up to four channels of bare values.
-pub fn bare_losses(header: &Header, title: &str) -> Result<Vec<String>> {
-    if header.channels > 4 {
-        let cause = format!("{title} holds at most 4 channels, not {}", header.channels);
-        return Err(Error::invalid(cause, "Choose some with --select, or write TIFF or NRRD"));
-    }
-    if Axis::ALL.iter().any(|&axis| header.size[axis] > i32::MAX as usize) {
-        return Err(Error::invalid(format!("{} is too large for {title}", header.size), "Write NRRD or .npy"));
-    }
-    let has_coordinates = Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].coordinates.is_some());
-    let has_times = header.time.spacing.is_some() || header.time.coordinates.is_some();
-    let all = [
-        (header.geometry.is_known() || has_coordinates, "the spacing, origin, directions and units of the axes"),
-        (header.frames > 1 && has_times, "the times of the frames"),
-        (header.value_unit.is_some(), "the unit of the values"),
-    ];
-    Ok(all.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, loss)| loss.to_owned()).collect())
-}
-
 pub fn losses(header: &Header) -> Result<Vec<String>> {
-    let mut losses = bare_losses(header, "PNG")?;
+    let mut losses = losses::of_picture(header, "PNG")?;
     if header.frames > 1 {
         losses.push("frames; their slices are written one after another, named by frame and slice".into());
     }

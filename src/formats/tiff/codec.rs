@@ -7,6 +7,7 @@ use ::tiff::decoder::{Decoder, Limits};
 
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use crate::formats::bytes::Bytes;
+use crate::formats::common::colour::ycbcr_to_rgb;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -137,10 +138,4 @@ impl Coding {
         };
         header(header(0).len() as u64)
     }
-}
-
-pub fn ycbcr_to_rgb(pixel: [u8; 3]) -> [u8; 3] {
-    let [luma, blue, red] = pixel.map(f32::from);
-    let (blue, red) = (blue - 128.0, red - 128.0);
-    [1.402 * red, -0.344_136 * blue - 0.714_136 * red, 1.772 * blue].map(|chroma| (luma + chroma + 0.5) as u8)
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::formats::Input;
-use crate::formats::bytes::{Bytes, Endian};
+use crate::formats::bytes::{Bytes, Endian, require_length};
 use crate::{Error, Result};
 
 pub mod tag {
@@ -130,8 +130,7 @@ impl TiffFile {
     }
 
     pub fn require(&self, offset: u64, length: u64) -> Result<()> {
-        let needed = offset.saturating_add(length);
-        if needed <= self.length { Ok(()) } else { Err(Error::Truncated { needed, found: self.length }) }
+        require_length(offset.saturating_add(length), self.length)
     }
 
     fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>> {

@@ -16,7 +16,6 @@ mod write;
 
 use super::{Hints, Input, Opened, Reader, Storage, Writer};
 use crate::Result;
-pub(super) use codec::ycbcr_to_rgb;
 use directory::TiffFile;
 
 pub(super) const READER: Reader = Reader {

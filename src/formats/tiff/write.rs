@@ -5,6 +5,7 @@ use std::io::Write;
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::{imagej, ome};
 use crate::formats::array::scatter;
+use crate::formats::common::losses;
 use crate::formats::{Endian, Output};
 use crate::volume::{Axis, DataType, Geometry, Header, Source, for_each_slab};
 use crate::{Error, Result};
@@ -22,28 +23,21 @@ pub fn losses(header: &Header) -> Result<Vec<String>> {
         return Err(Error::invalid(format!("{} is too wide for a TIFF page", header.size), "Write NRRD or .npy"));
     }
     let geometry = &header.geometry;
-    let mut losses = Vec::new();
-    let axes = Axis::ALL.map(|axis| (axis.name(), &geometry.axes[axis]));
-    for (name, info) in axes.into_iter().chain([("time", &header.time)]) {
-        if info.is_uneven() {
-            losses.push(format!("the uneven spacing of {name}; its mean step is written"));
-        }
-        if matches!(name, "x" | "y") && resolution(info.mean_spacing()).is_none() {
-            losses.push(format!("the spacing of {name}, {:e}, as a fraction", info.mean_spacing()));
-        }
-    }
+    let [x, y] = [Axis::X, Axis::Y].map(|axis| {
+        let spacing = geometry.axes[axis].mean_spacing();
+        resolution(spacing).is_none().then(|| format!("the spacing of {axis}, {spacing:e}, as a fraction"))
+    });
+    let starts_late = header.frames > 1 && header.time.coordinate_at(0.0).is_some_and(|start| start != 0.0);
     let others = [
-        (!is_upright(geometry), "the directions of the axes, and so the origin"),
-        (geometry.space.is_some(), "the anatomical space"),
-        (
-            axes.iter().any(|(own, info)| info.name.as_ref().is_some_and(|name| !name.eq_ignore_ascii_case(own))),
-            "the names of the axes",
-        ),
-        (header.time.coordinate_at(0.0).is_some_and(|start| start != 0.0), "the time of the first frame"),
-        (header.value_unit.is_some(), "the unit of the values"),
+        x,
+        y,
+        (!is_upright(geometry)).then(|| "turned or mirrored axes; the spacing is written, but not the origin".into()),
+        losses::space(header),
+        losses::uneven_times(header),
+        starts_late.then(|| "the time of the first frame".into()),
+        losses::value_unit(header),
     ];
-    losses.extend(others.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, loss)| loss.to_owned()));
-    Ok(losses)
+    Ok(losses::of_even_grid(header, others))
 }
 
 /// Pixels per unit as a fraction: the last convergent of its continued fraction whose parts fit.

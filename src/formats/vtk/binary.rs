@@ -8,10 +8,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use rayon::prelude::*;
 
+use super::Values;
 use super::document::{Element, Text};
-use super::{Values, Window};
 use crate::formats::Endian;
-use crate::formats::bytes::{Bytes, Decoded};
+use crate::formats::bytes::{Bytes, Decoded, Window, require_length};
 use crate::volume::{DataType, SLAB_BYTES};
 use crate::{Error, Result};
 
@@ -148,8 +148,7 @@ impl Bytes for Base64 {
     }
 
     fn require(&self, needed: u64) -> Result<()> {
-        let found = self.length()?;
-        if needed <= found { Ok(()) } else { Err(Error::Truncated { needed, found }) }
+        require_length(needed, self.length()?)
     }
 
     fn length(&self) -> Result<u64> {
@@ -230,8 +229,7 @@ impl Bytes for Blocks {
     }
 
     fn require(&self, needed: u64) -> Result<()> {
-        let found = self.length as u64;
-        if needed <= found { Ok(()) } else { Err(Error::Truncated { needed, found }) }
+        require_length(needed, self.length as u64)
     }
 
     fn length(&self) -> Result<u64> {

@@ -3,8 +3,8 @@
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use super::{Field, Grid, IDENTITY, Values, Window, cut_short, even_geometry, not_a_grid, size_of_array};
-use crate::formats::bytes::Bytes;
+use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
+use crate::formats::bytes::{Bytes, Window, require_length};
 use crate::formats::text::{self, Numbers};
 use crate::formats::{Endian, Input};
 use crate::volume::{Axis, DataType, Geometry, Header, Size};
@@ -266,11 +266,9 @@ impl Parser {
     }
 
     fn skip(&mut self, bytes: u64) -> Result<()> {
-        let (needed, found) = (self.reader.stream_position()?.saturating_add(bytes), self.file.length()?);
-        if needed > found {
-            return Err(Error::Truncated { needed, found });
-        }
-        self.reader.seek(SeekFrom::Start(needed))?;
+        let end = self.reader.stream_position()?.saturating_add(bytes);
+        require_length(end, self.file.length()?)?;
+        self.reader.seek(SeekFrom::Start(end))?;
         Ok(())
     }
 

@@ -8,12 +8,11 @@ mod tests;
 mod write;
 mod xml;
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::array::{ArraySource, Layout};
-use super::bytes::Bytes;
+use super::bytes::{Bytes, Window};
 use super::text::{self, Numbers};
 use super::{Endian, Hints, Input, Opened, Reader, Storage, Writer, choose_variable};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Source, World};
@@ -126,40 +125,6 @@ impl Values {
         self.endian.convert(&mut bytes, dtype.bytes());
         dtype.decode(&bytes, &mut numbers);
         Ok(numbers)
-    }
-}
-
-/// A part of a file, for parsers that must know their position in it and skip ahead.
-struct Window {
-    file: Arc<dyn Bytes>,
-    rest: Range<u64>,
-}
-
-impl Window {
-    fn over(file: &Arc<dyn Bytes>, rest: Range<u64>) -> BufReader<Self> {
-        BufReader::with_capacity(1 << 16, Self { file: file.clone(), rest })
-    }
-}
-
-impl Read for Window {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let length = self.rest.end.saturating_sub(self.rest.start).min(out.len() as u64) as usize;
-        if length > 0 {
-            self.file.read_at(self.rest.start, &mut out[..length]).map_err(io::Error::other)?;
-        }
-        self.rest.start += length as u64;
-        Ok(length)
-    }
-}
-
-impl Seek for Window {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.rest.start = match to {
-            SeekFrom::Start(offset) => offset,
-            SeekFrom::Current(change) => self.rest.start.saturating_add_signed(change),
-            SeekFrom::End(change) => self.rest.end.saturating_add_signed(change),
-        };
-        Ok(self.rest.start)
     }
 }
 

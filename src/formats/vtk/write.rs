@@ -3,12 +3,10 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 
 use super::xml::{SPACE, TYPES};
-use crate::formats::netcdf::dimensions::even_grid_losses;
+use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output};
 use crate::volume::{Axis, Geometry, Header, Source, Space, for_each_slab};
 use crate::{Error, Result};
@@ -27,14 +25,11 @@ pub(super) fn losses(header: &Header) -> Result<Vec<String>> {
         return Err(Error::invalid(cause, "Choose one with --frame, or write .nc, .nrrd or .zarr"));
     }
     let geometry = geometry_as_written(header);
-    let mut losses = even_grid_losses(&geometry);
     let mut units: Vec<&str> = Axis::ALL.iter().filter_map(|&axis| geometry.axes[axis].unit.as_deref()).collect();
     units.dedup();
-    if !units.is_empty() {
-        losses.push(format!("the axes' units; positions are written in {}", units.join(", ")));
-    }
-    losses.extend(header.value_unit.iter().map(|unit| format!("the values' unit, {unit}")));
-    Ok(losses)
+    let units =
+        (!units.is_empty()).then(|| format!("the units of the axes; positions are written in {}", units.join(", ")));
+    Ok(losses::of_even_grid(header, [units, losses::value_unit(header)]))
 }
 
 fn preamble(header: &Header) -> String {
@@ -64,12 +59,6 @@ fn preamble(header: &Header) -> String {
     )
 }
 
-fn compress(block: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(3));
-    encoder.write_all(block)?;
-    encoder.finish()
-}
-
 pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
     let header = source.header();
     let mut file = BufWriter::new(File::create(output.stage(output.name())?)?);
@@ -84,7 +73,7 @@ pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
         waiting.extend_from_slice(slab);
         seen += slab.len();
         let ready = if seen == total { waiting.len() } else { waiting.len() / BLOCK_BYTES * BLOCK_BYTES };
-        for block in waiting[..ready].par_chunks(BLOCK_BYTES).map(compress).collect::<io::Result<Vec<_>>>()? {
+        for block in waiting[..ready].par_chunks(BLOCK_BYTES).map(compression::zlib).collect::<io::Result<Vec<_>>>()? {
             table.push(block.len());
             file.write_all(&block)?;
         }

@@ -20,7 +20,7 @@ mod values {
 
 use std::path::Path;
 
-use super::netcdf::variable;
+use super::common::variable;
 use super::{Hints, Input, Opened, Reader, Storage, Writer};
 use crate::{Error, Result};
 

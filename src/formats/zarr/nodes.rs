@@ -8,7 +8,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{is_node, ome, values};
-use crate::formats::netcdf::variable::{Attribute, Attributes, Dimension, Variable};
+use crate::formats::common::folder::visible_entries;
+use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::volume::DataType;
 use crate::{Error, Result};
 
@@ -87,9 +88,7 @@ impl Store {
                 let is_label = node.name.split('/').any(|part| part == "labels");
                 store.images.extend(pyramid.first().filter(|_| !is_label).map(|level| level.array.clone()));
                 levels.extend(pyramid.into_iter().map(|level| (level.array.clone(), level)));
-                let mut folders: Vec<_> = fs::read_dir(&node.folder)?.flatten().map(|entry| entry.path()).collect();
-                folders.sort();
-                for folder in folders.iter().filter(|folder| is_node(folder)) {
+                for folder in visible_entries(&node.folder)?.iter().filter(|folder| is_node(folder)) {
                     let name = join(&node.name, &folder.file_name().unwrap_or_default().to_string_lossy());
                     waiting.push_back((Node::read(folder, name)?, depth - 1));
                 }

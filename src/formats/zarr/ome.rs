@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::nodes::join;
-use crate::formats::netcdf::dimensions::Meaning;
-use crate::formats::netcdf::variable::Dimension;
+use crate::formats::common::dimensions::Meaning;
+use crate::formats::common::variable::Dimension;
 use crate::{Error, Result};
 
 /// OME's spelling of a unit, and ours.

@@ -11,7 +11,7 @@ use zarrs::array::{
 use zarrs::filesystem::FilesystemStore;
 
 use crate::formats::array::{ArraySource, Layout};
-use crate::formats::hdf5::chunked::{Chunked, Chunks};
+use crate::formats::common::chunked::{Chunked, Chunks};
 use crate::volume::Header;
 use crate::{Error, Result};
 

@@ -1,18 +1,15 @@
 //! Writes OME-Zarr 0.4 with one level. That is Zarr 2 with zlib, which old and new readers alike can open.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{is_node, nodes, ome};
 use crate::Result;
-use crate::formats::netcdf::dimensions::{even_grid_losses, signed_step, turned_axes_loss};
-use crate::formats::netcdf::variable::SPACE;
+use crate::formats::common::variable::SPACE;
+use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output};
 use crate::volume::{Axis, Header, Size, Source, for_each_slab, millimetres_per};
 
@@ -20,12 +17,7 @@ use crate::volume::{Axis, Header, Size, Source, for_each_slab, millimetres_per};
 const LAYER_BYTES: usize = 64 << 20;
 
 pub(super) fn losses(header: &Header) -> Result<Vec<String>> {
-    let mut losses = even_grid_losses(&header.geometry);
-    losses.extend(turned_axes_loss(&header.geometry));
-    if header.time.is_uneven() {
-        losses.push("the uneven steps of time; their mean is written".to_owned());
-    }
-    Ok(losses)
+    Ok(losses::of_even_grid(header, [losses::turned_axes(header), losses::uneven_times(header)]))
 }
 
 /// One dimension of the array that is written.
@@ -53,8 +45,8 @@ fn dimensions(header: &Header, chunk: Size) -> Vec<Dimension> {
     let Header { time, geometry, .. } = header;
     let mut all = Vec::new();
     if header.frames > 1 {
-        let (step, start) = (time.mean_spacing(), time.coordinate_at(0.0).unwrap_or(0.0));
-        let step = if time.coordinate_at(1.0).is_some_and(|next| next < start) { -step } else { step };
+        let (start, step) = losses::time_line(time);
+        let (start, step) = (start.unwrap_or(0.0), step.unwrap_or(1.0));
         let axis = axis("t", "time", time.unit.as_deref());
         all.push(Dimension { axis, length: header.frames, chunk: 1, step, start });
     }
@@ -66,7 +58,7 @@ fn dimensions(header: &Header, chunk: Size) -> Vec<Dimension> {
         axis: axis(own.name(), "space", geometry.axes[own].unit.as_deref()),
         length: header.size[own],
         chunk: chunk[own],
-        step: signed_step(geometry, own),
+        step: losses::signed_step(geometry, own),
         start: geometry.origin.unwrap_or_default()[own],
     }));
     all
@@ -91,7 +83,7 @@ fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
         "shape": each(|own| own.length.into()),
         "chunks": each(|own| own.chunk.into()),
         "dtype": format!("{}{}{width}", if width == 1 { '|' } else { '<' }, nodes::kind(header.dtype)),
-        "compressor": {"id": "zlib", "level": 3},
+        "compressor": {"id": "zlib", "level": compression::LEVEL},
         // Every chunk is written, and xarray would take a number here for "no data".
         "fill_value": null,
         "order": "C",
@@ -140,10 +132,9 @@ fn write_layer(array: &Path, layer: &[u8], header: &Header, chunk: Size, frame: 
         let (channel, y, x) = (number / across / down, number / across % down, number % across);
         let key = [(header.frames > 1).then_some(frame), (header.channels > 1).then_some(channel), Some(z), Some(y)];
         let folder = array.join(key.iter().flatten().map(usize::to_string).collect::<PathBuf>());
-        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(3));
-        encoder.write_all(&cut_chunk(layer, header, chunk, [channel, y * chunk.y, x * chunk.x]))?;
+        let values = cut_chunk(layer, header, chunk, [channel, y * chunk.y, x * chunk.x]);
         fs::create_dir_all(&folder)?;
-        Ok(fs::write(folder.join(x.to_string()), encoder.finish()?)?)
+        Ok(fs::write(folder.join(x.to_string()), compression::zlib(&values)?)?)
     })
 }
 

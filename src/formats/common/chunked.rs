@@ -22,12 +22,12 @@ const WORKING_BYTES: usize = 256 << 20;
 /// HDF5's own limit.
 const LARGEST_CHUNK: usize = u32::MAX as usize;
 
-pub(crate) trait Chunks: Send + Sync {
+pub trait Chunks: Send + Sync {
     /// The whole chunk at this place in the grid, in the machine's byte order, or `None` if it was never written.
     fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>>;
 }
 
-pub(crate) struct Chunked<C> {
+pub struct Chunked<C> {
     chunks: C,
     shape: Vec<usize>,
     chunk_shape: Vec<usize>,

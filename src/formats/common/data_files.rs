@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::formats::array::{ArraySource, Layout};
-use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream};
+use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
 use crate::formats::text::{self, Numbers};
 use crate::formats::{Endian, Input, Opened, Output};
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 /// A position in a file's content, which is inside its gzip wrapper if it has one.
 #[derive(Clone)]
-pub(in crate::formats) struct Place {
+pub struct Place {
     pub file: Arc<File>,
     pub is_gzip: bool,
     pub offset: u64,
@@ -23,7 +23,7 @@ pub(in crate::formats) struct Place {
 
 /// Values that begin at `offset`.
 #[derive(Clone)]
-pub(in crate::formats) struct Data {
+pub struct Data {
     pub bytes: Arc<dyn Bytes>,
     pub offset: u64,
     /// The length of `bytes`, where it is known without decoding them.
@@ -111,24 +111,22 @@ impl Data {
 
     /// Only the last `length` bytes.
     pub fn last(self, length: u64) -> Result<Self> {
-        let (needed, found) = (self.offset.saturating_add(length), self.bytes.length()?);
-        if found < needed {
-            return Err(Error::Truncated { needed, found });
-        }
+        let found = self.bytes.length()?;
+        require_length(self.offset.saturating_add(length), found)?;
         Ok(Self { offset: found - length, ..self })
     }
 }
 
-pub(in crate::formats) fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-pub(in crate::formats) fn without_gz(path: &Path) -> PathBuf {
+pub fn without_gz(path: &Path) -> PathBuf {
     if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() }
 }
 
 /// The file at `path`, or else the one whose name differs only in case or by a `.gz` added since.
-pub(in crate::formats) fn find(path: &Path) -> Option<PathBuf> {
+pub fn find(path: &Path) -> Option<PathBuf> {
     let names = [path.to_owned(), path.with_added_extension("gz")];
     names.iter().find(|name| name.is_file()).cloned().or_else(|| {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -141,18 +139,18 @@ pub(in crate::formats) fn find(path: &Path) -> Option<PathBuf> {
 }
 
 /// The file that a header names, perhaps in the spelling of another system.
-pub(in crate::formats) fn locate(header: &Path, name: &str) -> Result<PathBuf> {
+pub fn locate(header: &Path, name: &str) -> Result<PathBuf> {
     let beside = |name: &str| header.parent().unwrap_or(Path::new("")).join(name);
     let spellings = [name, name.trim_matches('"'), &name.replace('\\', "/")];
     spellings.iter().find_map(|name| find(&beside(name))).ok_or_else(|| missing(&beside(name)))
 }
 
-pub(in crate::formats) fn missing(path: &Path) -> Error {
+pub fn missing(path: &Path) -> Error {
     Error::invalid(format!("its data file {} is missing", path.display()), "Keep the header and its data together")
 }
 
 /// Parts a value such as `slice %03d.raw 1 40 1` into the pattern and up to four numbers. `None` for a plain name.
-pub(in crate::formats) fn split_series(value: &str) -> Option<(&str, Vec<i64>)> {
+pub fn split_series(value: &str) -> Option<(&str, Vec<i64>)> {
     let (mut pattern, mut numbers) = (value.trim(), Vec::new());
     while let Some((rest, word)) = pattern.rsplit_once(char::is_whitespace).filter(|_| numbers.len() < 4) {
         let Ok(number) = word.parse() else { break };
@@ -163,7 +161,7 @@ pub(in crate::formats) fn split_series(value: &str) -> Option<(&str, Vec<i64>)> 
 }
 
 /// The files of a series written as `slice%03d.raw FIRST LAST STEP`.
-pub(in crate::formats) fn locate_series(header: &Path, pattern: &str, range: [i64; 3]) -> Result<Vec<PathBuf>> {
+pub fn locate_series(header: &Path, pattern: &str, range: [i64; 3]) -> Result<Vec<PathBuf>> {
     let [first, last, step] = range;
     let parts = pattern.split_once('%').and_then(|(before, rest)| Some((before, rest.split_once(['d', 'i', 'u'])?)));
     let width = |flags: &str| format!("0{}", flags.trim_start_matches('.')).parse::<u8>().ok().map(usize::from);
@@ -181,7 +179,7 @@ pub(in crate::formats) fn locate_series(header: &Path, pattern: &str, range: [i6
 }
 
 /// The name of a data file that is written beside its header, if a line of text can hold it.
-pub(in crate::formats) fn name_for_header(output: &Output) -> Result<&str> {
+pub fn name_for_header(output: &Output) -> Result<&str> {
     let is_plain = |name: &&str| !name.contains(|letter: char| letter.is_control() || letter == '%');
     output.name().to_str().filter(is_plain).ok_or_else(|| {
         Error::invalid("a header cannot refer to this file name", "Choose a name without % or control characters")
@@ -189,7 +187,7 @@ pub(in crate::formats) fn name_for_header(output: &Output) -> Result<&str> {
 }
 
 /// That name as a header spells it, so that it is not trimmed or taken for a keyword.
-pub(in crate::formats) fn spelled(name: &str) -> String {
+pub fn spelled(name: &str) -> String {
     let is_keyword = name.split(['.', ' ']).next().is_some_and(|word| word.eq_ignore_ascii_case("local"));
     let is_plain = name.starts_with(char::is_alphanumeric) && !name.starts_with("LIST") && !is_keyword;
     if is_plain { name.to_owned() } else { format!("./{name}") }
@@ -197,7 +195,7 @@ pub(in crate::formats) fn spelled(name: &str) -> String {
 
 /// Writes a text header and little-endian values. If the output's extension is `detached`, the values go into a `.raw`
 /// file beside it, whose name `describe` is given.
-pub(in crate::formats) fn write_with_header(
+pub fn write_with_header(
     source: &dyn Source,
     output: &Output,
     detached: &str,
@@ -217,7 +215,7 @@ pub(in crate::formats) fn write_with_header(
 }
 
 /// Joins files that each hold an equal share of `length` bytes. `open` is given a file and that share.
-pub(in crate::formats) fn join(
+pub fn join(
     paths: Vec<PathBuf>,
     length: u64,
     open: impl Fn(&Path, u64) -> Result<Data> + Send + Sync + 'static,
@@ -235,7 +233,7 @@ pub(in crate::formats) fn join(
     Ok(Data { end: Some(end), ..Data::new(Arc::new(joined)) })
 }
 
-pub(in crate::formats) fn wrong_count(files: usize) -> Error {
+pub fn wrong_count(files: usize) -> Error {
     Error::damaged(format!("the header names {files} data files, which does not fit its sizes"))
 }
 
@@ -280,8 +278,7 @@ impl Bytes for Joined {
     }
 
     fn require(&self, needed: u64) -> Result<()> {
-        let found = self.length()?;
-        if needed <= found { Ok(()) } else { Err(Error::Truncated { needed, found }) }
+        require_length(needed, self.length()?)
     }
 
     fn length(&self) -> Result<u64> {

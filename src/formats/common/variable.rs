@@ -11,13 +11,13 @@ use crate::{Error, Result};
 /// A sparse file can claim any length for free, so longer coordinates are not believed.
 const MOST_COORDINATES: usize = 1 << 24;
 
-pub(crate) enum Attribute {
+pub enum Attribute {
     Texts(Vec<String>),
     Numbers(Vec<f64>),
 }
 
 #[derive(Default)]
-pub(crate) struct Attributes(pub HashMap<String, Attribute>);
+pub struct Attributes(pub HashMap<String, Attribute>);
 
 impl Attributes {
     /// The first text, unless it is blank.
@@ -36,7 +36,7 @@ impl Attributes {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Dimension {
+pub struct Dimension {
     pub length: usize,
     pub name: Option<String>,
     /// The variable that would hold its coordinates. It need not exist.
@@ -61,7 +61,7 @@ impl Dimension {
 
 type OpenValues = Box<dyn Fn(Header, Layout) -> Result<ArraySource>>;
 
-pub(crate) struct Variable {
+pub struct Variable {
     /// Its path from the root, with no slash before it.
     pub name: String,
     pub dimensions: Vec<Dimension>,
@@ -157,7 +157,7 @@ impl Variable {
 }
 
 /// Undoes [`Variable::unit`].
-pub(super) fn split_calendar(unit: &str) -> (&str, Option<&str>) {
+pub fn split_calendar(unit: &str) -> (&str, Option<&str>) {
     let parts = unit.strip_suffix(" calendar)").and_then(|rest| rest.rsplit_once(" ("));
     parts.map_or((unit, None), |(unit, calendar)| (unit, Some(calendar)))
 }
@@ -188,7 +188,7 @@ fn candidates(variables: &[Variable]) -> Vec<&Variable> {
 }
 
 /// Opens the variable that the hints name, or else the only volume.
-pub(crate) fn open(variables: &[Variable], hints: &Hints) -> Result<Opened> {
+pub fn open(variables: &[Variable], hints: &Hints) -> Result<Opened> {
     let candidates = candidates(variables);
     let names: Vec<String> = candidates.iter().map(|variable| variable.name.clone()).collect();
     let volumes: Vec<_> = candidates.iter().copied().filter(|variable| variable.rank() >= 3).collect();
@@ -207,7 +207,7 @@ pub(crate) fn open(variables: &[Variable], hints: &Hints) -> Result<Opened> {
 }
 
 /// Opens one variable, whose coordinates are among `all`.
-pub(crate) fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> Result<Opened> {
+pub fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> Result<Opened> {
     let find = |dimension: &Dimension| all.iter().find(|other| dimension.coordinates.as_ref() == Some(&other.name));
     let described: Vec<_> = variable.dimensions.iter().map(|dimension| (dimension, find(dimension))).collect();
     let mut notes = Vec::new();
@@ -247,4 +247,4 @@ pub(crate) fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> 
 }
 
 /// Our own attribute, which keeps a medical image from being mirrored on its way back to a format with a space.
-pub(crate) const SPACE: &str = "anatomical_space";
+pub const SPACE: &str = "anatomical_space";

@@ -7,13 +7,13 @@ use crate::volume::{Axis, AxisInfo, Geometry, PerAxis};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Meaning {
+pub enum Meaning {
     Time,
     Channel,
     Space,
 }
 
-pub(super) fn meaning_of_name(name: &str) -> Option<Meaning> {
+pub fn meaning_of_name(name: &str) -> Option<Meaning> {
     match &*name.to_lowercase() {
         "t" | "time" | "times" | "valid_time" | "time_counter" | "frame" | "frames" => Some(Meaning::Time),
         "c" | "channel" | "channels" | "component" | "components" | "rgb" | "rgba" => Some(Meaning::Channel),
@@ -106,29 +106,4 @@ pub(super) fn time(info: AxisInfo, listed: Option<Vec<f64>>) -> AxisInfo {
     let mut line = Geometry::default();
     place(&mut line, Axis::X, info, &Dimension::default(), listed);
     line.axes.x
-}
-
-/// For formats whose axes must be the world's: what is lost if these are not.
-pub(crate) fn turned_axes_loss(geometry: &Geometry) -> Option<String> {
-    let is_turned = Axis::ALL.iter().any(|&axis| geometry.direction(axis)[axis].abs() < 1.0 - 1e-12);
-    is_turned.then(|| "axes that are oblique or swapped; the origin and the spacing are written".to_owned())
-}
-
-/// The step along the world axis of the same name, with its sign.
-pub(crate) fn signed_step(geometry: &Geometry, axis: Axis) -> f64 {
-    let step = geometry.axes[axis].mean_spacing();
-    if geometry.direction(axis)[axis] < 0.0 { -step } else { step }
-}
-
-/// For formats that hold only an origin and a step along x, y and z: what else these axes have.
-pub(crate) fn even_grid_losses(geometry: &Geometry) -> Vec<String> {
-    let uneven = Axis::ALL.into_iter().filter(|&axis| geometry.axes[axis].is_uneven());
-    let mut losses: Vec<_> =
-        uneven.map(|axis| format!("the uneven spacing of {axis}; its mean step is written")).collect();
-    let own_name = |axis: Axis| geometry.axes[axis].name.as_deref().filter(|&name| name != axis.name());
-    let names: Vec<&str> = Axis::ALL.into_iter().filter_map(own_name).collect();
-    if !names.is_empty() {
-        losses.push(format!("the axis names {}", names.join(", ")));
-    }
-    losses
 }

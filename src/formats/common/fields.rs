@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use crate::formats::{Endian, text};
 
-pub(in crate::formats) struct Fields {
+pub struct Fields {
     pub bytes: Vec<u8>,
     pub endian: Endian,
 }

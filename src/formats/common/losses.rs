@@ -1,0 +1,117 @@
+//! What a format cannot hold, and the nearest that it can.
+//!
+//! Each phrase follows "FORMAT cannot hold", and is absent when the volume has nothing of the kind to lose.
+
+use crate::volume::{Axis, AxisInfo, Geometry, Header};
+use crate::{Error, Result};
+
+fn phrase(is_lost: bool, text: &str) -> Option<String> {
+    is_lost.then(|| text.to_owned())
+}
+
+/// The losses of a format that keeps only a mean step along each axis, and these others.
+pub fn of_even_grid<const N: usize>(header: &Header, others: [Option<String>; N]) -> Vec<String> {
+    uneven_axes(header).chain(axis_names(header)).chain(others.into_iter().flatten()).collect()
+}
+
+/// The losses of a format that keeps only the values.
+pub fn of_bare_values(header: &Header) -> Vec<String> {
+    let geometry = phrase(header.geometry.is_known(), "the geometry, so the texels' spacing and position are lost");
+    [geometry, axis_names(header), times(header), value_unit(header)].into_iter().flatten().collect()
+}
+
+/// The same for a format of pictures, which has at most four channels.
+pub fn of_picture(header: &Header, title: &str) -> Result<Vec<String>> {
+    if header.channels > 4 {
+        let cause = format!("{title} holds at most 4 channels, not {}", header.channels);
+        return Err(Error::invalid(cause, "Choose some with --select, or write TIFF or NRRD"));
+    }
+    if Axis::ALL.iter().any(|&axis| header.size[axis] > i32::MAX as usize) {
+        return Err(Error::invalid(format!("{} is too large for {title}", header.size), "Write NRRD or .npy"));
+    }
+    Ok(of_bare_values(header))
+}
+
+pub fn uneven_axes(header: &Header) -> impl Iterator<Item = String> {
+    let uneven = Axis::ALL.into_iter().filter(|&axis| header.geometry.axes[axis].is_uneven());
+    uneven.map(|axis| format!("the uneven spacing of {axis}; its mean step is written"))
+}
+
+fn axis_names(header: &Header) -> Option<String> {
+    let name = |axis: Axis| header.geometry.axes[axis].name.as_deref();
+    let own_name = |axis: Axis| name(axis).filter(|name| !name.eq_ignore_ascii_case(axis.name()));
+    let names: Vec<&str> = Axis::ALL.into_iter().filter_map(own_name).collect();
+    phrase(!names.is_empty(), &format!("the names of the axes ({})", names.join(", ")))
+}
+
+/// For a format whose axes must lie along the world's.
+pub fn turned_axes(header: &Header) -> Option<String> {
+    let is_turned = Axis::ALL.iter().any(|&axis| header.geometry.direction(axis)[axis].abs() < 1.0 - 1e-12);
+    phrase(is_turned, "axes that are oblique or swapped; the origin and the spacing are written")
+}
+
+pub fn space(header: &Header) -> Option<String> {
+    header.geometry.space.map(|space| format!("the anatomical space ({space})"))
+}
+
+/// For a format that measures only in units of length.
+pub fn other_units(header: &Header) -> Option<String> {
+    let has_unit = Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].unit.is_some());
+    let is_lost = has_unit && in_length_unit(&header.geometry, "mm").is_none();
+    phrase(is_lost, "the units of the axes, which are not all lengths; their numbers are written unchanged")
+}
+
+pub fn value_unit(header: &Header) -> Option<String> {
+    header.value_unit.as_ref().map(|unit| format!("the unit of the values ({unit})"))
+}
+
+pub fn time_unit(header: &Header) -> Option<String> {
+    header.time.unit.as_ref().filter(|_| header.frames > 1).map(|unit| format!("the unit of time ({unit})"))
+}
+
+pub fn times(header: &Header) -> Option<String> {
+    let AxisInfo { spacing, coordinates, .. } = &header.time;
+    phrase(header.frames > 1 && (spacing.is_some() || coordinates.is_some()), "the times of the frames")
+}
+
+pub fn uneven_times(header: &Header) -> Option<String> {
+    phrase(header.frames > 1 && header.time.is_uneven(), "the uneven times of the frames; their mean step is written")
+}
+
+/// Like [`Geometry::in_unit`], but an axis with no unit, such as the z of an image, shares that of the others,
+/// and every axis gets its mean spacing.
+pub fn in_length_unit(geometry: &Geometry, unit: &str) -> Option<Geometry> {
+    let known = Axis::ALL.iter().find_map(|&axis| geometry.axes[axis].unit.as_ref())?;
+    let mut filled = geometry.clone();
+    for axis in Axis::ALL {
+        filled.axes[axis].unit.get_or_insert_with(|| known.clone());
+        filled.axes[axis].spacing = Some(geometry.axes[axis].mean_spacing());
+    }
+    filled.in_unit(unit)
+}
+
+/// The step along the world axis of the same name, with its sign.
+pub fn signed_step(geometry: &Geometry, axis: Axis) -> f64 {
+    let step = geometry.axes[axis].mean_spacing();
+    if geometry.direction(axis)[axis] < 0.0 { -step } else { step }
+}
+
+/// The time of the first frame and the signed mean step, as far as they are known.
+pub fn time_line(time: &AxisInfo) -> (Option<f64>, Option<f64>) {
+    match time.coordinates.as_deref() {
+        Some([first, .., last]) => (Some(*first), Some(time.mean_spacing().copysign(last - first))),
+        listed => (listed.and_then(|times| times.first().copied()), time.spacing),
+    }
+}
+
+/// The reverse of [`time_line`]. Times are listed only where the step alone does not give them.
+pub fn set_time_line(header: &mut Header, first: Option<f64>, step: Option<f64>) {
+    // The count has not yet been checked against the file's length.
+    const MOST_LISTED: usize = 1 << 20;
+    let Some(step) = step.filter(|step| step.is_normal() && header.frames > 1) else { return };
+    let first = first.filter(|first| first.is_finite()).unwrap_or(0.0);
+    header.time.spacing = Some(step.abs());
+    if (first != 0.0 || step < 0.0) && header.frames <= MOST_LISTED {
+        header.time.coordinates = Some((0..header.frames).map(|frame| first + frame as f64 * step).collect());
+    }
+}

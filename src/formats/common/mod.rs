@@ -1,0 +1,12 @@
+//! Code that several formats share.
+
+pub mod chunked;
+pub mod colour;
+pub mod compression;
+pub mod data_files;
+pub mod dimensions;
+pub mod fields;
+pub mod folder;
+pub mod losses;
+pub mod texel;
+pub mod variable;
