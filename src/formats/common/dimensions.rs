@@ -38,7 +38,7 @@ fn meaning(dimension: &Dimension, coordinates: Option<&Variable>) -> Option<Mean
 }
 
 /// The last three dimensions that are not time or channels are z, y and x. With fewer than three, time is one of them.
-pub(super) fn layout(
+pub fn layout(
     dimensions: &[(&Dimension, Option<&Variable>)],
     order: Option<&AxisOrder>,
     notes: &mut Vec<String>,
