@@ -1,11 +1,12 @@
 //! Khronos KTX 2 textures. The layers of a 2D array are slices, and those of a 3D array are frames.
 
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use ::ktx2::{Format, Index, LevelIndex, SupercompressionScheme, dfd};
 
-use super::bytes::{Bytes, DEFLATE_RATIO, Decoded, Stream};
+use super::bytes::{Bytes, DEFLATE_RATIO};
+use super::common::compression::Compression;
 use super::common::losses;
 use super::common::texel::{Placement, TexelFormat, TextureSource};
 use super::output::write_values;
@@ -53,7 +54,7 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
     file.require(level.byte_offset.saturating_add(level.byte_length))?;
     let (bytes, offset, length) = match header.supercompression_scheme {
         None => (file, level.byte_offset, level.byte_length),
-        Some(scheme) => (inflate(input, level, scheme)?, 0, level.uncompressed_byte_length),
+        Some(scheme) => (inflate(&file, level, scheme)?, 0, level.uncompressed_byte_length),
     };
     let placement =
         Placement { offset, row_step: format.row_bytes(width), slice_step: format.slice_bytes(width, height) };
@@ -66,22 +67,15 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
     Ok(Opened { notes, ..Opened::new(source) })
 }
 
-fn inflate(input: &Input, level: LevelIndex, scheme: SupercompressionScheme) -> Result<Arc<dyn Bytes>> {
+fn inflate(file: &Arc<dyn Bytes>, level: LevelIndex, scheme: SupercompressionScheme) -> Result<Arc<dyn Bytes>> {
     let is_zlib = scheme == SupercompressionScheme::ZLIB;
     if !is_zlib && scheme != SupercompressionScheme::Zstandard {
         return Err(Error::unsupported(format!("KTX2 supercompression {scheme:?}"), "Save it with Zstandard or zlib"));
     }
-    let input = Input::open(&input.path)?;
-    let most = level.byte_length.saturating_mul(if is_zlib { DEFLATE_RATIO } else { ZSTD_RATIO });
-    Ok(Arc::new(Decoded::new(most, move || {
-        let mut reader = input.reader()?;
-        io::copy(&mut reader.by_ref().take(level.byte_offset), &mut io::sink())?;
-        let packed = reader.take(level.byte_length);
-        Ok(match is_zlib {
-            true => Box::new(flate2::bufread::ZlibDecoder::new(packed)) as Stream,
-            false => Box::new(ruzstd::decoding::StreamingDecoder::new(packed).map_err(Error::damaged)?),
-        })
-    })))
+    let (compression, ratio) =
+        if is_zlib { (Compression::Zlib, DEFLATE_RATIO) } else { (Compression::Zstd, ZSTD_RATIO) };
+    let range = level.byte_offset..level.byte_offset + level.byte_length;
+    Ok(compression.decoded(file, range, level.byte_length.saturating_mul(ratio)))
 }
 
 fn write(source: &dyn Source, output: &Output) -> Result<()> {
@@ -132,6 +126,8 @@ fn write(source: &dyn Source, output: &Output) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use super::*;
     use crate::formats::testing::{read_bytes, round_trip};
     use crate::volume::{DataType, Header};

@@ -1,12 +1,13 @@
 //! What the formats' tests share.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::array::{ArraySource, Layout};
 use super::{Endian, Hints, Writer};
 use crate::Result;
-use crate::volume::{Buffer, Header, Source};
+use crate::volume::{Block, Buffer, Header, Source};
 
 /// A source whose values count 0, 1, ... 100, 0, 1, ... in the order `[frame][z][y][x][channel]`.
 pub fn counting(header: Header) -> impl Source {
@@ -35,9 +36,36 @@ pub fn values(source: &dyn Source) -> Result<Vec<f64>> {
     Ok(all)
 }
 
+/// A range within `0..length` that is not empty.
+pub fn random_range(random: &mut fastrand::Rng, length: usize) -> Range<usize> {
+    let start = random.usize(..length);
+    start..random.usize(start..length) + 1
+}
+
+/// Checks that boxes, read in no order, hold their part of `all` the values.
+fn check_boxes(source: &dyn Source, all: &[f64]) {
+    let (header, mut random) = (source.header(), fastrand::Rng::with_seed(1));
+    let Header { size, channels, .. } = *header;
+    for _ in 0..6 {
+        let (frame, block) =
+            (random.usize(..header.frames), Block::from_fn(|axis| random_range(&mut random, size[axis])));
+        let mut bytes = Buffer::zeroed(block.size().count() * header.texel_bytes()).unwrap();
+        source.read_block(frame, &block, &mut bytes).unwrap();
+        let mut found = vec![0.0; block.size().count() * channels];
+        header.dtype.decode(&bytes, &mut found);
+        let rows = block.z.clone().flat_map(|z| block.y.clone().map(move |y| (frame * size.z + z) * size.y + y));
+        let expected =
+            rows.flat_map(|row| &all[(row * size.x + block.x.start) * channels..][..block.x.len() * channels]);
+        assert!(found.iter().map(|v| v.to_bits()).eq(expected.map(|v| v.to_bits())), "{block:?} of frame {frame}");
+    }
+}
+
+/// The header and every value. Reading boxes is checked on the way, so that every format's tests cover it.
 pub fn read(path: &Path, hints: &Hints) -> Result<(Header, Vec<f64>)> {
     let (_, opened) = super::open(path, hints)?;
-    Ok((opened.source.header().clone(), values(&*opened.source)?))
+    let all = values(&*opened.source)?;
+    check_boxes(&*opened.source, &all);
+    Ok((opened.source.header().clone(), all))
 }
 
 /// Reads a file with this content, under a name that gives nothing away.

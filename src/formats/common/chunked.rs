@@ -2,6 +2,7 @@
 //!
 //! A chunk is often deeper than the slab that is asked for. Its decoded values are then kept until a request reaches
 //! its far corner: in memory while there is room, and else in a temporary file. So no pass decodes it more than twice.
+//! A chunk larger than a slab is never held whole, if its format can decode it as a stream.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -12,7 +13,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rayon::prelude::*;
 
 use crate::formats::array::Array;
-use crate::formats::bytes::Bytes;
+use crate::formats::bytes::{Bytes, Endian, require_length};
+use crate::volume::SLAB_BYTES;
 use crate::{Error, Result};
 
 /// The most decoded bytes that are kept between requests.
@@ -21,10 +23,22 @@ const KEPT_BYTES: usize = 96 << 20;
 const WORKING_BYTES: usize = 256 << 20;
 /// HDF5's own limit.
 const LARGEST_CHUNK: usize = u32::MAX as usize;
+/// How much of a stream or of the temporary file is read at once.
+const PIECE_BYTES: usize = 1 << 20;
 
 pub trait Chunks: Send + Sync {
     /// The whole chunk at this place in the grid, in the machine's byte order, or `None` if it was never written.
     fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>>;
+
+    /// The same chunk, decoded as it is read. `None` leaves it to `decode`.
+    fn stream(&self, _place: &[usize]) -> Result<Option<Streamed>> {
+        Ok(None)
+    }
+}
+
+pub struct Streamed {
+    pub bytes: Arc<dyn Bytes>,
+    pub endian: Endian,
 }
 
 pub struct Chunked<C> {
@@ -60,21 +74,40 @@ impl<C: Chunks> Chunked<C> {
         }
     }
 
+    /// Reading past the end also makes a decoder check its checksum.
+    fn check_end(&self, stream: &dyn Bytes, place: &[usize]) -> Result<()> {
+        match stream.read_at(self.chunk_bytes as u64, &mut [0]) {
+            Err(Error::Truncated { found, .. }) => require_length(self.chunk_bytes as u64, found),
+            Ok(()) => Err(Error::damaged(format!("chunk {place:?} holds more than {} bytes", self.chunk_bytes))),
+            failure => failure,
+        }
+    }
+
     fn copy_chunk(&self, place: Vec<usize>, ranges: &[Range<usize>], out: &Mutex<&mut [u8]>) -> Result<()> {
         let overlap = Overlap::new(&place, &self.chunk_shape, ranges, self.absent.len());
-        let copy = |values: &[u8]| {
-            let mut out = lock(out);
-            overlap.for_each_run(|from, to| out[to..][..overlap.run].copy_from_slice(&values[from..][..overlap.run]));
-        };
         // The entry leaves the map while it is in use, so another request cannot free its slot.
         let entry = lock(&self.kept).take(&place);
         let seen = entry.is_some();
         let is_last_use = (0..place.len())
             .all(|d| ranges[d].end >= self.shape[d].min((place[d] + 1).saturating_mul(self.chunk_shape[d])));
+        let entry = match entry {
+            None if self.chunk_bytes > SLAB_BYTES => self.chunks.stream(&place)?.map(Entry::Streamed),
+            entry => entry,
+        };
+        if let Some(Entry::Streamed(stream)) = entry {
+            overlap.copy_in_pieces(out, |at, piece| {
+                stream.bytes.read_at(at, piece)?;
+                stream.endian.convert(piece, self.absent.len());
+                Ok(())
+            })?;
+            if is_last_use {
+                return self.check_end(&*stream.bytes, &place);
+            }
+            lock(&self.kept).put(place, Entry::Streamed(stream));
+            return Ok(());
+        }
         if let Some(Entry::Spooled(file, offset)) = entry {
-            let mut values = vec![0; overlap.span.len()];
-            file.read_at(offset + overlap.span.start as u64, &mut values)?;
-            copy(&values);
+            overlap.copy_in_pieces(out, |at, piece| file.read_at(offset + at, piece))?;
             match is_last_use {
                 true => lock(&self.kept).free_slots.push(offset),
                 false => lock(&self.kept).put(place, Entry::Spooled(file, offset)),
@@ -86,11 +119,17 @@ impl<C: Chunks> Chunked<C> {
             _ => (self.decode(&place)?, seen),
         };
         let Some(values) = values else {
-            let (run, mut out) = (self.absent.repeat(overlap.run / self.absent.len()), lock(out));
-            overlap.for_each_run(|_, to| out[to..][..run.len()].copy_from_slice(&run));
+            let (piece, mut out) = (self.absent.repeat(overlap.run.min(PIECE_BYTES) / self.absent.len()), lock(out));
+            overlap.for_each_run(|_, to| {
+                out[to..][..overlap.run]
+                    .chunks_mut(piece.len())
+                    .for_each(|out| out.copy_from_slice(&piece[..out.len()]));
+            });
             return Ok(());
         };
-        copy(&values[overlap.span.clone()]);
+        let (shared, mut out) = (&values[overlap.span.clone()], lock(out));
+        overlap.for_each_run(|from, to| out[to..][..overlap.run].copy_from_slice(&shared[from..][..overlap.run]));
+        drop(out);
         if !is_last_use {
             lock(&self.kept).keep(place, values, decoded_again);
         }
@@ -152,6 +191,24 @@ impl Overlap {
         overlap
     }
 
+    /// Copies the runs from pieces of the chunk, which `read` is asked for in order, each at its offset.
+    fn copy_in_pieces(&self, out: &Mutex<&mut [u8]>, read: impl Fn(u64, &mut [u8]) -> Result<()>) -> Result<()> {
+        let (mut piece, mut held, mut result) = (vec![0; PIECE_BYTES.min(self.span.len())], 0..0, Ok(()));
+        self.for_each_run(|mut from, mut to| {
+            let end = from + self.run;
+            while from < end && result.is_ok() {
+                if !held.contains(&from) {
+                    held = from..self.span.len().min(from + PIECE_BYTES);
+                    result = read((self.span.start + from) as u64, &mut piece[..held.len()]);
+                }
+                let shared = &piece[from - held.start..end.min(held.end) - held.start];
+                lock(out)[to..][..shared.len()].copy_from_slice(shared);
+                (from, to) = (from + shared.len(), to + shared.len());
+            }
+        });
+        result
+    }
+
     /// Gives each run's offset in the span and in the box.
     fn for_each_run(&self, mut visit: impl FnMut(usize, usize)) {
         fn walk(loops: &[(usize, usize, usize)], from: usize, to: usize, visit: &mut impl FnMut(usize, usize)) {
@@ -165,6 +222,7 @@ impl Overlap {
 enum Entry {
     Memory(Vec<u8>),
     Spooled(Arc<File>, u64),
+    Streamed(Streamed),
     /// Decoded once and let go. Most such chunks are never wanted again, so they are not yet worth the disk.
     Dropped,
 }
@@ -234,6 +292,7 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
+    use crate::formats::testing;
 
     /// Chunks of 4 x 2 x 3 in which each value is `z * 25 + y * 5 + x`. The second along x is absent.
     struct Counted(AtomicUsize);
@@ -258,6 +317,25 @@ mod tests {
             }
             assert!(array.chunks.0.load(Ordering::Relaxed) <= decodes, "room for {room}");
             assert!(lock(&array.kept).entries.is_empty());
+        }
+    }
+
+    #[test]
+    fn every_box_is_read_whatever_is_kept() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for room in [100, 1, 0] {
+            let array = Chunked::new(Counted(AtomicUsize::new(0)), vec![7, 5, 5], vec![4, 2, 3], vec![255]).unwrap();
+            lock(&array.kept).room = room;
+            for _ in 0..300 {
+                let ranges = [7, 5, 5].map(|length| testing::random_range(&mut random, length));
+                let [z, y, x] = &ranges;
+                let rows = z.clone().flat_map(|z| y.clone().map(move |y| z * 25 + y * 5));
+                let value = |row: usize| x.clone().map(move |x| if x < 3 { (row + x) as u8 } else { 255 });
+                let expected: Vec<u8> = rows.flat_map(value).collect();
+                let mut found = vec![0; expected.len()];
+                array.read_box(&ranges, &mut found).unwrap();
+                assert_eq!(found, expected, "{ranges:?} with room for {room}");
+            }
         }
     }
 }

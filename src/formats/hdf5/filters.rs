@@ -1,24 +1,33 @@
-//! The registered HDF5 filters that the `hdf5-reader` crate lacks.
+//! The registered HDF5 filters that the `hdf5-reader` crate lacks, and filters for chunks too large to hold.
 
 use std::io::Read;
+use std::ops::Range;
+use std::sync::Arc;
 
 use hdf5_reader::FilterRegistry;
 use hdf5_reader::error::Error::DecompressionError;
 use hdf5_reader::messages::filter_pipeline::FilterDescription;
 
+use crate::formats::bytes::{Bytes, require_length};
+use crate::formats::common::compression::{Compression, lzf};
 use crate::{Error, Result};
 
 /// Takes the stored bytes, and the most that they may decode to.
 type Decoder = fn(&[u8], usize) -> Option<Vec<u8>>;
 
+const DEFLATE: u16 = 1;
+const SHUFFLE: u16 = 2;
+const BZIP2: u16 = 307;
+const LZF: u16 = 32000;
 const BLOSC: u16 = 32001;
-const BUILT_IN: [u16; 7] = [1, 2, 3, 4, 5, 6, 32004];
+const ZSTD: u16 = 32015;
+const BUILT_IN: [u16; 7] = [DEFLATE, SHUFFLE, 3, 4, 5, 6, 32004];
 const ADDED: &[(u16, &str, Decoder)] = &[
-    (307, "bzip2", |bytes, most| read_at_most(bzip2::read::BzDecoder::new(bytes), most)),
-    (32000, "LZF", lzf),
+    (BZIP2, "bzip2", |bytes, most| read_at_most(bzip2::read::BzDecoder::new(bytes), most)),
+    (LZF, "LZF", |bytes, most| read_at_most(lzf(bytes), most)),
     #[cfg(feature = "zarr")]
     (BLOSC, "Blosc", blosc),
-    (32015, "Zstandard", |bytes, most| read_at_most(ruzstd::decoding::StreamingDecoder::new(bytes).ok()?, most)),
+    (ZSTD, "Zstandard", |bytes, most| read_at_most(ruzstd::decoding::StreamingDecoder::new(bytes).ok()?, most)),
 ];
 
 /// The decoders for a pipeline whose chunks hold `chunk_bytes`, or an error that names a filter we lack.
@@ -52,36 +61,57 @@ fn blosc(bytes: &[u8], most: usize) -> Option<Vec<u8>> {
     blosc_decompress_bytes(bytes, blosc_validate(bytes).filter(|&length| length <= most)?, 1).ok()
 }
 
-/// Each item is a run of literals, or a copy of earlier output. The top three bits of its first byte say which.
-fn lzf(mut bytes: &[u8], most: usize) -> Option<Vec<u8>> {
-    let mut out = Vec::new();
-    while let Some(&first) = bytes.split_off_first() {
-        let (kind, low) = (usize::from(first >> 5), usize::from(first & 31));
-        if kind == 0 {
-            out.extend_from_slice(bytes.split_off(..low + 1)?);
-            continue;
-        }
-        let extra = if kind == 7 { usize::from(*bytes.split_off_first()?) } else { 0 };
-        let distance = (low << 8) + usize::from(*bytes.split_off_first()?) + 1;
-        let start = out.len().checked_sub(distance)?;
-        let end = Some(out.len() + kind + extra + 2).filter(|&end| end <= most)?;
-        // A copy may overlap its own output, which repeats the pattern.
-        while out.len() < end {
-            out.extend_from_within(start..out.len().min(start + end - out.len()));
-        }
-    }
-    Some(out)
+/// The values of a chunk at a range of `file`, decoded as they are read, if these filters allow that.
+pub(super) fn stream(
+    applied: &[u16],
+    file: &Arc<dyn Bytes>,
+    range: Range<u64>,
+    element_bytes: usize,
+    chunk_bytes: u64,
+) -> Result<Option<Arc<dyn Bytes>>> {
+    let unshuffled = applied.strip_prefix(&[SHUFFLE]);
+    let compression = match unshuffled.unwrap_or(applied) {
+        [] => Compression::None,
+        [DEFLATE] => Compression::Zlib,
+        [BZIP2] => Compression::Bzip2,
+        [LZF] => Compression::Lzf,
+        [ZSTD] => Compression::Zstd,
+        #[cfg(feature = "zarr")]
+        [BLOSC] => Compression::Blosc,
+        _ => return Ok(None),
+    };
+    let bytes = compression.decoded(file, range, chunk_bytes);
+    Ok(Some(match unshuffled {
+        Some(_) if element_bytes > 1 => Arc::new(Shuffled { length: bytes.length()?, planes: bytes, element_bytes }),
+        _ => bytes,
+    }))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Elements that are stored as all their first bytes, then all their second bytes, and so on.
+struct Shuffled {
+    planes: Arc<dyn Bytes>,
+    length: u64,
+    element_bytes: usize,
+}
 
-    #[test]
-    fn lzf_repeats_overlapping_copies_and_refuses_bad_ones() {
-        assert_eq!(lzf(&[1, b'a', b'b', 0xE0, 2, 1, 0, b'!'], 100).unwrap(), b"ababababababa!");
-        assert_eq!(lzf(&[0, b'a', 0x20, 1], 100), None);
-        assert_eq!(lzf(&[0, b'a', 0xE0, 200, 0], 100), None);
-        assert_eq!(lzf(&[5, b'a'], 100), None);
+impl Bytes for Shuffled {
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        self.require(offset.saturating_add(out.len() as u64))?;
+        let (width, mut plane) = (self.element_bytes as u64, Vec::new());
+        for (first, at) in (0..self.element_bytes.min(out.len())).zip(offset..) {
+            let places = out[first..].iter_mut().step_by(self.element_bytes);
+            plane.resize(places.len(), 0);
+            self.planes.read_at(at % width * (self.length / width) + at / width, &mut plane)?;
+            places.zip(&plane).for_each(|(place, byte)| *place = *byte);
+        }
+        Ok(())
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        require_length(needed, self.length)
+    }
+
+    fn length(&self) -> Result<u64> {
+        Ok(self.length)
     }
 }

@@ -25,6 +25,12 @@ fn every_filter_and_chunk_index_gives_the_values() {
 }
 
 #[test]
+fn a_chunk_larger_than_a_slab_is_streamed() {
+    let (header, values) = read("large.h5", None, None).unwrap();
+    assert_eq!((header.size, values), (Size::new(5, 4, 3), count_to(60)));
+}
+
+#[test]
 fn absent_chunks_hold_the_fill_which_is_still_data() {
     let (header, values) = read("new.h5", Some("sparse"), None).unwrap();
     assert_eq!((header.fill, values), (None, [count_to(20), vec![-7.0; 40]].concat()));

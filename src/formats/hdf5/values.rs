@@ -1,6 +1,7 @@
 //! A dataset's type, and where its values lie.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hdf5_reader::btree_v1::{self, BTreeV1Key};
@@ -13,7 +14,7 @@ use hdf5_reader::{ByteOrder, Dataset, Datatype, FilterRegistry, extensible_array
 use super::{Container, explain, filters};
 use crate::formats::Endian;
 use crate::formats::array::{ArraySource, Layout};
-use crate::formats::common::chunked::{Chunked, Chunks};
+use crate::formats::common::chunked::{Chunked, Chunks, Streamed};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 
@@ -208,20 +209,36 @@ struct Stored {
     chunk_bytes: usize,
 }
 
-impl Chunks for Stored {
-    fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>> {
+impl Stored {
+    /// Where a chunk lies in the file, and a bit for each filter that was skipped for it.
+    fn locate(&self, place: &[usize]) -> Result<Option<(Range<u64>, u32)>> {
         let Some(entry) = self.index.get(&place[..self.rank]) else { return Ok(None) };
         // An index of unfiltered chunks leaves their size out.
         let size = if entry.size == 0 { self.chunk_bytes as u64 } else { entry.size };
         let offset = entry.address.saturating_add(self.container.file.superblock().base_address);
         self.container.bytes.require(offset.saturating_add(size))?;
-        let mut values = vec![0; size as usize];
-        self.container.bytes.read_at(offset, &mut values)?;
+        Ok(Some((offset..offset + size, entry.filter_mask)))
+    }
+}
+
+impl Chunks for Stored {
+    fn stream(&self, place: &[usize]) -> Result<Option<Streamed>> {
+        let Some((range, skipped)) = self.locate(place)? else { return Ok(None) };
+        let applied = (0..u32::BITS).zip(&self.pipeline).filter(|(bit, _)| skipped >> bit & 1 == 0);
+        let applied: Vec<u16> = applied.map(|(_, filter)| filter.id).collect();
+        let bytes =
+            filters::stream(&applied, &self.container.bytes, range, self.element.bytes(), self.chunk_bytes as u64)?;
+        Ok(bytes.map(|bytes| Streamed { bytes, endian: self.element.endian }))
+    }
+
+    fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>> {
+        let Some((range, skipped)) = self.locate(place)? else { return Ok(None) };
+        let mut values = vec![0; (range.end - range.start) as usize];
+        self.container.bytes.read_at(range.start, &mut values)?;
         if !self.pipeline.is_empty() {
             let (registry, most) = (Some(&self.registry), Some(self.chunk_bytes + 1));
             let apply = hdf5_reader::filters::apply_pipeline_with_limit;
-            values = apply(&values, &self.pipeline, entry.filter_mask, self.element.bytes(), registry, most)
-                .map_err(explain)?;
+            values = apply(&values, &self.pipeline, skipped, self.element.bytes(), registry, most).map_err(explain)?;
         }
         self.element.endian.convert(&mut values, self.element.dtype.bytes());
         Ok(Some(values))

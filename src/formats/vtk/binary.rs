@@ -12,6 +12,7 @@ use super::Values;
 use super::document::{Element, Text};
 use crate::formats::Endian;
 use crate::formats::bytes::{Bytes, Decoded, Window, require_length};
+use crate::formats::common::compression::Compression;
 use crate::volume::{DataType, SLAB_BYTES};
 use crate::{Error, Result};
 
@@ -27,6 +28,7 @@ pub(super) struct Encoding {
     /// The type of the counts before an array.
     count_type: DataType,
     decompress: Option<Decompress>,
+    is_zlib: bool,
 }
 
 impl Encoding {
@@ -52,7 +54,7 @@ impl Encoding {
             "uint64" => DataType::U64,
             _ => return Err(unknown("header_type")),
         };
-        Ok(Self { endian, count_type, decompress })
+        Ok(Self { endian, count_type, decompress, is_zlib: lower("compressor").contains("zlib") })
     }
 
     /// The array at `place`, which must hold `needed` bytes.
@@ -91,6 +93,11 @@ impl Encoding {
         bytes.require(starts[sizes.len()])?;
         if needed / GREATEST_RATIO > starts[sizes.len()] - offset {
             return Err(Error::damaged(format!("an array promises {needed} bytes, more than its blocks could hold")));
+        }
+        // Some writers make one block of a whole array.
+        if let (true, &[start, end]) = (self.is_zlib, &starts[..]) {
+            let bytes = Compression::Zlib.decoded(&bytes, start..end, needed);
+            return Ok(Values { bytes, offset: 0, endian: self.endian });
         }
         let (block, length) = (block.min(length) as usize, length as usize);
         let blocks = Blocks { bytes, starts, block, length, decompress, last_split: Mutex::default() };
@@ -181,7 +188,7 @@ struct Blocks {
     block: usize,
     length: usize,
     decompress: Decompress,
-    /// The latest block of which only a part was wanted. Some writers make one block of a whole array.
+    /// The latest block of which only a part was wanted.
     last_split: Mutex<Option<(usize, Vec<u8>)>>,
 }
 

@@ -77,6 +77,18 @@ mod reading {
     }
 
     #[test]
+    fn a_chunk_larger_than_a_slab_is_streamed_and_its_length_checked() {
+        let array = plain_array("[2, 3]", "[2, 5000000]", r#""dtype": ">i2", "fill_value": 0, "order": "C""#);
+        let mut chunk = vec![0; 20_000_001];
+        chunk[..6].copy_from_slice(&[0, 1, 0, 2, 0, 3]);
+        chunk[10_000_000..][..6].copy_from_slice(&[1, 0, 0, 5, 0, 6]);
+        let first = |length: usize| read(&store(&[(".zarray", &array), ("0.0", &chunk[..length])]), "");
+        assert_eq!(first(20_000_000).unwrap().1, [1.0, 2.0, 3.0, 256.0, 5.0, 6.0]);
+        assert!(first(19_999_999).unwrap_err().to_string().contains("cut short"));
+        assert!(first(20_000_001).unwrap_err().to_string().contains("holds more"));
+    }
+
+    #[test]
     fn xarray_gives_names_coordinates_and_a_fill() {
         let folder = store(&[
             (".zgroup", br#"{"zarr_format": 2}"#),
