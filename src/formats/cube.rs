@@ -8,8 +8,11 @@ use super::{Endian, Hints, Input, Opened, Reader};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, World};
 use crate::{Error, Result};
 
-pub(super) const READER: Reader =
-    Reader { name: "cube", recognises: |input| Grid::parse(&mut Lines::new(&input.head[..])).is_some(), open };
+pub(super) const READER: Reader = Reader {
+    name: "cube",
+    recognises: |input| Grid::parse(&mut Lines::new(input.head_text().as_bytes())).is_some(),
+    open,
+};
 
 struct Lines<R> {
     reader: R,

@@ -14,7 +14,7 @@ pub(super) const READER: Reader = Reader { name: "dx", recognises, open };
 const SEARCH_BYTES: u64 = 32 << 20;
 
 fn recognises(input: &Input) -> bool {
-    let head = text::decode(text::without_bom(&input.head));
+    let head = input.head_text();
     let first = head.lines().map(words).find(|words| !words.is_empty());
     first.is_some_and(|words| {
         let is = |index: usize, word: &str| words.get(index).is_some_and(|own| own.eq_ignore_ascii_case(word));

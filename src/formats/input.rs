@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bytes::{self, Bytes, Decoded, FileReader, Stream};
+use super::text::{self, LineFeeds};
 use crate::{Error, Result};
 
 const HEAD_BYTES: usize = 8192;
@@ -58,8 +59,19 @@ impl Input {
         Ok(if self.is_gzip { bytes::gunzip(file, 0) } else { Box::new(FileReader { file, offset: 0 }) })
     }
 
-    /// The content from its start, for parsing.
-    pub fn reader(&self) -> Result<BufReader<Stream>> {
+    /// The content from its start, for parsing lines of text.
+    pub fn reader(&self) -> Result<BufReader<LineFeeds<Stream>>> {
+        Ok(LineFeeds::over(self.stream()?, &self.head))
+    }
+
+    /// The head as text, for recognising lines.
+    pub fn head_text(&self) -> String {
+        let head = text::decode(text::without_bom(&self.head));
+        if text::has_bare_returns(&self.head) { head.replace('\r', "\n") } else { head }
+    }
+
+    /// The content from its start, byte for byte.
+    pub fn binary_reader(&self) -> Result<BufReader<Stream>> {
         Ok(BufReader::with_capacity(1 << 16, self.stream()?))
     }
 
@@ -75,7 +87,7 @@ impl Input {
             return Ok(PlainFile::Original(self.path.clone()));
         }
         let mut copy = tempfile::NamedTempFile::new()?;
-        io::copy(&mut self.reader()?, &mut copy)?;
+        io::copy(&mut self.binary_reader()?, &mut copy)?;
         Ok(PlainFile::Unpacked(copy.into_temp_path()))
     }
 }

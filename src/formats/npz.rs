@@ -65,7 +65,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let mut file = input.file()?;
     if input.is_gzip {
         file = Arc::new(tempfile::tempfile()?);
-        io::copy(&mut input.reader()?, &mut &*file)?;
+        io::copy(&mut input.binary_reader()?, &mut &*file)?;
     }
     let (mut arrays, mut refused) = (Vec::new(), Vec::new());
     for member in members(&file)? {

@@ -21,6 +21,41 @@ pub(super) fn decode(text: &[u8]) -> String {
     str::from_utf8(text).map_or_else(|_| text.iter().map(|&byte| char::from(byte)).collect(), str::to_owned)
 }
 
+/// Whether lines end in a bare carriage return, as on old Macs. Three ends are looked at, for one could be a stray.
+pub(super) fn has_bare_returns(head: &[u8]) -> bool {
+    let ends: Vec<&u8> = head.iter().filter(|byte| matches!(byte, b'\r' | b'\n')).take(3).collect();
+    ends == [&b'\r'; 3]
+}
+
+/// Turns carriage returns into line feeds, in a file that has no others. Every byte keeps its position, so binary
+/// values after a header can be read from the file itself.
+pub(super) struct LineFeeds<R> {
+    reader: R,
+    is_needed: bool,
+}
+
+impl<R: Read> LineFeeds<R> {
+    pub fn over(reader: R, head: &[u8]) -> io::BufReader<Self> {
+        io::BufReader::with_capacity(1 << 16, Self { reader, is_needed: has_bare_returns(head) })
+    }
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(out)?;
+        if self.is_needed {
+            out[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        Ok(count)
+    }
+}
+
+impl<R: io::Seek> io::Seek for LineFeeds<R> {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.reader.seek(to)
+    }
+}
+
 /// The next line, without its ending or a byte-order mark, or `None` at the end. Adds the bytes read to `position`.
 pub(super) fn read_line(reader: &mut impl BufRead, position: &mut u64) -> Result<Option<String>> {
     let mut line = Vec::new();
@@ -208,6 +243,7 @@ impl<R: BufRead> Read for Parsed<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::formats::testing::read_bytes;
 
     #[test]
     fn numbers_are_read_as_other_languages_print_them() {
@@ -227,6 +263,24 @@ mod tests {
             assert_eq!(numbers.fill(DataType::F64, bytemuck::cast_slice_mut(&mut read)).unwrap(), 3);
             assert_eq!(read, [12.0, -3.5, 7.0, 0.0]);
         }
+    }
+
+    #[test]
+    fn lines_may_end_in_a_bare_carriage_return() {
+        let vtk = "# vtk DataFile Version 3.0\r\rASCII\rDATASET STRUCTURED_POINTS\rDIMENSIONS 2 1 1\rPOINT_DATA 2\r\
+                   SCALARS a float\rLOOKUP_TABLE default\r10 13\r";
+        for file in [
+            // These two hold binary values that look like line ends.
+            "NRRD0004\rtype: uchar\rdimension: 1\rsizes: 2\rencoding: raw\r\r\n\r",
+            "ObjectType = Image\rNDims = 2\rDimSize = 2 1\rElementType = MET_UCHAR\rElementDataFile = LOCAL\r\n\r",
+            "\r\r1 0 0 0\r1 1 0 0\r1 0 1 0\r2 0 0 1\r1 1 0 0 0\r10 13\r",
+            "# a\robject 1 class gridpositions counts 2\robject 2 class array items 2 data follows\r10\r13\r",
+            vtk,
+        ] {
+            assert_eq!(read_bytes(file.as_bytes()).unwrap().1, [10.0, 13.0], "{file:?}");
+        }
+        let binary = read_bytes(vtk.replace("ASCII", "BINARY").as_bytes());
+        assert!(binary.unwrap_err().to_string().contains("carriage return"));
     }
 
     #[test]

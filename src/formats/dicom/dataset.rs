@@ -229,7 +229,7 @@ pub struct DicomFile {
 
 impl DicomFile {
     pub fn read(input: &Input) -> Result<Self> {
-        let mut parser = Parser { stream: input.reader()?, position: 0 };
+        let mut parser = Parser { stream: input.binary_reader()?, position: 0 };
         parser.copy(after_signature(&input.head).unwrap_or(0) as u64, &mut io::sink())?;
         let mut encoding = Encoding { endian: Endian::Little, is_explicit: true };
         let mut meta = DataSet::default();
@@ -282,7 +282,7 @@ pub fn content(path: &Path, deflated_from: Option<u64>) -> Result<Arc<dyn Bytes>
     let input = Input::open(path)?;
     let Some(start) = deflated_from else { return input.bytes() };
     Ok(Arc::new(Decoded::new(input.bytes()?.length()?.saturating_mul(DEFLATE_RATIO), move || {
-        let mut stream = input.reader()?;
+        let mut stream = input.binary_reader()?;
         io::copy(&mut stream.by_ref().take(start), &mut io::sink())?;
         Ok(Box::new(flate2::bufread::DeflateDecoder::new(stream)))
     })))

@@ -15,7 +15,7 @@ fn split(line: &str) -> Option<(String, &str)> {
 }
 
 pub(super) fn recognises(input: &Input) -> bool {
-    let head = text::decode(text::without_bom(&input.head));
+    let head = input.head_text();
     let lines = head.lines().take_while(|line| !line.contains('\0'));
     lines.filter_map(split).any(|(key, _)| key == "ndims" || key == "dimsize")
 }

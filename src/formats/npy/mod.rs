@@ -29,12 +29,12 @@ pub(super) const WRITER: Writer = Writer {
 };
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    Preamble::read(&mut input.reader()?)?.open(Place::of(input, 0)?.plain()?, hints)
+    Preamble::read(&mut input.binary_reader()?)?.open(Place::of(input, 0)?.plain()?, hints)
 }
 
 /// The shape as NumPy gives it, and whether the values are in Fortran order.
 pub(crate) fn shape(path: &std::path::Path) -> Result<(Vec<usize>, bool)> {
-    let Preamble { mut shape, is_fortran, .. } = Preamble::read(&mut Input::open(path)?.reader()?)?;
+    let Preamble { mut shape, is_fortran, .. } = Preamble::read(&mut Input::open(path)?.binary_reader()?)?;
     if is_fortran {
         shape.reverse();
     }

@@ -86,6 +86,17 @@ fn gzip_is_removed() {
 }
 
 #[test]
+fn values_may_begin_like_gzip_by_chance() {
+    // The second passes for gzip as far as its first block.
+    for content in
+        [vec![0x1F, 0x8B, 8, 7], [&[0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 0, 0][..], &[7; 9000]].concat()]
+    {
+        let expected: Vec<f64> = content.iter().copied().map(f64::from).collect();
+        assert_eq!(read("a", &content, &hints(&format!("{},1,1:u8", content.len()))).unwrap().0, expected);
+    }
+}
+
+#[test]
 fn the_description_brings_back_the_layout_and_the_geometry() {
     for &dtype in DataType::ALL {
         let mut header = Header { channels: 2, frames: 3, ..Header::new(Size::new(5, 4, 3), dtype) };

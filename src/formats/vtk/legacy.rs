@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
 use crate::formats::bytes::{Bytes, Window, require_length};
-use crate::formats::text::{self, Numbers};
+use crate::formats::text::{self, LineFeeds, Numbers};
 use crate::formats::{Endian, Input};
 use crate::volume::{Axis, DataType, Geometry, Header, Size};
 use crate::{Error, Result};
@@ -51,7 +51,7 @@ type Found = Result<(DataType, Values), String>;
 
 struct Parser {
     file: Arc<dyn Bytes>,
-    reader: BufReader<Window>,
+    reader: BufReader<LineFeeds<Window>>,
     is_binary: bool,
     /// Whether the arrays that come now are on cells, and how many tuples each has.
     section: Option<(bool, usize)>,
@@ -60,7 +60,7 @@ struct Parser {
 
 pub(super) fn read(input: &Input) -> Result<Grid> {
     let file = input.bytes()?;
-    let reader = Window::over(&file, 0..file.length()?);
+    let reader = LineFeeds::over(Window::over(&file, 0..file.length()?).into_inner(), &input.head);
     let mut parser = Parser { file, reader, is_binary: false, section: None, fields: Vec::new() };
     while parser.line()?.trim().is_empty() {}
     let _title = parser.line()?;
@@ -69,6 +69,11 @@ pub(super) fn read(input: &Input) -> Result<Grid> {
     while let Some(keyword) = parser.next_word()? {
         match &*keyword.to_uppercase() {
             "ASCII" => parser.is_binary = false,
+            // Keywords and values alternate here, so the two cannot be read apart.
+            "BINARY" if text::has_bare_returns(&input.head) => {
+                let feature = "a binary VTK file whose lines end in a bare carriage return";
+                return Err(Error::unsupported(feature, "Copy the original again, in binary mode"));
+            }
             "BINARY" => parser.is_binary = true,
             "DATASET" => match &*parser.word()?.to_uppercase() {
                 "STRUCTURED_POINTS" | "RECTILINEAR_GRID" => {}
