@@ -22,6 +22,8 @@ mod raw;
 mod slices;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tiff;
 mod vtk;
@@ -62,6 +64,7 @@ const READERS: &[Reader] = &[
     raw::READER,
 ];
 
+/// The first whose extension fits is taken, so `ome.tif` comes before `tif`.
 pub(crate) const WRITERS: &[Writer] = &[
     nifti::WRITER,
     nrrd::WRITER,
@@ -69,6 +72,7 @@ pub(crate) const WRITERS: &[Writer] = &[
     metaimage::WRITER,
     mrc::WRITER,
     netcdf::WRITER,
+    tiff::OME_WRITER,
     tiff::WRITER,
     vtk::WRITER,
     dds::WRITER,
@@ -180,6 +184,12 @@ impl Writer {
                 WRITERS.iter().flat_map(|writer| writer.extensions).map(|end| format!(".{end}")).collect();
             Error::invalid("the name does not say which format to write", format!("End it with {}", known.join(", ")))
         })
+    }
+
+    /// Whether what it writes under this name can be smaller than the values.
+    pub fn compresses(&self, path: &Path) -> bool {
+        let always = [vtk::WRITER, zarr::WRITER, slices::WRITER];
+        common::data_files::has_extension(path, "gz") || always.iter().any(|writer| writer.title == self.title)
     }
 
     /// Writes all or nothing, and returns the paths that were written.

@@ -16,6 +16,7 @@ mod write;
 
 use super::{Hints, Input, Opened, Reader, Storage, Writer};
 use crate::Result;
+use crate::volume::DataType;
 use directory::TiffFile;
 
 pub(super) const READER: Reader = Reader {
@@ -29,7 +30,21 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["tif", "tiff"],
     storage: |header| Storage::plain(header.dtype),
     losses: write::losses,
-    write: write::write,
+    write: |source, output| write::write(source, output, false),
+};
+
+pub(super) const OME_WRITER: Writer = Writer {
+    title: "OME-TIFF",
+    extensions: &["ome.tif", "ome.tiff"],
+    storage: |header| {
+        Storage::plain(match header.dtype {
+            DataType::F16 => DataType::F32,
+            DataType::U64 | DataType::I64 => DataType::F64,
+            dtype => dtype,
+        })
+    },
+    losses: |header| Ok([write::losses(header)?, ome::lost_units(header)].concat()),
+    write: |source, output| write::write(source, output, true),
 };
 
 /// Also tells whether the volume draws on other files, as one file of an OME-TIFF set does.

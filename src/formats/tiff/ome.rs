@@ -12,6 +12,7 @@ use super::directory::{TiffFile, tag};
 use super::page::Page;
 use super::stack::{Plane, Series, plane_index};
 use crate::formats::array::{Layout, Role};
+use crate::formats::common::losses;
 use crate::formats::{Hints, Input, choose_variable};
 use crate::volume::{Axis, DataType, Header, World, millimetres_per};
 use crate::{Error, Result};
@@ -133,7 +134,7 @@ fn read_companion(path: &Path) -> Result<Document> {
     let input = Input::open(path)?;
     match (super::READER.recognises)(&input) {
         true => Document::parse(&TiffFile::open(&input)?.directory(0)?.text(tag::DESCRIPTION)?),
-        false => Document::parse(&std::io::read_to_string(input.reader()?)?),
+        false => Document::parse(&std::io::read_to_string(input.binary_reader()?)?),
     }
 }
 
@@ -239,6 +240,18 @@ fn pages_of(path: &Path) -> Result<Vec<Arc<Page>>> {
 /// OME's name for a length in no particular unit.
 const NO_UNIT: &str = "reference frame";
 
+fn time_unit(header: &Header) -> Option<&str> {
+    header.time.unit.as_deref().filter(|unit| ["h", "min", "s", "ms"].contains(unit))
+}
+
+/// OME knows only units of length and of time, and takes a step without one for seconds.
+pub fn lost_units(header: &Header) -> Vec<String> {
+    let is_other =
+        |&axis: &Axis| header.geometry.axes[axis].unit.as_deref().is_some_and(|unit| millimetres_per(unit).is_none());
+    let lengths = losses::other_units(header).filter(|_| Axis::ALL.iter().any(is_other));
+    lengths.into_iter().chain(losses::times(header).filter(|_| time_unit(header).is_none())).collect()
+}
+
 /// Describes pages in the order channel, slice, frame, each with `samples` samples.
 pub fn describe(header: &Header, samples: usize, origin: Option<World>) -> Result<String> {
     let kind = match header.dtype {
@@ -266,8 +279,8 @@ pub fn describe(header: &Header, samples: usize, origin: Option<World>) -> Resul
             position.extend(origin.map(|origin| length("Position", origin[axis])));
         }
     }
-    if let (Some(step), Some(unit @ ("h" | "min" | "s" | "ms"))) = (header.time.spacing, header.time.unit.as_deref()) {
-        sizes += &format!(" TimeIncrement=\"{step}\" TimeIncrementUnit=\"{unit}\"");
+    if let Some(unit) = time_unit(header).filter(|_| header.time.spacing.is_some() || header.time.is_uneven()) {
+        sizes += &format!(" TimeIncrement=\"{}\" TimeIncrementUnit=\"{unit}\"", header.time.mean_spacing());
     }
     let Header { channels, frames, size, .. } = *header;
     let channel = |index| format!("<Channel ID=\"Channel:0:{index}\" SamplesPerPixel=\"{samples}\"/>");

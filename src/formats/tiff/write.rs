@@ -149,9 +149,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-pub fn write(source: &dyn Source, output: &Output) -> Result<()> {
-    let name = output.name().to_string_lossy().to_lowercase();
-    let plan = Plan::new(source.header(), name.ends_with(".ome.tif") || name.ends_with(".ome.tiff"))?;
+pub fn write(source: &dyn Source, output: &Output, is_ome: bool) -> Result<()> {
+    let plan = Plan::new(source.header(), is_ome)?;
     let mut sink = output.create()?;
     plan.write(source, &mut sink)?;
     sink.finish()

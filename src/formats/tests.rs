@@ -1,0 +1,205 @@
+//! Every writer and its reader, under random headers and random damage.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::fs;
+
+use fastrand::Rng;
+use glam::{DMat3, DVec3};
+
+use super::*;
+use crate::volume::{Axis, Geometry, PerAxis, Size, Space, World, millimetres_per};
+
+thread_local! {
+    static LARGEST_ALLOCATION: Cell<usize> = const { Cell::new(0) };
+}
+
+/// The system lends more memory than it has, so only the allocator sees a reckless request.
+struct Watched;
+
+#[global_allocator]
+static ALLOCATOR: Watched = Watched;
+
+#[allow(unsafe_code, reason = "an allocator cannot be written without it")]
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Watched {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        LARGEST_ALLOCATION.set(LARGEST_ALLOCATION.get().max(layout.size()));
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        LARGEST_ALLOCATION.set(LARGEST_ALLOCATION.get().max(layout.size()));
+        // SAFETY: as above.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+fn names() -> impl Iterator<Item = (&'static Writer, String)> {
+    let writers = WRITERS.iter().filter(|writer| cfg!(feature = "zarr") || writer.title != zarr::WRITER.title);
+    writers.flat_map(|writer| writer.extensions.iter().map(move |extension| (writer, format!("a é.{extension}"))))
+}
+
+fn random_geometry(random: &mut Rng, size: Size) -> Geometry {
+    let kind = random.u8(..5);
+    let turn = DMat3::from_axis_angle(DVec3::new(0.6, 0.0, 0.8), if kind == 1 { random.f64() } else { 0.0 });
+    let steps = PerAxis::from_fn(|axis| {
+        let sign = if kind == 2 && random.bool() { -1.0 } else { 1.0 };
+        World::from_vector(turn.col(axis as usize) * sign * (0.5 + random.f64()))
+    });
+    let origin = World::from_fn(|_| random.f64() * 20.0 - 10.0);
+    let space = random.choice([None, None, Some(Space::Ras), Some(Space::Lps)]).unwrap();
+    let mut geometry = Geometry::from_steps(Some(origin), steps, space);
+    if kind == 3 {
+        geometry.set_coordinates(Axis::Z, (0..size.z).map(|z| (z * z) as f64).collect());
+    }
+    if let Some(unit) = random.choice([None, Some("mm"), Some("um"), Some("angstrom")]).unwrap() {
+        geometry.set_unit(unit);
+    }
+    if kind == 0 { Geometry::default() } else { geometry }
+}
+
+/// A header that the writer accepts, with what it says will be lost.
+fn random_header(random: &mut Rng, writer: &Writer) -> (Header, String) {
+    loop {
+        let size = Size::from_fn(|_| random.usize(1..7));
+        let mut header = Header::new(size, *random.choice(DataType::ALL).unwrap());
+        [header.channels, header.frames] = [6, 4].map(|end| if random.bool() { random.usize(2..end) } else { 1 });
+        header.dtype = (writer.storage)(&header).dtype;
+        header.geometry = random_geometry(random, size);
+        let storage = (writer.storage)(&header);
+        if storage.scale && random.bool() {
+            (header.scale, header.offset) = (0.25, -3.0);
+        }
+        header.fill = (storage.fill && random.bool()).then_some(7.0);
+        if let Ok(losses) = (writer.losses)(&header) {
+            return (header, losses.join("; "));
+        }
+    }
+}
+
+fn assert_same_places(written: &Header, found: &Geometry, context: &str) {
+    let expected = found.space.map_or(written.geometry.clone(), |space| written.geometry.in_space(space));
+    let length = |geometry: &Geometry| millimetres_per(geometry.axes.x.unit.as_deref()?);
+    let factor = length(found).zip(length(&expected)).map_or(1.0, |(found, written)| found / written);
+    for corner in 0..8 {
+        let index = PerAxis::from_fn(|axis| ((corner >> axis as usize & 1) * (written.size[axis] - 1)) as f64);
+        let (here, there) = (found.world_at(index).to_vector() * factor, expected.world_at(index).to_vector());
+        assert!(here.abs_diff_eq(there, 1e-4), "{here} is not {there}: {context}\n{found:?}");
+    }
+}
+
+#[test]
+fn what_is_written_reads_back_unless_its_loss_is_announced() {
+    let mut random = Rng::with_seed(1);
+    for (writer, name) in names().flat_map(|both| std::iter::repeat_n(both, 20)) {
+        let (folder, (header, losses)) = (tempfile::tempdir().unwrap(), random_header(&mut random, writer));
+        let (source, path) = (testing::counting(header.clone()), folder.path().join(&name));
+        let context = format!("{name}, which loses {losses:?} of {header:?}");
+        assert_eq!(Writer::for_path(&path).unwrap().title, writer.title);
+        let written = writer.write(&source, &path, false).expect(&context);
+        let (found, values) = testing::read(written.last().unwrap(), &Hints::default()).expect(&context);
+        let mentions = |words: &[&str]| words.iter().any(|word| losses.contains(word));
+        let meaning = |header: &Header| (header.dtype, header.scale, header.offset, header.fill);
+        assert_eq!(meaning(&found), meaning(&header), "{context}");
+        if !mentions(&["a fourth"]) {
+            assert_eq!(values, testing::values(&source).unwrap(), "{context}");
+        }
+        if !mentions(&["a fourth", "its dimensions", "one after another"]) {
+            assert_eq!(
+                (found.size, found.channels, found.frames),
+                (header.size, header.channels, header.frames),
+                "{context}"
+            );
+        }
+        if header.geometry.is_known() && !mentions(&["geometry", "uneven", "oblique", "turned", "units of the axes"]) {
+            assert_same_places(&header, &found.geometry, &context);
+        }
+    }
+}
+
+#[test]
+fn only_the_formats_that_say_so_compress() {
+    let source = testing::counting(Header::new(Size::new(101, 100, 2), DataType::U16));
+    for (writer, name) in names() {
+        let folder = tempfile::tempdir().unwrap();
+        writer.write(&source, &folder.path().join(&name), false).unwrap();
+        let bytes: u64 = files_under(folder.path()).iter().map(|file| file.metadata().unwrap().len()).sum();
+        assert_eq!(writer.compresses(Path::new(&name)), bytes < source.header().total_bytes(), "{name}");
+    }
+}
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
+    let mut files: Vec<_> = entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect();
+    files.sort();
+    files
+}
+
+/// Cuts the file, or changes its header as a binary or a textual number might go wrong.
+fn damage(random: &mut Rng, bytes: &mut Vec<u8>) {
+    let at = random.usize(..bytes.len().min(800));
+    match random.u8(..5) {
+        0 => bytes.truncate(random.usize(..bytes.len())),
+        1 => bytes[at] = random.u8(..),
+        2 => bytes[at] ^= 1 << random.u8(..8),
+        3 => {
+            let value = random.choice([0, 0x7F, 0x80, 0xFF]).unwrap();
+            bytes[at & !3..].iter_mut().take(4 << random.u8(..2)).for_each(|byte| *byte = value);
+        }
+        _ => {
+            let digit = at + bytes[at..].iter().position(u8::is_ascii_digit).unwrap_or(0);
+            let number = random.choice(["0", "-1", "999999999", "18446744073709551615", "1e308", "nan"]).unwrap();
+            bytes.splice(digit..=digit, number.bytes());
+        }
+    }
+}
+
+fn open_damaged_files(seed: u64) {
+    let mut random = Rng::with_seed(seed);
+    for (writer, name) in names() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = testing::counting(random_header(&mut random, writer).0);
+        let path = writer.write(&source, &folder.path().join(&name), false).unwrap().pop().unwrap();
+        let (files, mut refusals) = (files_under(folder.path()), 0);
+        for round in 0..100 {
+            let file = random.choice(&files).unwrap();
+            let whole = fs::read(file).unwrap();
+            let mut damaged = whole.clone();
+            damage(&mut random, &mut damaged);
+            fs::write(file, damaged).unwrap();
+            LARGEST_ALLOCATION.set(0);
+            let read = open(&path, &Hints::default()).and_then(|(_, Opened { source, .. })| {
+                // A Zarr array may be of any size, with its chunks absent.
+                if source.header().total_bytes() > 1 << 20 { Ok(Vec::new()) } else { testing::values(&*source) }
+            });
+            let largest = LARGEST_ALLOCATION.get();
+            assert!(largest <= 64 << 20, "{name} asked for {largest} bytes in round {round} of seed {seed}");
+            refusals += usize::from(read.is_err());
+            fs::write(file, whole).unwrap();
+        }
+        assert!(refusals > 0, "no damage to {name} was noticed");
+    }
+}
+
+/// Keeps the readers' parallel work on the thread whose allocations are watched.
+fn on_one_thread(work: impl FnOnce() + Send) {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(work);
+}
+
+#[test]
+fn damage_causes_no_panic_and_no_huge_allocation() {
+    on_one_thread(|| open_damaged_files(0));
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn neither_does_much_more_damage() {
+    on_one_thread(|| (1..60).for_each(open_damaged_files));
+}
