@@ -79,7 +79,7 @@ impl Export {
 
     fn check_disk(&self) -> Result<()> {
         // No format here compresses better than deflate's best.
-        let least = self.header().total_bytes() / if may_compress(&self.path) { 1032 } else { 1 };
+        let least = self.header().total_bytes() / if self.writer.compresses(&self.path) { 1032 } else { 1 };
         match fs4::available_space(self.path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."))) {
             Ok(free) if free < least && free > 0 => {
                 let cause = format!("the output needs at least {least} bytes, and the disk has {free} free");
@@ -88,9 +88,4 @@ impl Export {
             _ => Ok(()),
         }
     }
-}
-
-fn may_compress(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    !["npy", "nii", "raw", "nrrd", "nhdr", "mrc", "dds"].iter().any(|plain| extension.eq_ignore_ascii_case(plain))
 }
