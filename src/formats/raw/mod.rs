@@ -92,7 +92,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
         data = place.plain()?;
     }
     let length = data.bytes.length()?;
-    if place.offset < length && is_text(&place, length == needed)? {
+    if place.offset < length && is_text(&place, (length == needed).then_some(layout.dtype))? {
         let notes = vec!["the file is read as numbers written in text".into()];
         return parse_text(&place, layout)?.open(header, order, Endian::Little, notes);
     }
@@ -112,8 +112,8 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     Data { end: Some(length), ..data }.open(header, order, endian, Vec::new())
 }
 
-/// Whether the content begins as a list of numbers. Where it fits as binary too, nothing else may be among them.
-fn is_text(place: &Place, fits_as_binary: bool) -> Result<bool> {
+/// Whether the content begins as a list of numbers. `fitting` is a type as which it fits as binary too.
+fn is_text(place: &Place, fitting: Option<DataType>) -> Result<bool> {
     let mut head = vec![0; 1 << 16];
     let length = bytes::read_up_to(&mut place.reader()?, &mut head)?;
     let head = &head[..length];
@@ -125,7 +125,12 @@ fn is_text(place: &Place, fits_as_binary: bool) -> Result<bool> {
         *(if text::parse_number(word).is_some() { &mut numbers } else { &mut others }) += 1;
     }
     // A few words are allowed for: the last may be cut, and a title is better refused than read as values.
-    Ok(if fits_as_binary { numbers > 1 && numbers > 4 * others } else { numbers > others })
+    Ok(match fitting.map(DataType::bytes) {
+        // Only bytes are at all likely to look like text.
+        Some(1) => numbers > 1 && numbers > 4 * others,
+        Some(_) => numbers > 1 && numbers > others,
+        None => numbers > others,
+    })
 }
 
 /// Parses the whole text at once, because only its end shows whether the count is right.
@@ -180,7 +185,7 @@ pub(super) fn unrecognised(input: &Input) -> Error {
     if input.head.is_empty() {
         return Error::invalid("the file is empty", "Copy or download it again");
     }
-    if is_text(&place, false).unwrap_or(false) {
+    if is_text(&place, None).unwrap_or(false) {
         let fix = "If it is a list of numbers, give its size and type with --raw NX,NY,NZ:TYPE, as in 32,32,32:f32";
         return Error::Unrecognised { fix: fix.into() };
     }

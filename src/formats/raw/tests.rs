@@ -76,6 +76,7 @@ fn text_is_read_as_numbers() {
     // Both of these have the length of binary values too.
     assert_eq!(read("a", b"1 2 3 4\n", &hints("2,2,1:u16")).unwrap().0, [1.0, 2.0, 3.0, 4.0]);
     assert_eq!(read("a", b"012", &hints("3,1,1:u8")).unwrap().0, [48.0, 49.0, 50.0]);
+    assert!(read("a", b"heading\n1 2 3 4\n", &hints("2,2,1:f32")).unwrap_err().contains("heading"));
 }
 
 #[test]
