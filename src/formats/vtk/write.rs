@@ -27,6 +27,9 @@ pub(super) fn losses(header: &Header) -> Result<Vec<String>> {
     let geometry = geometry_as_written(header);
     let mut units: Vec<&str> = Axis::ALL.iter().filter_map(|&axis| geometry.axes[axis].unit.as_deref()).collect();
     units.dedup();
+    // A medical image is in millimetres by custom, so one that was in them loses nothing.
+    let is_millimetres = header.geometry.axes.x.unit.as_deref() == Some("mm");
+    units.retain(|&unit| !(unit == "mm" && is_millimetres && geometry.space.is_some()));
     let units =
         (!units.is_empty()).then(|| format!("the units of the axes; positions are written in {}", units.join(", ")));
     Ok(losses::of_even_grid(header, [units, losses::value_unit(header)]))
