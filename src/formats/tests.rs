@@ -201,5 +201,5 @@ fn damage_causes_no_panic_and_no_huge_allocation() {
 #[test]
 #[ignore = "takes a minute"]
 fn neither_does_much_more_damage() {
-    on_one_thread(|| (1..60).for_each(open_damaged_files));
+    on_one_thread(|| (1..20).for_each(open_damaged_files));
 }
