@@ -8,8 +8,8 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::bytes::{DEFLATE_RATIO, Stream};
+use super::common::data_files::{Data, Place};
 use super::npy::Preamble;
-use super::raw::data_files::{Data, Place};
 use super::{Hints, Input, Opened, Reader, choose_variable};
 use crate::{Error, Result};
 
@@ -65,7 +65,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let mut file = input.file()?;
     if input.is_gzip {
         file = Arc::new(tempfile::tempfile()?);
-        io::copy(&mut input.reader()?, &mut &*file)?;
+        io::copy(&mut input.binary_reader()?, &mut &*file)?;
     }
     let (mut arrays, mut refused) = (Vec::new(), Vec::new());
     for member in members(&file)? {

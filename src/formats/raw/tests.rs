@@ -76,6 +76,7 @@ fn text_is_read_as_numbers() {
     // Both of these have the length of binary values too.
     assert_eq!(read("a", b"1 2 3 4\n", &hints("2,2,1:u16")).unwrap().0, [1.0, 2.0, 3.0, 4.0]);
     assert_eq!(read("a", b"012", &hints("3,1,1:u8")).unwrap().0, [48.0, 49.0, 50.0]);
+    assert!(read("a", b"heading\n1 2 3 4\n", &hints("2,2,1:f32")).unwrap_err().contains("heading"));
 }
 
 #[test]
@@ -83,6 +84,17 @@ fn gzip_is_removed() {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(&[1, 2, 3]).unwrap();
     assert_eq!(read("a", &encoder.finish().unwrap(), &hints("3,1,1:u8")).unwrap().0, [1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn values_may_begin_like_gzip_by_chance() {
+    // The second passes for gzip as far as its first block.
+    for content in
+        [vec![0x1F, 0x8B, 8, 7], [&[0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 0, 0][..], &[7; 9000]].concat()]
+    {
+        let expected: Vec<f64> = content.iter().copied().map(f64::from).collect();
+        assert_eq!(read("a", &content, &hints(&format!("{},1,1:u8", content.len()))).unwrap().0, expected);
+    }
 }
 
 #[test]
