@@ -41,7 +41,9 @@ mod cli;
 mod cpu;
 mod cuda;
 mod dataset;
+mod diagnose;
 mod error;
+mod examples;
 mod formats;
 mod grid;
 #[cfg(feature = "gui")]
@@ -56,12 +58,20 @@ mod volume;
 pub use backend::{Backend, BackendChoice};
 pub use cuda::DeviceInfo;
 pub use dataset::{Dataset, OpenOptions};
+pub use diagnose::{
+    Cause, CoordinateMap, Diagnosis, GotAs, Observation, Preview, Question, Status, Transcript, diagnose,
+};
 pub use error::{Error, Result};
+pub use examples::{Example, Scene};
 pub use formats::{AxisOrder, Endian, RawLayout};
 pub use grid::{Align, Grid};
-pub use inspect::{Finding, HostTexel, Layer, Plane, Probe, Severity, Slice, Texture, Verification, Viewport, verify};
+pub use inspect::{
+    Finding, HostTexel, Layer, Plane, Probe, Remedy, Severity, Slice, Texture, Verification, Viewport, verify,
+};
 pub use resample::{Export, Method, OutputType, Progress, ResampleOptions, Written, resample};
-pub use texture::{AddressMode, Filter, Limits, ReadMode, Sampler, Setup, TextureOptions};
+pub use texture::{
+    AddressMode, CopyLayout, CopyOptions, Filter, HostOrder, Limits, ReadMode, Sampler, Setup, TextureOptions,
+};
 pub use volume::{
     Axis, AxisInfo, Coordinate, DataType, Geometry, Header, PerAxis, Scalar, Size, Space, Statistics, TexelIndex,
     Volume, World,
@@ -71,6 +81,8 @@ pub use volume::{
 #[derive(Clone, Debug, Default)]
 struct Launch {
     file: Option<std::path::PathBuf>,
+    /// In place of a file. `open.copy` and `texture` then start from its settings.
+    example: Option<Example>,
     open: OpenOptions,
     frame: usize,
     texture: TextureOptions,

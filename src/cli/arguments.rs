@@ -4,24 +4,29 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::formats::parse_texel_type;
 use crate::present::colour::ColourMap;
 use crate::present::parse;
 use crate::present::picture::View;
 use crate::{
-    AddressMode, Align, Axis, AxisOrder, BackendChoice, Coordinate, DataType, Endian, Filter, Grid, Method,
-    OpenOptions, OutputType, PerAxis, Plane, RawLayout, ReadMode, Size, TextureOptions,
+    AddressMode, Align, Axis, AxisOrder, BackendChoice, Coordinate, CoordinateMap, CopyOptions, DataType, Endian,
+    Example, Filter, GotAs, Grid, HostOrder, Method, OpenOptions, OutputType, PerAxis, Plane, RawLayout, ReadMode,
+    Size, TextureOptions,
 };
 
 /// Inspect and resample CUDA 3D textures, with the GPU's exact bits on any machine (measured on Hopper only).
 ///
 /// With no command, it opens the window: on FILE, or on a built-in volume.
 #[derive(Parser)]
-#[command(name = "texelscope", version, args_conflicts_with_subcommands = true)]
+#[command(name = "texelscope", version, args_conflicts_with_subcommands = true, args_override_self = true)]
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
     /// The volume to open in the window
     pub file: Option<PathBuf>,
+    /// Open a built-in example: regrid, channels, axis-order, pitched or dither
+    #[arg(long, value_name = "NAME", conflicts_with = "file")]
+    pub example: Option<Example>,
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
@@ -34,6 +39,8 @@ pub(super) enum Command {
     Info(Info),
     /// Show what tex3D returns at some coordinates, beside the host's values
     Sample(Sample),
+    /// Find the set-up that gives the values that your kernel printed
+    Diagnose(Diagnose),
     /// Write one slice as a PNG
     Slice(Slice),
     /// Resample a volume onto another grid, or convert it
@@ -44,6 +51,16 @@ pub(super) enum Command {
     Bench(Bench),
     /// List the back ends and their limits
     Devices(Devices),
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(super) struct FileOrExample {
+    /// The volume
+    pub file: Option<PathBuf>,
+    /// A built-in example, with its settings as the defaults: regrid, channels, axis-order, pitched or dither
+    #[arg(long, value_name = "NAME")]
+    pub example: Option<Example>,
 }
 
 #[derive(Args)]
@@ -73,6 +90,24 @@ pub(super) struct Input {
     /// Transpose: with yzx, the new x is the old y, the new y the old z, the new z the old x
     #[arg(long, value_name = "yzx", value_parser = parse::permutation)]
     permute: Option<PerAxis<Axis>>,
+    /// Upload as a cudaMemcpy3D of this many texels would [default: the volume's size]
+    #[arg(long, value_name = "NX,NY,NZ", value_parser = parse::size)]
+    extent: Option<Size>,
+    /// The copy's bytes from one row to the next [default: one row of the extent]
+    #[arg(long, value_name = "BYTES")]
+    pitch: Option<usize>,
+    /// The copy's rows from one slice to the next [default: the extent's height]
+    #[arg(long, value_name = "ROWS")]
+    slice_height: Option<usize>,
+    /// Take the same bytes as texels of this type, such as u8x4
+    #[arg(long, value_name = "TYPE[xC]", value_parser = parse_texel_type)]
+    reinterpret: Option<(DataType, usize)>,
+    /// Let the copy read past the end of the volume, and find zeros there
+    #[arg(long)]
+    allow_overrun: bool,
+    /// What your program calls the host array's indices, such as xyz for a[x][y][z] [default: zyx]
+    #[arg(long, value_name = "ORDER")]
+    declared: Option<HostOrder>,
     /// Spacing for a file that has none
     #[arg(long, value_name = "S[,S,S]", value_parser = parse::per_axis, allow_hyphen_values = true)]
     source_spacing: Option<PerAxis<f64>>,
@@ -83,7 +118,20 @@ pub(super) struct Input {
 
 impl Input {
     pub fn options(&self) -> OpenOptions {
+        self.options_over(CopyOptions::default())
+    }
+
+    /// Takes from `copy` whatever the command line does not say.
+    pub fn options_over(&self, copy: CopyOptions) -> OpenOptions {
         OpenOptions {
+            copy: CopyOptions {
+                extent: self.extent.or(copy.extent),
+                pitch: self.pitch.or(copy.pitch),
+                slice_height: self.slice_height.or(copy.slice_height),
+                reinterpret: self.reinterpret.or(copy.reinterpret),
+                allow_overrun: self.allow_overrun || copy.allow_overrun,
+                declared: self.declared.unwrap_or(copy.declared),
+            },
             variable: self.var.clone(),
             axes: self.axes.clone(),
             raw: self.raw,
@@ -109,6 +157,9 @@ pub(super) struct Texture {
     /// Coordinates run from 0 to 1, not from 0 to the size
     #[arg(long)]
     normalized: bool,
+    /// Coordinates are in texels, whatever an earlier option or an example says
+    #[arg(long, overrides_with = "normalized")]
+    no_normalized: bool,
     /// wrap, clamp, mirror or border; one, or three for x,y,z [default: clamp]
     #[arg(long, value_name = "MODE[,MODE,MODE]", value_parser = parse::address)]
     pub address: Option<PerAxis<AddressMode>>,
@@ -118,24 +169,28 @@ pub(super) struct Texture {
     /// element or normalized-float [default: element, but normalized-float to filter 8- and 16-bit integers]
     #[arg(long, value_name = "MODE")]
     read: Option<ReadMode>,
-    /// CUDA's borderColor: one value or four
-    #[arg(long, value_name = "V[,V,V,V]", default_value = "0", value_parser = parse::border, allow_hyphen_values = true)]
-    border: [f64; 4],
+    /// CUDA's borderColor: one value or four [default: 0]
+    #[arg(long, value_name = "V[,V,V,V]", value_parser = parse::border, allow_hyphen_values = true)]
+    border: Option<[f64; 4]>,
     #[command(flatten)]
     pub backend: BackendArgument,
 }
 
 impl Texture {
     pub fn options(&self) -> TextureOptions {
-        let Self { format, channels, normalized, read, border, .. } = *self;
+        self.options_over(TextureOptions::default())
+    }
+
+    /// Takes from `base` whatever the command line does not say.
+    pub fn options_over(&self, base: TextureOptions) -> TextureOptions {
         TextureOptions {
-            format,
-            channels,
-            normalized,
-            read,
-            border,
-            address: self.address.unwrap_or_default(),
-            filter: self.filter.unwrap_or_default(),
+            format: self.format.or(base.format),
+            channels: self.channels.or(base.channels),
+            normalized: self.normalized || (base.normalized && !self.no_normalized),
+            read: self.read.or(base.read),
+            border: self.border.unwrap_or(base.border),
+            address: self.address.unwrap_or(base.address),
+            filter: self.filter.unwrap_or(base.filter),
         }
     }
 
@@ -158,8 +213,8 @@ pub(super) struct BackendArgument {
 
 #[derive(Args)]
 pub(super) struct Info {
-    /// The volume
-    pub file: PathBuf,
+    #[command(flatten)]
+    pub volume: FileOrExample,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -169,14 +224,23 @@ pub(super) struct Info {
 
 #[derive(Args)]
 pub(super) struct Sample {
-    /// The volume
-    pub file: PathBuf,
+    #[command(flatten)]
+    pub volume: FileOrExample,
     /// A coordinate; repeat it for more
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse::coordinate, allow_hyphen_values = true, required_unless_present = "points")]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::coordinate, allow_hyphen_values = true, required_unless_present_any = ["points", "example"])]
     pub at: Vec<Coordinate>,
     /// Coordinates, as an [n, 3] f32 array
     #[arg(long, value_name = "P.npy", conflicts_with = "at")]
     pub points: Option<PathBuf>,
+    /// Pass each coordinate's parts to tex3D in this order
+    #[arg(long, value_name = "zyx", value_parser = parse::permutation)]
+    at_order: Option<PerAxis<Axis>>,
+    /// Then multiply them by this
+    #[arg(long, value_name = "F[,F,F]", value_parser = parse::per_axis, allow_hyphen_values = true)]
+    at_scale: Option<PerAxis<f64>>,
+    /// Then add this
+    #[arg(long, value_name = "D[,D,D]", value_parser = parse::per_axis, allow_hyphen_values = true)]
+    at_offset: Option<PerAxis<f64>>,
     /// Write the results as an [n, channels] array
     #[arg(short, long, value_name = "OUT.npy")]
     pub output: Option<PathBuf>,
@@ -189,6 +253,42 @@ pub(super) struct Sample {
     /// Show each step: coordinate, addressing, taps and result
     #[arg(long)]
     pub explain: bool,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
+}
+
+impl Sample {
+    pub fn coordinate_map(&self) -> CoordinateMap {
+        let usual = CoordinateMap::default();
+        CoordinateMap {
+            order: self.at_order.unwrap_or(usual.order),
+            scale: self.at_scale.unwrap_or(usual.scale),
+            offset: self.at_offset.unwrap_or(usual.offset),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Diagnose {
+    #[command(flatten)]
+    pub volume: FileOrExample,
+    /// A coordinate that your kernel fetched at; repeat it, each with its --got
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::coordinate, allow_hyphen_values = true)]
+    pub at: Vec<Coordinate>,
+    /// What it printed there, with every digit
+    #[arg(long, value_name = "V[,V...]", allow_hyphen_values = true)]
+    pub got: Vec<String>,
+    /// Lines of its output, each with x, y, z and the values; - is standard input
+    #[arg(long, value_name = "FILE")]
+    pub printed: Option<PathBuf>,
+    /// How it printed them: float, int, low-byte or bits [default: each is tried]
+    #[arg(long, value_name = "KIND")]
+    pub got_as: Option<GotAs>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]

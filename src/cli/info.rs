@@ -1,13 +1,13 @@
 //! `texelscope info`.
 
 use super::arguments::Info;
-use super::{open, terminal};
+use super::{Subject, open_subject, terminal};
 use crate::present::numbers::{byte_size, computed, exact, list, rounded};
 use crate::present::{explain, json, summary};
 use crate::{Axis, World};
 
 pub(super) fn run(arguments: Info) -> anyhow::Result<()> {
-    let dataset = open(&arguments.file, &arguments.input)?;
+    let dataset = open_subject(&Subject::new(&arguments.volume)?, &arguments.input)?;
     let statistics = dataset.statistics(arguments.input.frame.unwrap_or(0))?;
     if arguments.json {
         return Ok(terminal::print_json(&json::info(&dataset, &statistics))?);

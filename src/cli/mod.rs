@@ -1,44 +1,39 @@
 //! The commands.
 
 mod arguments;
+mod diagnose;
 mod info;
 mod machine;
 mod resample;
 mod sample;
 mod slice;
+mod subject;
 mod terminal;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use arguments::{Arguments, BackendArgument, Command, Input};
+use arguments::{Arguments, BackendArgument, Command, FileOrExample, Input};
 use clap::Parser;
+use subject::Subject;
 
+use crate::inspect::findings;
 use crate::{Backend, Dataset, Launch};
 
 /// Runs the command line. With no command, it hands its arguments to `open_window`.
 pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> ExitCode {
-    let Arguments { command, file, input, texture } = Arguments::parse();
+    let Arguments { command, file, example, input, texture } = Arguments::parse();
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
         Some(Command::Info(arguments)) => succeed(info::run(arguments)),
         Some(Command::Sample(arguments)) => succeed(sample::run(arguments)),
+        Some(Command::Diagnose(arguments)) => diagnose::run(arguments),
         Some(Command::Slice(arguments)) => succeed(slice::run(arguments)),
         Some(Command::Resample(arguments)) => succeed(resample::run(*arguments)),
         Some(Command::Verify(arguments)) => machine::verify(arguments),
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
-        None => {
-            let frame = input.frame.unwrap_or(0);
-            let launch = Launch {
-                file,
-                open: input.options(),
-                frame,
-                texture: texture.options(),
-                backend: texture.backend.choice,
-            };
-            succeed(check_file(launch.file.as_deref()).and_then(|()| open_window(launch)))
-        }
+        None => succeed(launch(FileOrExample { file, example }, &input, &texture).and_then(open_window)),
     };
     result.unwrap_or_else(|error| {
         if terminal::is_closed_pipe(&error) {
@@ -46,6 +41,19 @@ pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> Exi
         }
         terminal::tell("error", error);
         ExitCode::from(2)
+    })
+}
+
+fn launch(volume: FileOrExample, input: &Input, texture: &arguments::Texture) -> anyhow::Result<Launch> {
+    check_file(volume.file.as_deref())?;
+    let subject = Subject::new(&volume)?;
+    Ok(Launch {
+        file: volume.file,
+        example: volume.example,
+        open: subject.open_options(input),
+        frame: input.frame.unwrap_or(0),
+        texture: texture.options_over(subject.texture()),
+        backend: texture.backend.choice.clone(),
     })
 }
 
@@ -60,7 +68,15 @@ fn check_file(file: Option<&Path>) -> anyhow::Result<()> {
 }
 
 fn open(file: &Path, input: &Input) -> crate::Result<Dataset> {
-    Dataset::open(file, &input.options()).inspect(|dataset| terminal::note_all(dataset.notes()))
+    open_subject(&Subject::File(file.to_owned()), input)
+}
+
+/// Also tells what is wrong with the copy.
+fn open_subject(subject: &Subject, input: &Input) -> crate::Result<Dataset> {
+    let options = subject.open_options(input);
+    let dataset = subject.open(&options)?;
+    terminal::note_all(findings::of_copy(&options.copy, dataset.host_header()).iter().map(|finding| &finding.message));
+    Ok(dataset)
 }
 
 /// Starts the back end while `read` runs, since a card takes a quarter of a second to start, and says which it is.

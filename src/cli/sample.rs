@@ -4,17 +4,26 @@ use std::io::Write;
 use std::path::Path;
 
 use super::arguments::Sample;
-use super::{open, terminal, with_backend};
+use super::{Subject, terminal, with_backend};
 use crate::formats::{Output, npy_preamble};
 use crate::inspect::findings;
 use crate::present::{explain, json};
 use crate::{Coordinate, DataType, Dataset, Endian, Error, Texture};
 
 pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
-    let dataset = open(&arguments.file, &arguments.input)?;
-    let options = arguments.texture.options();
+    let subject = Subject::new(&arguments.volume)?;
+    let input = subject.open_options(&arguments.input);
+    let dataset = subject.open(&input)?;
+    let of_copy = findings::of_copy(&input.copy, dataset.host_header());
+    let options = arguments.texture.options_over(subject.texture());
     let setup = options.resolve(dataset.header()).map_err(|error| dataset.blame(error))?;
-    let points = arguments.points.as_deref().map_or(Ok(arguments.at), read_points)?;
+    let mut points = match (&arguments.points, subject.scene()) {
+        (Some(path), _) => read_points(path)?,
+        (None, Some(scene)) if arguments.at.is_empty() => vec![scene.at],
+        (None, _) => arguments.at.clone(),
+    };
+    let map = arguments.coordinate_map();
+    points.iter_mut().for_each(|at| *at = map.apply(*at));
     let (backend, volume) =
         with_backend(&arguments.texture.backend, || dataset.read_frame(arguments.input.frame.unwrap_or(0)))?;
     let texture = Texture::new(&backend, &volume, &options).map_err(|error| dataset.blame(error))?;
@@ -23,10 +32,13 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
 
     if let Some(path) = &arguments.output {
         write_results(path, arguments.force, setup.fetched_type(), [points.len(), setup.channels], &bits)?;
-        terminal::note_all(findings::of_setup(&setup).iter().map(|finding| &finding.message));
+        terminal::note_all(of_copy.iter().chain(&findings::of_setup(&setup)).map(|finding| &finding.message));
     }
-    let probes =
-        points.iter().zip(bits.chunks_exact(setup.channels)).map(|(&at, bits)| texture.explain(at, bits.to_vec()));
+    let probes = points.iter().zip(bits.chunks_exact(setup.channels)).map(|(&at, bits)| {
+        let mut probe = texture.explain(at, bits.to_vec());
+        probe.findings.splice(..0, of_copy.iter().cloned());
+        probe
+    });
     if arguments.json {
         let samples: serde_json::Value = probes.map(|probe| json::probe(&probe, arguments.explain)).collect();
         let device = backend.device().map(|device| &device.name);

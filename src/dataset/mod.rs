@@ -8,8 +8,11 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use rearrange::permute_further;
+
 use crate::formats::{self, AxisOrder, Endian, Hints, RawLayout};
 use crate::grid::find_axis;
+use crate::texture::CopyOptions;
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
 use crate::{Error, Progress, Result};
 
@@ -31,9 +34,11 @@ pub struct OpenOptions {
     pub select: Option<Vec<usize>>,
     /// The old axis that each new axis is.
     pub permute: Option<PerAxis<Axis>>,
-    /// Replaces the spacing. It applies after `permute`.
+    /// Gives what a `cudaMemcpy3D` of the values would put in the array. It applies after `select` and `permute`.
+    pub copy: CopyOptions,
+    /// Replaces the spacing. It applies last.
     pub spacing: Option<PerAxis<f64>>,
-    /// Replaces the world coordinates of axes named x, y, z or as in the file. It applies after `permute`.
+    /// Replaces the world coordinates of axes named x, y, z or as in the file. It applies last.
     pub coordinates: Vec<(String, Vec<f64>)>,
 }
 
@@ -41,6 +46,8 @@ pub struct OpenOptions {
 #[derive(Clone)]
 pub struct Dataset {
     source: Arc<dyn Source>,
+    /// Before the copy.
+    host: Arc<Header>,
     path: Option<PathBuf>,
     format: &'static str,
     notes: Vec<String>,
@@ -87,26 +94,43 @@ impl Dataset {
                 .filter(|(is_ignored, _)| *is_ignored)
                 .map(|(_, option)| format!("{option} does not apply to this {format} file")),
         );
-        let mut source = opened.source;
+        let dataset = Self::arranged(opened.source, path, options)?;
+        Ok(Self { format, notes: opened.notes, variables: opened.variables, variable: opened.variable, ..dataset })
+    }
+
+    /// A volume in memory, seen through those options that do not describe a file. Errors call it `name`.
+    pub(crate) fn of_volume(volume: Volume, name: &str, options: &OpenOptions) -> Result<Self> {
+        Self::arranged(Box::new(volume), Path::new(name), options).map_err(|error| error.in_file(Path::new(name)))
+    }
+
+    fn arranged(mut source: Box<dyn Source>, path: &Path, options: &OpenOptions) -> Result<Self> {
         if options.select.is_some() || options.permute.is_some() {
             source = Box::new(rearrange::Rearranged::new(source, options.select.clone(), options.permute)?);
         }
+        let host = Arc::new(source.header().clone());
+        let source = options.copy.wrap(source)?;
         let mut header = source.header().clone();
         header.geometry.drop_nonsense(header.size);
         replace_geometry(&mut header, options)?;
         Ok(Self {
             source: Arc::new(guard::Guarded { source, header, path: path.to_owned() }),
             path: Some(path.to_owned()),
-            format,
-            notes: opened.notes,
-            variables: opened.variables,
-            variable: opened.variable,
+            host,
+            format: "memory",
+            notes: Vec::new(),
+            variables: Vec::new(),
+            variable: None,
         })
     }
 
     /// Its size, type and geometry.
     pub fn header(&self) -> &Header {
         self.source.header()
+    }
+
+    /// The same before [`OpenOptions::copy`].
+    pub fn host_header(&self) -> &Header {
+        &self.host
     }
 
     /// The format's name, such as "nifti", or "memory" for a dataset made from a [`Volume`].
@@ -175,6 +199,7 @@ impl Dataset {
 impl From<Volume> for Dataset {
     fn from(volume: Volume) -> Self {
         Self {
+            host: Arc::new(volume.header().clone()),
             source: Arc::new(volume),
             path: None,
             format: "memory",

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::volume::{Axis, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, World, slabs};
+use crate::volume::{Axis, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, Volume, World, slabs};
 use crate::{Error, Result};
 
 pub(super) struct Rearranged {
@@ -29,6 +29,18 @@ impl Rearranged {
         let header = Header { size, channels: channels.len(), geometry: permuted(&old.geometry, order), ..old.clone() };
         Ok(Self { source, header, channels, order })
     }
+}
+
+impl Volume {
+    /// A transposed copy, in which each new axis is the old axis that `order` names.
+    pub fn permuted(&self, order: PerAxis<Axis>) -> Result<Self> {
+        Self::read(&Rearranged::new(Box::new(self.clone()), None, Some(order))?, 0)
+    }
+}
+
+/// The one permutation that does `first` and then `further`.
+pub(crate) fn permute_further(first: Option<PerAxis<Axis>>, further: PerAxis<Axis>) -> PerAxis<Axis> {
+    first.map_or(further, |first| PerAxis::from_fn(|axis| first[further[axis]]))
 }
 
 fn permuted(old: &Geometry, order: PerAxis<Axis>) -> Geometry {

@@ -1,10 +1,21 @@
-//! Things that CUDA does silently, and that the user may not have meant.
+//! Things that CUDA does silently or refuses, that the user may not have meant, and the change that mends each.
+
+mod coordinate;
+mod copy;
+mod result;
+mod setup;
+
+pub(crate) use copy::of_copy;
+pub(crate) use setup::{WRAP_NEEDS_NORMALIZED, of_refusal, of_setup};
 
 use super::Probe;
-use crate::cpu::blend;
+use crate::Error;
 use crate::named::named_enum;
-use crate::texture::{AddressMode, Filter, ReadMode, Setup};
-use crate::volume::Axis;
+use crate::texture::{CopyOptions, Setup, TextureOptions};
+use crate::volume::{Axis, Coordinate, Header, PerAxis};
+
+/// The note that nearly every filtered fetch has.
+pub(crate) const EIGHT_BIT_WEIGHTS: &str = "eight-bit-weights";
 
 named_enum! {
     /// How much a finding matters.
@@ -28,63 +39,119 @@ pub struct Finding {
     pub message: String,
     /// What to change.
     pub fix: String,
+    /// The same as new settings, where settings can say it.
+    pub remedy: Option<Remedy>,
+}
+
+/// A fix that a program can apply. Whatever is `None` stays as it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Remedy {
+    /// A few words for a button.
+    pub label: String,
+    /// The new texture options.
+    pub texture: Option<TextureOptions>,
+    /// The new coordinate, in the units of the new options.
+    pub at: Option<Coordinate>,
+    /// The new copy.
+    pub copy: Option<CopyOptions>,
+    /// A transposition of the host volume as it now is, for [`Volume::permuted`](crate::Volume::permuted).
+    pub permute: Option<PerAxis<Axis>>,
+}
+
+impl Remedy {
+    pub(crate) fn texture(label: impl Into<String>, options: TextureOptions) -> Self {
+        Self { label: label.into(), texture: Some(options), ..Self::default() }
+    }
+
+    fn at(label: impl Into<String>, at: Coordinate) -> Self {
+        Self { label: label.into(), at: Some(at), ..Self::default() }
+    }
+
+    fn copy(label: impl Into<String>, copy: CopyOptions) -> Self {
+        Self { label: label.into(), copy: Some(copy), ..Self::default() }
+    }
 }
 
 impl Finding {
-    fn new(id: &'static str, severity: Severity, message: String, fix: &str) -> Self {
-        Self { id, severity, message, fix: fix.to_owned() }
+    fn mistake(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { id, severity: Severity::Mistake, message: message.into(), fix: fix.into(), remedy: None }
+    }
+
+    fn note(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { severity: Severity::Note, ..Self::mistake(id, message, fix) }
+    }
+
+    /// An error about the settings, with its cause and its fix apart.
+    fn of_error(id: &'static str, error: Error) -> Self {
+        match error {
+            Error::Refused { name, cause, fix } => {
+                Self::mistake(id, format!("CUDA refuses this ({name}): {cause}."), fix + ".")
+            }
+            Error::Invalid { cause, fix } => Self::mistake(id, format!("This cannot work: {cause}."), fix + "."),
+            error => Self::mistake(id, error.to_string(), ""),
+        }
+    }
+
+    fn with(self, remedy: impl Into<Option<Remedy>>) -> Self {
+        Self { remedy: remedy.into(), ..self }
+    }
+
+    /// Whatever can be told before a fetch, in the order in which a program would meet it: the copy into the array,
+    /// then the texture's settings. What CUDA refuses is a mistake here, with its remedy, and ends the list.
+    pub fn of_settings(host: &Header, copy: &CopyOptions, texture: &TextureOptions) -> Vec<Self> {
+        let mut findings = of_copy(copy, host);
+        let Ok(layout) = copy.resolve(host) else { return findings };
+        let array = layout.header(host);
+        match of_refusal(texture, &array) {
+            Some(refusal) => findings.push(refusal),
+            None => findings.extend(loosened(of_setup(&texture.with_defaults(&array)), &array)),
+        }
+        findings
     }
 }
 
-pub(crate) const WRAP_NEEDS_NORMALIZED: &str = "wrap-needs-normalized";
-
-/// What holds at every coordinate.
-pub(crate) fn of_setup(setup: &Setup) -> Vec<Finding> {
-    let sampler = &setup.sampler;
-    let mut findings = Vec::new();
-    let changed = Axis::ALL.into_iter().filter(|&axis| sampler.effective_address(axis) != sampler.address[axis]);
-    let changed: Vec<String> = changed.map(|axis| format!("{} on {axis}", sampler.address[axis])).collect();
-    if !changed.is_empty() {
-        let message = format!("With texel coordinates, CUDA silently turns {} into clamp.", changed.join(", "));
-        findings.push(Finding::new(WRAP_NEEDS_NORMALIZED, Severity::Mistake, message, "Use normalized coordinates."));
+pub(super) fn of_probe(probe: &Probe, header: &Header) -> Vec<Finding> {
+    let mut findings = of_setup(&probe.setup);
+    for remedy in findings.iter_mut().filter_map(|finding| finding.remedy.as_mut()) {
+        if remedy.texture.is_some_and(|options| options.normalized && !probe.setup.sampler.normalized) {
+            remedy.at = Some(Coordinate::from_fn(|axis| probe.at[axis] / header.size[axis] as f32));
+        }
     }
-    let texel = |channel| blend::texel_value(setup.format, blend::border_texel(setup, channel));
-    let is_garbled = |&channel: &usize| texel(channel) != f64::from(sampler.border[channel]);
-    let takes_bits = sampler.read == ReadMode::Element && !setup.format.is_float();
-    let is_used = sampler.address.to_array().contains(&AddressMode::Border);
-    if let Some(channel) = (0..setup.channels).find(is_garbled).filter(|_| takes_bits && is_used) {
-        let (colour, texel) = (sampler.border[channel], texel(channel));
-        let message =
-            format!("The border colour {colour} reads as {texel}: integer reads take the float's bits, not its value.");
-        let fix = "Copy the integer's bits into borderColor, or upload the volume as f32.";
-        findings.push(Finding::new("border-is-bit-pattern", Severity::Mistake, message, fix));
-    }
-    findings
+    findings.extend(coordinate::findings(probe, header));
+    findings.extend(result::findings(probe));
+    findings.sort_by_key(|finding| finding.severity != Severity::Mistake);
+    loosened(findings, header)
 }
 
-pub(super) fn of_probe(probe: &Probe) -> Vec<Finding> {
-    let setup = &probe.setup;
-    let mut findings = of_setup(setup);
-    let mut note = |id, message, fix: &str| findings.push(Finding::new(id, Severity::Note, message, fix));
-    let first_live = |wanted: fn(f64) -> bool| {
-        probe.taps.iter().find(|tap| tap.is_live && tap.values.iter().any(|&value| wanted(value)))
-    };
-    if setup.sampler.read == ReadMode::NormalizedFloat {
-        let full = setup.full_scale();
-        let message = format!("A normalized-float read returns {} texels divided by {full}.", setup.format);
-        note("normalized-float-read", message, &format!("Multiply by {full} for the stored scale."));
+/// The options that give this set-up on any volume.
+fn options_of(setup: &Setup) -> TextureOptions {
+    let Setup { format, channels, sampler } = *setup;
+    TextureOptions {
+        format: Some(format),
+        channels: Some(channels),
+        normalized: sampler.normalized,
+        address: sampler.address,
+        filter: sampler.filter,
+        read: Some(sampler.read),
+        border: sampler.border.map(f64::from),
     }
-    if setup.sampler.filter == Filter::Point {
-        return findings;
-    }
-    let gaps = probe.physical.iter().zip(&probe.ideal).map(|(got, ideal)| ((got - ideal).abs(), ideal.abs()));
-    if let Some(tap) = first_live(f64::is_nan) {
-        let message =
-            format!("A tap with weight {}/256 is NaN. Any live tap that is NaN makes the result NaN.", tap.weight);
-        note("nan-spreads", message, "Fill missing values before uploading, or use the point filter.");
-    } else if let Some((gap, _)) = gaps.filter(|(gap, ideal)| *gap > ideal * 1e-6).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        let message = format!("The result is {gap:.2e} from the ideal: weights have 8 bits, and the sum is rounded.");
-        note("eight-bit-weights", message, "For more precision, blend eight point fetches yourself.");
+}
+
+/// Leaves to the defaults whatever they would choose anyway, so that a remedy does not pin the user's later changes.
+fn loosened(mut findings: Vec<Finding>, header: &Header) -> Vec<Finding> {
+    for options in findings.iter_mut().filter_map(|finding| finding.remedy.as_mut()?.texture.as_mut()) {
+        let wanted = options.with_defaults(header);
+        let usual = |options: TextureOptions| options.with_defaults(header);
+        if usual(TextureOptions { format: None, ..*options }).format == wanted.format {
+            options.format = None;
+        }
+        if usual(TextureOptions { channels: None, ..*options }).channels == wanted.channels {
+            options.channels = None;
+        }
+        if usual(TextureOptions { read: None, ..*options }).sampler.read == wanted.sampler.read {
+            options.read = None;
+        }
     }
     findings
 }

@@ -10,7 +10,7 @@ mod tests;
 mod texture;
 pub(crate) mod verify;
 
-pub use findings::{Finding, Severity};
+pub use findings::{Finding, Remedy, Severity};
 pub use probe::{HostTexel, Probe};
 pub use slice::{Layer, Plane, Slice, Viewport};
 pub use texture::Texture;

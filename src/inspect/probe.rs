@@ -110,7 +110,7 @@ impl Probe {
             setup,
             landings,
         };
-        probe.findings = findings::of_probe(&probe);
+        probe.findings = findings::of_probe(&probe, texture.volume().header());
         probe
     }
 }

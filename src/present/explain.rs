@@ -2,7 +2,8 @@
 
 use super::numbers::{self, computed, exact, list, rounded, single};
 use crate::backend::MEASURED_ON;
-use crate::inspect::Probe;
+use crate::inspect::findings::EIGHT_BIT_WEIGHTS;
+use crate::inspect::{Finding, Probe};
 use crate::texture::{AddressMode, Filter, ReadMode};
 use crate::volume::Axis;
 
@@ -173,11 +174,13 @@ pub(crate) fn text(probe: &Probe, explain: bool) -> String {
     if explain {
         lines.push(format!("\n  {}", provenance(probe)));
     }
-    let shown = probe.findings.iter().filter(|finding| explain || finding.severity == crate::Severity::Mistake);
-    lines.extend(
-        shown.map(|finding| format!("  {}: {} {} [{}]", finding.severity, finding.message, finding.fix, finding.id)),
-    );
+    let shown = probe.findings.iter().filter(|finding| explain || finding.id != EIGHT_BIT_WEIGHTS);
+    lines.extend(shown.map(|shown| format!("  {}", finding(shown))));
     lines.join("\n")
+}
+
+pub(crate) fn finding(finding: &Finding) -> String {
+    format!("{}: {} {} [{}]", finding.severity, finding.message, finding.fix, finding.id)
 }
 
 /// Lines with their columns aligned.

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::numbers;
 use crate::dataset::Dataset;
+use crate::diagnose::{Cause, Diagnosis, Question};
 use crate::inspect::verify::Difference;
-use crate::inspect::{HostTexel, Probe};
-use crate::volume::{Axis, AxisInfo, Statistics};
+use crate::inspect::{Finding, HostTexel, Probe};
+use crate::volume::{Axis, AxisInfo, Coordinate, Statistics};
 
 /// JSON has no numbers that are not finite, so those are strings.
 pub(crate) fn number(value: f64) -> Value {
@@ -68,16 +69,46 @@ fn host(host: &HostTexel) -> Value {
     json!({"index": host.index.to_array(), "stored": stored, "physical": array(&host.physical)})
 }
 
-pub(crate) fn probe(probe: &Probe, explain: bool) -> Value {
-    let findings = probe.findings.iter().map(|finding| {
-        json!({"id": finding.id, "severity": finding.severity.name(), "message": finding.message, "fix": finding.fix})
+fn coordinate(at: Coordinate) -> Value {
+    array(&at.to_array().map(f64::from))
+}
+
+fn findings(findings: &[Finding]) -> Value {
+    let one = |finding: &Finding| json!({"id": finding.id, "severity": finding.severity.name(), "message": finding.message, "fix": finding.fix});
+    findings.iter().map(one).collect()
+}
+
+pub(crate) fn diagnosis(question: &Question, diagnosis: &Diagnosis) -> Value {
+    let cause = |cause: &Cause| {
+        json!({
+            "id": cause.id,
+            "message": cause.message,
+            "reproduce": cause.reproduce,
+            "remedy": cause.remedy,
+            "got_as": cause.preview.got_as.map(|way| way.name()),
+            "at_next": diagnosis.next.map(|_| array(&cause.at_next)),
+        })
+    };
+    let observations = question.observations.iter().enumerate().map(|(i, observation)| {
+        let expected = diagnosis.expected.get(i).map(|values| array(values));
+        json!({"at": coordinate(observation.at), "got": observation.got(), "expected": expected})
     });
+    json!({
+        "status": diagnosis.status.name(),
+        "causes": diagnosis.causes.iter().map(cause).collect::<Value>(),
+        "next": diagnosis.next.map(coordinate),
+        "observations": observations.collect::<Value>(),
+        "findings": findings(&diagnosis.findings),
+    })
+}
+
+pub(crate) fn probe(probe: &Probe, explain: bool) -> Value {
     let mut sample = json!({
-        "at": array(&probe.at.to_array().map(f64::from)),
+        "at": coordinate(probe.at),
         "host": probe.host.as_ref().map(host),
         "texture": {"value": array(&probe.value), "bits": hex(&probe.bits), "physical": array(&probe.physical)},
         "ideal": array(&probe.ideal),
-        "findings": findings.collect::<Value>(),
+        "findings": findings(&probe.findings),
     });
     if explain {
         let axes = Axis::ALL.map(|axis| {

@@ -1,6 +1,7 @@
 //! Numbers, explanations, JSON and pictures, for both front ends. Nothing here knows egui.
 
 pub(crate) mod colour;
+pub(crate) mod diagnosis;
 pub(crate) mod explain;
 pub(crate) mod json;
 pub(crate) mod numbers;

@@ -1,10 +1,13 @@
 //! What is uploaded and how it is sampled. Set-ups are checked here, once, above both back ends.
 
+mod copy;
 mod limits;
 mod options;
 mod sampler;
 mod upload;
 
+pub(crate) use copy::CopyFault;
+pub use copy::{CopyLayout, CopyOptions, HostOrder};
 pub use limits::Limits;
 pub use options::{Setup, TextureOptions};
 pub use sampler::{AddressMode, Filter, ReadMode, Sampler};

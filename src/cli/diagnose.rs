@@ -1,0 +1,61 @@
+//! `texelscope diagnose`.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use super::arguments::Diagnose;
+use super::{Subject, terminal};
+use crate::present::{diagnosis, json};
+use crate::{CopyOptions, Error, Observation, Question, Status, Transcript, diagnose};
+
+pub(super) fn run(arguments: Diagnose) -> anyhow::Result<ExitCode> {
+    let subject = Subject::new(&arguments.volume)?;
+    let observations = observations(&arguments, &subject)?;
+    let mut options = subject.open_options(&arguments.input);
+    let (copy, permute) = (std::mem::take::<CopyOptions>(&mut options.copy), options.permute);
+    // Geometry is given for the array, which need not have the host's size, and no fetch depends on it.
+    options.coordinates.clear();
+    let dataset = subject.open(&options)?;
+    let texture = arguments.texture.options_over(subject.texture());
+    let question = Question { copy, texture, observations, got_as: arguments.got_as, permute };
+    let host = dataset.read_frame(arguments.input.frame.unwrap_or(0))?;
+    let answer = diagnose(&host, &question).map_err(|error| dataset.blame(error))?;
+    if arguments.json {
+        terminal::print_json(&json::diagnosis(&question, &answer))?;
+    } else {
+        terminal::print(diagnosis::text(&question, &answer))?;
+    }
+    Ok(if answer.status == Status::Unexplained { ExitCode::from(1) } else { ExitCode::SUCCESS })
+}
+
+fn observations(arguments: &Diagnose, subject: &Subject) -> crate::Result<Vec<Observation>> {
+    let Diagnose { at, got, .. } = arguments;
+    if at.len() != got.len() {
+        let cause = format!("there are {} of --at and {} of --got", at.len(), got.len());
+        return Err(Error::invalid(cause, "Follow each --at X,Y,Z with --got and the value printed for it"));
+    }
+    let mut all = at.iter().zip(got).map(|(&at, got)| Observation::new(at, got)).collect::<crate::Result<Vec<_>>>()?;
+    let transcript = match (arguments.printed.as_deref(), subject.scene().and_then(|scene| scene.printed.as_ref())) {
+        (Some(path), _) if path == Path::new("-") => {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes)?;
+            Transcript::from_bytes(&bytes)?
+        }
+        (Some(path), _) => Transcript::read(path)?,
+        (None, Some(text)) if all.is_empty() => Transcript::parse(text)?,
+        (None, _) if all.is_empty() => {
+            return Err(Error::invalid("there is nothing to explain", "Give --at and --got, or --printed FILE"));
+        }
+        (None, _) => Transcript::default(),
+    };
+    if let Some(first) = transcript.skipped.first() {
+        let count = transcript.skipped.len();
+        terminal::tell(
+            "note",
+            format!("lines without a coordinate and a value were passed over: {count}, from line {first}"),
+        );
+    }
+    all.extend(transcript.observations);
+    Ok(all)
+}

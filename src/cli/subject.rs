@@ -1,0 +1,46 @@
+//! What a command works on: a file, or a built-in example whose settings are then the defaults.
+
+use std::path::PathBuf;
+
+use super::arguments::{FileOrExample, Input};
+use super::terminal;
+use crate::{Dataset, Example, OpenOptions, Result, Scene, TextureOptions};
+
+pub(super) enum Subject {
+    File(PathBuf),
+    Example(Example, Box<Scene>),
+}
+
+impl Subject {
+    pub fn new(argument: &FileOrExample) -> Result<Self> {
+        Ok(match argument.example {
+            Some(example) => Self::Example(example, Box::new(example.scene()?)),
+            None => Self::File(argument.file.clone().unwrap_or_default()),
+        })
+    }
+
+    pub fn scene(&self) -> Option<&Scene> {
+        match self {
+            Self::File(_) => None,
+            Self::Example(_, scene) => Some(scene),
+        }
+    }
+
+    pub fn open_options(&self, input: &Input) -> OpenOptions {
+        input.options_over(self.scene().map(|scene| scene.copy).unwrap_or_default())
+    }
+
+    /// The texture options that hold where the command line gives none.
+    pub fn texture(&self) -> TextureOptions {
+        self.scene().map(|scene| scene.texture).unwrap_or_default()
+    }
+
+    pub fn open(&self, options: &OpenOptions) -> Result<Dataset> {
+        let dataset = match self {
+            Self::File(path) => Dataset::open(path, options)?,
+            Self::Example(example, scene) => Dataset::of_volume(scene.volume.clone(), example.name(), options)?,
+        };
+        terminal::note_all(dataset.notes());
+        Ok(dataset)
+    }
+}

@@ -1,0 +1,103 @@
+//! A number as a program printed it, which stands for every value that would print the same.
+
+/// One printed value.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Printed {
+    pub text: String,
+    pub value: f64,
+    /// Half a unit in the last digit.
+    tolerance: f64,
+    /// How far a matching value may be: the tolerance, or less once it is sharpened.
+    slack: f64,
+    /// Significant digits.
+    digits: usize,
+    /// Whether it can only be hexadecimal, and so a bit pattern.
+    pub is_hex: bool,
+}
+
+impl Printed {
+    /// Takes what C, C++, Python, Rust and Fortran print.
+    pub fn parse(text: &str) -> Option<Self> {
+        let lower = text.to_ascii_lowercase();
+        let exact = |value: f64, is_hex| {
+            Some(Self { text: text.to_owned(), value, tolerance: 0.0, slack: 0.0, digits: 0, is_hex })
+        };
+        let (sign, body) = match lower.strip_prefix('-') {
+            Some(body) => (-1.0, body),
+            None => (1.0, lower.strip_prefix('+').unwrap_or(&lower)),
+        };
+        match body.trim_end_matches('0') {
+            "nan" | "1.#qnan" | "1.#snan" | "1.#ind" => return exact(f64::NAN, false),
+            "inf" | "infinity" | "1.#inf" => return exact(sign * f64::INFINITY, false),
+            _ => {}
+        }
+        if let Some((mantissa, exponent)) = body.strip_prefix("0x").and_then(|hex| hex.split_once('p')) {
+            let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len()) as f64;
+            let whole = u64::from_str_radix(&mantissa.replacen('.', "", 1), 16).ok()?;
+            return exact(
+                sign * whole as f64 * (f64::from(exponent.parse::<i16>().ok()?) - 4.0 * places).exp2(),
+                false,
+            );
+        }
+        let is_bare_hex = lower.len() == 8 && !lower.bytes().all(|byte| byte.is_ascii_digit());
+        let hex = lower.strip_prefix("0x").or(is_bare_hex.then_some(&*lower));
+        if let Some(hex) = hex.filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit())) {
+            return exact(u32::from_str_radix(hex, 16).ok()?.into(), true);
+        }
+        let body = body.strip_suffix(['f', 'u']).unwrap_or(body).replace('d', "e");
+        let (mantissa, exponent) = body.split_once('e').unwrap_or((&body, "0"));
+        if !mantissa.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+            return None;
+        }
+        let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len()) as f64;
+        let tolerance = 0.5 * 10f64.powf(exponent.parse::<f64>().ok()? - places);
+        Some(Self {
+            text: text.to_owned(),
+            value: sign * body.parse::<f64>().ok()?,
+            tolerance,
+            slack: tolerance,
+            digits: mantissa.replace('.', "").trim_start_matches('0').len(),
+            is_hex: false,
+        })
+    }
+
+    /// Whether `value` prints like this.
+    pub fn matches(&self, value: f64) -> bool {
+        if !(self.value.is_finite() && value.is_finite()) {
+            return self.value == value || (self.value.is_nan() && value.is_nan());
+        }
+        // The shortest text that reads back as a float need not be the nearest at its length.
+        let reads_back = self.tolerance < 0.5 && f64::from(self.value as f32) == value;
+        reads_back || (value - self.value).abs() <= self.slack * (1.0 + 1e-6)
+    }
+
+    /// Whether it is this integer, written in full.
+    pub fn is_integer(&self, value: impl Into<f64>) -> bool {
+        self.value == value.into() && (self.is_hex || self.tolerance == 0.5)
+    }
+
+    /// Whether it is a large integer that `%g` has cut short.
+    pub fn is_rounded(&self, value: f64) -> bool {
+        self.tolerance > 0.5 && self.matches(value)
+    }
+
+    /// `%g` drops trailing zeros, so that beside "0.731204", a "0.5" is 0.500000. This narrows such values.
+    pub fn sharpened(rows: &[Vec<Self>]) -> Vec<Vec<Self>> {
+        let has_long = rows.iter().flatten().any(|printed| printed.digits >= 5);
+        let keeps_zeros = |printed: &Self| printed.tolerance < 0.5 && printed.text.ends_with('0');
+        let mut tolerances =
+            rows.iter().flatten().map(|printed| printed.tolerance).filter(|&tolerance| tolerance > 0.0);
+        let first = tolerances.next();
+        let is_fixed = tolerances.all(|tolerance| Some(tolerance) == first);
+        let sharpen = |printed: &Self| {
+            // Nobody rounds a fraction to a bare 0 or 1.
+            let is_bare = printed.tolerance == 0.5 && printed.value.abs() <= 1.0;
+            let mut printed = printed.clone();
+            if is_bare || (has_long && !is_fixed && !keeps_zeros(&printed)) {
+                printed.slack = printed.slack.min(5e-6 * 10f64.powf(printed.value.abs().log10().floor()));
+            }
+            printed
+        };
+        rows.iter().map(|row| row.iter().map(sharpen).collect()).collect()
+    }
+}

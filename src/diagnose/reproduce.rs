@@ -1,0 +1,56 @@
+//! A program as options of `texelscope sample`.
+
+use std::fmt::Display;
+
+use super::Question;
+use super::trial::{Program, Trial};
+use crate::dataset::permute_further;
+use crate::texture::TextureOptions;
+use crate::volume::{Axis, PerAxis};
+
+/// One value if all are alike.
+fn one_or_all<T: Display + PartialEq>(values: &[T]) -> String {
+    let count = if values.iter().all(|value| *value == values[0]) { 1 } else { values.len() };
+    values[..count].iter().map(T::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn letters(order: PerAxis<Axis>) -> String {
+    order.to_array().map(Axis::name).concat()
+}
+
+/// Names whatever the program or the question sets, so that the list works alone and after the user's own options.
+pub(super) fn options(question: &Question, trial: &Trial) -> Vec<String> {
+    let Program { permute, copy, texture, coordinates } = trial.program;
+    let (layout, setup, stated, usual) = (&trial.layout, &trial.setup, &question.texture, TextureOptions::default());
+    let extent = copy.extent.unwrap_or(layout.size);
+    let is_identity = |order: PerAxis<Axis>| order.to_array() == Axis::ALL;
+    let valued = [
+        (
+            "--permute",
+            !is_identity(permute) || question.permute.is_some(),
+            letters(permute_further(question.permute, permute)),
+        ),
+        ("--extent", copy.extent.is_some(), format!("{},{},{}", extent.x, extent.y, extent.z)),
+        ("--pitch", copy.pitch.is_some(), layout.pitch.to_string()),
+        ("--slice-height", copy.slice_height.is_some(), layout.slice_height.to_string()),
+        ("--reinterpret", copy.reinterpret.is_some(), format!("{}x{}", layout.dtype, layout.channels)),
+        ("--format", texture.format.or(stated.format).is_some(), setup.format.to_string()),
+        ("--channels", texture.channels.or(stated.channels).is_some(), setup.channels.to_string()),
+        ("--address", [texture.address, stated.address] != [usual.address; 2], one_or_all(&texture.address.to_array())),
+        ("--filter", [texture.filter, stated.filter] != [usual.filter; 2], texture.filter.to_string()),
+        ("--read", texture.read.or(stated.read).is_some(), setup.sampler.read.to_string()),
+        ("--border", [texture.border, stated.border] != [usual.border; 2], one_or_all(&texture.border)),
+        ("--at-order", !is_identity(coordinates.order), letters(coordinates.order)),
+        ("--at-scale", coordinates.scale != PerAxis::splat(1.0), one_or_all(&coordinates.scale.to_array())),
+        ("--at-offset", coordinates.offset != PerAxis::splat(0.0), one_or_all(&coordinates.offset.to_array())),
+    ];
+    let flags = [
+        ("--allow-overrun", copy.allow_overrun),
+        ("--normalized", texture.normalized),
+        ("--no-normalized", stated.normalized && !texture.normalized),
+    ];
+    let flags = flags.into_iter().filter(|&(_, is_set)| is_set).map(|(name, _)| name.to_owned());
+    let valued =
+        valued.into_iter().filter(|&(_, is_set, _)| is_set).flat_map(|(name, _, value)| [name.to_owned(), value]);
+    flags.chain(valued).collect()
+}
