@@ -11,6 +11,8 @@ pub(super) struct Fields {
     /// The names that follow `data file: LIST`.
     pub listed_files: Vec<String>,
     pub holds_halves: bool,
+    /// The key-value pairs that `texelscope_dump` writes, without their prefix.
+    pub dump_keys: HashMap<String, String>,
     /// In bytes, with the blank line that ends it.
     pub length: u64,
 }
@@ -29,7 +31,12 @@ impl Fields {
             match line.split_once(':') {
                 _ if line.is_empty() => break,
                 _ if line.starts_with('#') => {}
-                Some((_, value)) if value.starts_with('=') => fields.holds_halves |= line == super::HALF_LINE,
+                Some((name, value)) if value.starts_with('=') => {
+                    fields.holds_halves |= line == super::HALF_LINE;
+                    if let Some(name) = name.strip_prefix(super::dump::KEY_PREFIX) {
+                        fields.dump_keys.insert(name.to_owned(), value[1..].trim().to_owned());
+                    }
+                }
                 _ if fields.lists_files() => fields.listed_files.push(line.to_owned()),
                 Some((name, value)) => {
                     let earlier = fields.values.insert(key(name), value.trim().to_owned());

@@ -2,12 +2,14 @@
 
 mod axes;
 mod data;
+mod dump;
 mod fields;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub(super) use data::data_paths;
+pub(crate) use dump::dump_keys;
 use fields::Fields;
 pub(super) use write::describe;
 
@@ -54,7 +56,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     header.value_name = fields.get("content").map(str::to_owned);
     header.value_unit = fields.get("sample units").map(|unit| unit.trim_matches('"').to_owned());
     let (data, endian) = data::open(input, &fields, &header, &layout.shape(), hints, &mut notes)?;
-    data.open(header, layout, endian, notes)
+    Ok(dump::restore_halves(&fields, data.open(header, layout, endian, notes)?))
 }
 
 fn data_type(fields: &Fields) -> Result<DataType> {
