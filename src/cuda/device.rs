@@ -17,6 +17,7 @@ pub(super) enum Module {
     Precise,
     Prefilter,
     Bench,
+    Reduce,
 }
 
 impl Module {
@@ -26,6 +27,7 @@ impl Module {
             Self::Precise => include_str!("../../kernels/precise.ptx"),
             Self::Prefilter => include_str!("../../kernels/prefilter.ptx"),
             Self::Bench => include_str!("../../kernels/bench.ptx"),
+            Self::Reduce => include_str!("../../kernels/reduce.ptx"),
         }
     }
 }

@@ -5,10 +5,12 @@
 mod device;
 mod precise;
 mod queue;
+mod reduce;
 mod stopwatch;
 mod texture;
 
 pub use device::DeviceInfo;
 pub(crate) use device::{Device, device_count};
 pub(crate) use precise::Brick;
+pub(crate) use reduce::Tally;
 pub(crate) use texture::Array;
