@@ -59,7 +59,9 @@ pub use dataset::{Dataset, OpenOptions};
 pub use error::{Error, Result};
 pub use formats::{AxisOrder, Endian, RawLayout};
 pub use grid::{Align, Grid};
+pub use inspect::{Combination, Comparison, Readback, Totals, Verdict, WorstSample};
 pub use inspect::{Finding, HostTexel, Layer, Plane, Probe, Severity, Slice, Texture, Verification, Viewport, verify};
+pub use present::code::{DUMP_HEADER, Language};
 pub use resample::{Export, Method, OutputType, Progress, ResampleOptions, Written, resample};
 pub use texture::{AddressMode, Filter, Limits, ReadMode, Sampler, Setup, TextureOptions};
 pub use volume::{

@@ -1,5 +1,6 @@
 //! An open file, seen through the input options.
 
+pub(crate) mod dump;
 mod guard;
 mod rearrange;
 #[cfg(test)]
@@ -46,6 +47,7 @@ pub struct Dataset {
     notes: Vec<String>,
     variables: Vec<String>,
     variable: Option<String>,
+    dump: Option<dump::Dump>,
 }
 
 impl Dataset {
@@ -87,6 +89,8 @@ impl Dataset {
                 .filter(|(is_ignored, _)| *is_ignored)
                 .map(|(_, option)| format!("{option} does not apply to this {format} file")),
         );
+        let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
+        opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let mut source = opened.source;
         if options.select.is_some() || options.permute.is_some() {
             source = Box::new(rearrange::Rearranged::new(source, options.select.clone(), options.permute)?);
@@ -101,6 +105,7 @@ impl Dataset {
             notes: opened.notes,
             variables: opened.variables,
             variable: opened.variable,
+            dump,
         })
     }
 
@@ -174,13 +179,20 @@ impl Dataset {
 
 impl From<Volume> for Dataset {
     fn from(volume: Volume) -> Self {
+        Self::from_source(Arc::new(volume))
+    }
+}
+
+impl Dataset {
+    pub(crate) fn from_source(source: Arc<dyn Source>) -> Self {
         Self {
-            source: Arc::new(volume),
+            source,
             path: None,
             format: "memory",
             notes: Vec::new(),
             variables: Vec::new(),
             variable: None,
+            dump: None,
         }
     }
 }

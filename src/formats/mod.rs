@@ -32,6 +32,7 @@ pub use array::AxisOrder;
 pub use bytes::Endian;
 use input::Input;
 pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
+pub(crate) use nrrd::dump_keys;
 pub(crate) use output::Output;
 pub use raw::RawLayout;
 pub(crate) use raw::{layout_from_name, layouts_that_fit, parse_texel_type};

@@ -31,7 +31,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn new(id: &'static str, severity: Severity, message: String, fix: &str) -> Self {
+    pub(super) fn new(id: &'static str, severity: Severity, message: String, fix: &str) -> Self {
         Self { id, severity, message, fix: fix.to_owned() }
     }
 }

@@ -88,7 +88,11 @@ impl Texture {
         &self.volume
     }
 
-    pub(super) fn texels(&self) -> &Volume {
+    pub(super) fn loaded(&self) -> &LoadedTexels {
+        &self.loaded
+    }
+
+    pub(crate) fn texels(&self) -> &Volume {
         &self.texels
     }
 

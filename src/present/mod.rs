@@ -1,5 +1,6 @@
 //! Numbers, explanations, JSON and pictures, for both front ends. Nothing here knows egui.
 
+pub(crate) mod code;
 pub(crate) mod colour;
 pub(crate) mod explain;
 pub(crate) mod json;
