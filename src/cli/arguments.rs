@@ -38,6 +38,10 @@ pub(super) enum Command {
     Slice(Slice),
     /// Resample a volume onto another grid, or convert it
     Resample(Box<Resample>),
+    /// Compare two volumes value by value, or add or subtract them
+    Compare(super::compare::Compare),
+    /// Write a program that makes one fetch, or the header that saves your own texture
+    Code(super::code::Code),
     /// Compare this machine's GPU with the CPU model, bit for bit
     Verify(Verify),
     /// Time this machine's GPU and CPU
@@ -106,9 +110,9 @@ pub(super) struct Texture {
     /// 1, 2 or 4 [default: the fewest that hold the data]
     #[arg(long, value_name = "N")]
     channels: Option<usize>,
-    /// Coordinates run from 0 to 1, not from 0 to the size
-    #[arg(long)]
-    normalized: bool,
+    /// Coordinates run from 0 to 1, not from 0 to the size; =false overrides a dump
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    normalized: Option<bool>,
     /// wrap, clamp, mirror or border; one, or three for x,y,z [default: clamp]
     #[arg(long, value_name = "MODE[,MODE,MODE]", value_parser = parse::address)]
     pub address: Option<PerAxis<AddressMode>>,
@@ -118,24 +122,25 @@ pub(super) struct Texture {
     /// element or normalized-float [default: element, but normalized-float to filter 8- and 16-bit integers]
     #[arg(long, value_name = "MODE")]
     read: Option<ReadMode>,
-    /// CUDA's borderColor: one value or four
-    #[arg(long, value_name = "V[,V,V,V]", default_value = "0", value_parser = parse::border, allow_hyphen_values = true)]
-    border: [f64; 4],
+    /// CUDA's borderColor: one value or four [default: 0]
+    #[arg(long, value_name = "V[,V,V,V]", value_parser = parse::border, allow_hyphen_values = true)]
+    border: Option<[f64; 4]>,
     #[command(flatten)]
     pub backend: BackendArgument,
 }
 
 impl Texture {
-    pub fn options(&self) -> TextureOptions {
-        let Self { format, channels, normalized, read, border, .. } = *self;
+    /// The flags that were given, over the settings that a dump holds or else the usual defaults.
+    pub fn over(&self, dumped: Option<TextureOptions>) -> TextureOptions {
+        let base = dumped.unwrap_or_default();
         TextureOptions {
-            format,
-            channels,
-            normalized,
-            read,
-            border,
-            address: self.address.unwrap_or_default(),
-            filter: self.filter.unwrap_or_default(),
+            format: self.format.or(base.format),
+            channels: self.channels.or(base.channels),
+            normalized: self.normalized.unwrap_or(base.normalized),
+            read: self.read.or(base.read),
+            border: self.border.unwrap_or(base.border),
+            address: self.address.unwrap_or(base.address),
+            filter: self.filter.unwrap_or(base.filter),
         }
     }
 
@@ -143,7 +148,7 @@ impl Texture {
     pub fn is_about_texture(&self) -> bool {
         self.format.is_some()
             || self.channels.is_some()
-            || self.normalized
+            || self.normalized.is_some()
             || self.filter.is_some()
             || self.read.is_some()
     }
@@ -163,8 +168,13 @@ pub(super) struct Info {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Also upload it under the texture options, sum up the array on the device, and exit 1 if the copy went wrong
+    #[arg(long)]
+    pub uploaded: bool,
     #[command(flatten)]
     pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
 }
 
 #[derive(Args)]

@@ -1,16 +1,23 @@
 //! `texelscope info`.
 
+use std::process::ExitCode;
+
 use super::arguments::Info;
-use super::{open, terminal};
+use super::{open, terminal, uploaded};
 use crate::present::numbers::{byte_size, computed, exact, list, rounded};
 use crate::present::{explain, json, summary};
 use crate::{Axis, World};
 
-pub(super) fn run(arguments: Info) -> anyhow::Result<()> {
+pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
     let dataset = open(&arguments.file, &arguments.input)?;
     let statistics = dataset.statistics(arguments.input.frame.unwrap_or(0))?;
+    let readback = arguments.uploaded.then(|| uploaded::read_back(&dataset, &arguments)).transpose()?;
+    let status = ExitCode::from(u8::from(readback.is_some_and(|readback| !readback.verdict.copy_worked())));
     if arguments.json {
-        return Ok(terminal::print_json(&json::info(&dataset, &statistics))?);
+        let mut info = json::info(&dataset, &statistics);
+        info["uploaded"] = readback.as_ref().map(uploaded::to_json).into();
+        terminal::print_json(&info)?;
+        return Ok(status);
     }
     let (header, geometry) = (dataset.header(), &dataset.header().geometry);
     let vector = |point: World| format!("({})", list(&point.to_array(), |value| rounded(value, 7)));
@@ -35,5 +42,7 @@ pub(super) fn run(arguments: Info) -> anyhow::Result<()> {
     ];
     let rows: Vec<[String; 2]> =
         fields.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).collect();
-    Ok(terminal::print(explain::table(rows.iter().map(|row| &row[..])).join("\n"))?)
+    terminal::print(explain::table(rows.iter().map(|row| &row[..])).join("\n"))?;
+    readback.map_or(Ok(()), |readback| terminal::print(format!("\n{}", uploaded::to_text(&readback))))?;
+    Ok(status)
 }

@@ -1,12 +1,15 @@
 //! The commands.
 
 mod arguments;
+mod code;
+mod compare;
 mod info;
 mod machine;
 mod resample;
 mod sample;
 mod slice;
 mod terminal;
+mod uploaded;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -21,20 +24,24 @@ pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> Exi
     let Arguments { command, file, input, texture } = Arguments::parse();
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
-        Some(Command::Info(arguments)) => succeed(info::run(arguments)),
+        Some(Command::Info(arguments)) => info::run(arguments),
         Some(Command::Sample(arguments)) => succeed(sample::run(arguments)),
         Some(Command::Slice(arguments)) => succeed(slice::run(arguments)),
         Some(Command::Resample(arguments)) => succeed(resample::run(*arguments)),
+        Some(Command::Compare(arguments)) => compare::run(arguments),
+        Some(Command::Code(arguments)) => succeed(code::run(arguments)),
         Some(Command::Verify(arguments)) => machine::verify(arguments),
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
         None => {
             let frame = input.frame.unwrap_or(0);
+            // The window reports a file that cannot be read.
+            let dump = file.as_deref().and_then(|file| crate::dataset::dump::Dump::read(file).ok()?);
             let launch = Launch {
                 file,
                 open: input.options(),
                 frame,
-                texture: texture.options(),
+                texture: texture.over(dump.map(|dump| dump.options)),
                 backend: texture.backend.choice,
             };
             succeed(check_file(launch.file.as_deref()).and_then(|()| open_window(launch)))

@@ -10,7 +10,10 @@ use crate::{Backend, BackendChoice, Dataset, Error, Export, Grid, Method, Resamp
 pub(super) fn run(arguments: Resample) -> anyhow::Result<()> {
     let dataset = open(&arguments.file, &arguments.input)?;
     let texture = &arguments.texture;
-    let method = arguments.method.unwrap_or(if texture.is_about_texture() { Method::Texture } else { Method::Linear });
+    let grid = grid(arguments.grid)?;
+    // A dump's settings count as given, except that with no grid it is converted like any other file.
+    let is_about_texture = texture.is_about_texture() || (dataset.texture_options().is_some() && grid != Grid::Same);
+    let method = arguments.method.unwrap_or(if is_about_texture { Method::Texture } else { Method::Linear });
     if method != Method::Texture && texture.is_about_texture() {
         terminal::tell(
             "note",
@@ -18,9 +21,9 @@ pub(super) fn run(arguments: Resample) -> anyhow::Result<()> {
         );
     }
     let options = ResampleOptions {
-        grid: grid(arguments.grid)?,
+        grid,
         method,
-        texture: texture.options(),
+        texture: texture.over(dataset.texture_options().filter(|_| method == Method::Texture)),
         dtype: arguments.dtype,
         frame: arguments.input.frame,
         skip_missing: arguments.skip_missing,

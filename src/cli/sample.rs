@@ -12,7 +12,7 @@ use crate::{Coordinate, DataType, Dataset, Endian, Error, Texture};
 
 pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     let dataset = open(&arguments.file, &arguments.input)?;
-    let options = arguments.texture.options();
+    let options = arguments.texture.over(dataset.texture_options());
     let setup = options.resolve(dataset.header()).map_err(|error| dataset.blame(error))?;
     let points = arguments.points.as_deref().map_or(Ok(arguments.at), read_points)?;
     let (backend, volume) =
@@ -27,6 +27,10 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     }
     let probes =
         points.iter().zip(bits.chunks_exact(setup.channels)).map(|(&at, bits)| texture.explain(at, bits.to_vec()));
+    let probes = probes.map(|mut probe| {
+        probe.findings.extend(dataset.findings());
+        probe
+    });
     if arguments.json {
         let samples: serde_json::Value = probes.map(|probe| json::probe(&probe, arguments.explain)).collect();
         let device = backend.device().map(|device| &device.name);

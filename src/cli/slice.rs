@@ -10,7 +10,7 @@ use crate::{Error, Slice, Viewport};
 
 pub(super) fn run(arguments: arguments::Slice) -> anyhow::Result<()> {
     let dataset = open(&arguments.file, &arguments.input)?;
-    let (header, options) = (dataset.header(), arguments.texture.options());
+    let (header, options) = (dataset.header(), arguments.texture.over(dataset.texture_options()));
     let setup = options.resolve(header).map_err(|error| dataset.blame(error))?;
     let shown = arguments.show.map_or(Shown::usual(header.channels), Shown::Channel);
     if arguments.show.is_some_and(|channel| channel >= header.channels.max(setup.channels)) {
