@@ -66,8 +66,10 @@ pub use examples::{Example, Scene};
 pub use formats::{AxisOrder, Endian, RawLayout};
 pub use grid::{Align, Grid};
 pub use inspect::{
-    Finding, HostTexel, Layer, Plane, Probe, Remedy, Severity, Slice, Texture, Verification, Viewport, verify,
+    Combination, Comparison, Finding, HostTexel, Layer, Plane, Probe, Readback, Remedy, Severity, Slice, Texture,
+    Totals, Verdict, Verification, Viewport, WorstSample, verify,
 };
+pub use present::code::{DUMP_HEADER, Language};
 pub use resample::{Export, Method, OutputType, Progress, ResampleOptions, Written, resample};
 pub use texture::{
     AddressMode, CopyLayout, CopyOptions, Filter, HostOrder, Limits, ReadMode, Sampler, Setup, TextureOptions,

@@ -45,6 +45,10 @@ pub(super) enum Command {
     Slice(Slice),
     /// Resample a volume onto another grid, or convert it
     Resample(Box<Resample>),
+    /// Compare two volumes value by value, or add or subtract them
+    Compare(super::compare::Compare),
+    /// Write a program that makes one fetch, or the header that saves your own texture
+    Code(super::code::Code),
     /// Compare this machine's GPU with the CPU model, bit for bit
     Verify(Verify),
     /// Time this machine's GPU and CPU
@@ -157,7 +161,7 @@ pub(super) struct Texture {
     /// Coordinates run from 0 to 1, not from 0 to the size
     #[arg(long)]
     normalized: bool,
-    /// Coordinates are in texels, whatever an earlier option or an example says
+    /// Coordinates are in texels, whatever an earlier option, an example or a dump says
     #[arg(long, overrides_with = "normalized")]
     no_normalized: bool,
     /// wrap, clamp, mirror or border; one, or three for x,y,z [default: clamp]
@@ -177,12 +181,9 @@ pub(super) struct Texture {
 }
 
 impl Texture {
-    pub fn options(&self) -> TextureOptions {
-        self.options_over(TextureOptions::default())
-    }
-
-    /// Takes from `base` whatever the command line does not say.
-    pub fn options_over(&self, base: TextureOptions) -> TextureOptions {
+    /// Takes from `base`, an example's or a dump's settings, whatever the command line does not say.
+    pub fn over(&self, base: Option<TextureOptions>) -> TextureOptions {
+        let base = base.unwrap_or_default();
         TextureOptions {
             format: self.format.or(base.format),
             channels: self.channels.or(base.channels),
@@ -218,8 +219,13 @@ pub(super) struct Info {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Also upload it under the texture options, sum up the array on the device, and exit 1 if the copy went wrong
+    #[arg(long)]
+    pub uploaded: bool,
     #[command(flatten)]
     pub input: Input,
+    #[command(flatten)]
+    pub texture: Texture,
 }
 
 #[derive(Args)]

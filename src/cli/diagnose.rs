@@ -17,7 +17,7 @@ pub(super) fn run(arguments: Diagnose) -> anyhow::Result<ExitCode> {
     // Geometry is given for the array, which need not have the host's size, and no fetch depends on it.
     options.coordinates.clear();
     let dataset = subject.open(&options)?;
-    let texture = arguments.texture.options_over(subject.texture());
+    let texture = arguments.texture.over(subject.texture(&dataset));
     let question = Question { copy, texture, observations, got_as: arguments.got_as, permute };
     let host = dataset.read_frame(arguments.input.frame.unwrap_or(0))?;
     let answer = diagnose(&host, &question).map_err(|error| dataset.blame(error))?;

@@ -1,6 +1,8 @@
 //! The commands.
 
 mod arguments;
+mod code;
+mod compare;
 mod diagnose;
 mod info;
 mod machine;
@@ -9,6 +11,7 @@ mod sample;
 mod slice;
 mod subject;
 mod terminal;
+mod uploaded;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -25,11 +28,13 @@ pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> Exi
     let Arguments { command, file, example, input, texture } = Arguments::parse();
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
-        Some(Command::Info(arguments)) => succeed(info::run(arguments)),
+        Some(Command::Info(arguments)) => info::run(arguments),
         Some(Command::Sample(arguments)) => succeed(sample::run(arguments)),
         Some(Command::Diagnose(arguments)) => diagnose::run(arguments),
         Some(Command::Slice(arguments)) => succeed(slice::run(arguments)),
         Some(Command::Resample(arguments)) => succeed(resample::run(*arguments)),
+        Some(Command::Compare(arguments)) => compare::run(arguments),
+        Some(Command::Code(arguments)) => succeed(code::run(arguments)),
         Some(Command::Verify(arguments)) => machine::verify(arguments),
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
@@ -47,12 +52,14 @@ pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> Exi
 fn launch(volume: FileOrExample, input: &Input, texture: &arguments::Texture) -> anyhow::Result<Launch> {
     check_file(volume.file.as_deref())?;
     let subject = Subject::new(&volume)?;
+    // The window reports a file that cannot be read.
+    let dump = volume.file.as_deref().and_then(|file| crate::dataset::dump::Dump::read(file).ok()?);
     Ok(Launch {
         file: volume.file,
         example: volume.example,
         open: subject.open_options(input),
         frame: input.frame.unwrap_or(0),
-        texture: texture.options_over(subject.texture()),
+        texture: texture.over(subject.scene().map(|scene| scene.texture).or(dump.map(|dump| dump.options))),
         backend: texture.backend.choice.clone(),
     })
 }

@@ -15,7 +15,7 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     let input = subject.open_options(&arguments.input);
     let dataset = subject.open(&input)?;
     let of_copy = findings::of_copy(&input.copy, dataset.host_header());
-    let options = arguments.texture.options_over(subject.texture());
+    let options = arguments.texture.over(subject.texture(&dataset));
     let setup = options.resolve(dataset.header()).map_err(|error| dataset.blame(error))?;
     let mut points = match (&arguments.points, subject.scene()) {
         (Some(path), _) => read_points(path)?,
@@ -36,7 +36,7 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     }
     let probes = points.iter().zip(bits.chunks_exact(setup.channels)).map(|(&at, bits)| {
         let mut probe = texture.explain(at, bits.to_vec());
-        probe.findings.splice(..0, of_copy.iter().cloned());
+        probe.findings.splice(..0, dataset.findings().into_iter().chain(of_copy.iter().cloned()));
         probe
     });
     if arguments.json {

@@ -31,8 +31,8 @@ impl Subject {
     }
 
     /// The texture options that hold where the command line gives none.
-    pub fn texture(&self) -> TextureOptions {
-        self.scene().map(|scene| scene.texture).unwrap_or_default()
+    pub fn texture(&self, dataset: &Dataset) -> Option<TextureOptions> {
+        self.scene().map(|scene| scene.texture).or(dataset.texture_options())
     }
 
     pub fn open(&self, options: &OpenOptions) -> Result<Dataset> {

@@ -1,5 +1,6 @@
 //! An open file, seen through the input options.
 
+pub(crate) mod dump;
 mod guard;
 mod rearrange;
 #[cfg(test)]
@@ -53,6 +54,7 @@ pub struct Dataset {
     notes: Vec<String>,
     variables: Vec<String>,
     variable: Option<String>,
+    dump: Option<dump::Dump>,
 }
 
 impl Dataset {
@@ -94,8 +96,17 @@ impl Dataset {
                 .filter(|(is_ignored, _)| *is_ignored)
                 .map(|(_, option)| format!("{option} does not apply to this {format} file")),
         );
+        let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
+        opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options)?;
-        Ok(Self { format, notes: opened.notes, variables: opened.variables, variable: opened.variable, ..dataset })
+        Ok(Self {
+            format,
+            notes: opened.notes,
+            variables: opened.variables,
+            variable: opened.variable,
+            dump,
+            ..dataset
+        })
     }
 
     /// A volume in memory, seen through those options that do not describe a file. Errors call it `name`.
@@ -112,15 +123,8 @@ impl Dataset {
         let mut header = source.header().clone();
         header.geometry.drop_nonsense(header.size);
         replace_geometry(&mut header, options)?;
-        Ok(Self {
-            source: Arc::new(guard::Guarded { source, header, path: path.to_owned() }),
-            path: Some(path.to_owned()),
-            host,
-            format: "memory",
-            notes: Vec::new(),
-            variables: Vec::new(),
-            variable: None,
-        })
+        let guarded = Arc::new(guard::Guarded { source, header, path: path.to_owned() });
+        Ok(Self { path: Some(path.to_owned()), host, ..Self::from_source(guarded) })
     }
 
     /// Its size, type and geometry.
@@ -198,14 +202,21 @@ impl Dataset {
 
 impl From<Volume> for Dataset {
     fn from(volume: Volume) -> Self {
+        Self::from_source(Arc::new(volume))
+    }
+}
+
+impl Dataset {
+    pub(crate) fn from_source(source: Arc<dyn Source>) -> Self {
         Self {
-            host: Arc::new(volume.header().clone()),
-            source: Arc::new(volume),
+            host: Arc::new(source.header().clone()),
+            source,
             path: None,
             format: "memory",
             notes: Vec::new(),
             variables: Vec::new(),
             variable: None,
+            dump: None,
         }
     }
 }

@@ -82,7 +82,9 @@ impl Output {
 
     /// Creates a plain file that will appear as `name`.
     pub fn create_beside(&self, name: impl AsRef<OsStr>) -> Result<Sink> {
-        Ok(Sink::Plain(BufWriter::new(File::create(self.stage(name)?)?)))
+        // Mapping a file for writing needs the right to read it.
+        let file = File::options().read(true).write(true).create(true).truncate(true).open(self.stage(name)?)?;
+        Ok(Sink::Plain(BufWriter::new(file)))
     }
 
     /// A file for intermediate data, on the output's disk.
@@ -162,6 +164,11 @@ impl Sink {
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
+            #[cfg(target_os = "linux")]
+            Self::Plain(file) if super::ram_disk::suits(file.get_ref(), bytes) => {
+                file.flush()?;
+                super::ram_disk::write(file.get_ref(), bytes)
+            }
             Self::Plain(file) => file.write(bytes),
             // The compressor sends off one block for each call, so larger pieces would pile up in it.
             Self::Gzip(compressor, errors) => {

@@ -2,8 +2,9 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use crate::Plane;
+use super::panels::inspector::Tab;
 use crate::present::picture::View;
+use crate::{Example, Plane};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {
@@ -29,6 +30,8 @@ pub(super) enum Command {
     AutoRange,
     ToggleProportions,
     ToggleTheme,
+    Inspect(Tab),
+    OpenExample(Example),
     Palette,
     Keys,
 }
@@ -39,11 +42,12 @@ pub(super) enum Menu {
     Edit,
     Probe,
     View,
+    Tools,
     Help,
 }
 
 impl Menu {
-    pub const ALL: [Self; 5] = [Self::File, Self::Edit, Self::Probe, Self::View, Self::Help];
+    pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::Probe, Self::View, Self::Tools, Self::Help];
 }
 
 pub(super) struct Entry {
@@ -116,6 +120,16 @@ pub(super) const TABLE: &[Entry] = &[
     entry(Menu::View, Command::AutoRange, "Automatic range").on(PLAIN, Key::A),
     entry(Menu::View, Command::ToggleProportions, "True proportions").on(PLAIN, Key::P),
     entry(Menu::View, Command::ToggleTheme, "Light or dark theme"),
+    entry(Menu::Tools, Command::Inspect(Tab::Probe), "Explain the probe"),
+    entry(Menu::Tools, Command::Inspect(Tab::Diagnose), "Diagnose printed values").on(CONTROL, Key::D),
+    entry(Menu::Tools, Command::Inspect(Tab::Upload), "Check the upload").on(CONTROL, Key::U),
+    entry(Menu::Tools, Command::Inspect(Tab::Compare), "Compare with a second volume"),
+    entry(Menu::Tools, Command::Inspect(Tab::Code), "Code for this fetch"),
+    entry(Menu::Help, Command::OpenExample(Example::Regrid), "Example: regridding"),
+    entry(Menu::Help, Command::OpenExample(Example::Channels), "Example: channels"),
+    entry(Menu::Help, Command::OpenExample(Example::AxisOrder), "Example: axis order"),
+    entry(Menu::Help, Command::OpenExample(Example::Pitched), "Example: pitched memory"),
+    entry(Menu::Help, Command::OpenExample(Example::Dither), "Example: dither matrix"),
     entry(Menu::Help, Command::Palette, "Commands…").on(CONTROL, Key::K),
     entry(Menu::Help, Command::Keys, "Keys").on(PLAIN, Key::F1),
 ];

@@ -1,37 +1,66 @@
 //! The open volume, and how it is loaded.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::present::histogram::Histogram;
 use crate::present::picture;
-use crate::{Backend, Dataset, Header, OpenOptions, Plane, Progress, Result, Slice, Statistics, Viewport, Volume};
+use crate::{
+    Backend, CopyLayout, CopyOptions, Dataset, Example, Header, OpenOptions, Plane, Progress, Result, Slice,
+    Statistics, Viewport, Volume,
+};
 
-/// Where a volume comes from.
+/// What holds a volume.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Place {
+    #[default]
+    Showpiece,
+    Example(Example),
+    File(PathBuf),
+}
+
+/// Where a volume comes from, and how it is read and copied.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Origin {
-    /// `None` for the built-in volume.
-    pub path: Option<PathBuf>,
+    pub place: Place,
     pub options: OpenOptions,
     pub frame: usize,
 }
 
 impl Origin {
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { path: Some(path.into()), ..Self::default() }
+        Self { place: Place::File(path.into()), ..Self::default() }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Place::File(path) = &self.place { Some(path) } else { None }
     }
 
     pub fn title(&self) -> String {
-        let name =
-            self.path.as_ref().map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned());
-        name.unwrap_or_else(|| "Built-in spiral".into())
+        match &self.place {
+            Place::Showpiece => "Built-in spiral".into(),
+            Place::Example(example) => example.title().into(),
+            Place::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+        }
     }
 
     pub fn open(&self) -> Result<Dataset> {
-        match &self.path {
-            Some(path) => Dataset::open(path, &self.options),
-            None => super::showpiece::volume().map(Dataset::from),
+        match &self.place {
+            Place::Showpiece => Dataset::of_volume(super::showpiece::volume()?, "spiral", &self.options),
+            Place::Example(example) => Dataset::of_volume(example.scene()?.volume, example.name(), &self.options),
+            Place::File(path) => Dataset::open(path, &self.options),
         }
+    }
+
+    fn with(&self, change: impl FnOnce(&mut OpenOptions)) -> Self {
+        let mut changed = self.clone();
+        change(&mut changed.options);
+        changed
+    }
+
+    /// The host array, as it is before the copy.
+    pub fn uncopied(&self) -> Self {
+        self.with(|options| options.copy = CopyOptions::default())
     }
 }
 
@@ -39,9 +68,13 @@ pub(super) struct Document {
     /// Differs for every load.
     pub id: u64,
     pub origin: Origin,
+    /// The file, and its frame on show, before the copy.
     pub dataset: Dataset,
-    /// The frame on show.
+    pub host: Volume,
+    /// What the array holds. If the copy is refused, the host stands in for it.
     pub volume: Volume,
+    /// In a comparison, the volume that is shown in the texture's place.
+    pub rival: Option<Volume>,
     pub statistics: Statistics,
     pub histogram: Histogram,
     /// The file's own channel count, before any were selected.
@@ -52,36 +85,60 @@ impl Document {
     /// `preview` gets the first slice of a volume that will take a while.
     pub fn load(origin: Origin, progress: &Progress, preview: impl FnOnce(image::RgbaImage)) -> Result<Self> {
         const QUICK_TO_READ: usize = 64 << 20;
-        static LOADS: AtomicU64 = AtomicU64::new(0);
-        let dataset = origin.open()?;
+        let dataset = origin.uncopied().open()?;
         if dataset.header().frame_bytes() > QUICK_TO_READ {
             preview(thumbnail(&dataset, origin.frame, 0, 1024)?);
         }
-        let volume = dataset.read_frame_with(origin.frame, progress)?;
-        let statistics = Statistics::of(&volume, 0)?;
+        let host = dataset.read_frame_with(origin.frame, progress)?;
         let all_channels = match origin.options.select {
-            Some(_) => {
-                Origin { options: OpenOptions { select: None, ..origin.options.clone() }, ..origin.clone() }
-                    .open()?
-                    .header()
-                    .channels
-            }
-            None => volume.header().channels,
+            Some(_) => origin.uncopied().with(|options| options.select = None).open()?.header().channels,
+            None => host.header().channels,
         };
-        let histogram = Histogram::of(&volume, &statistics);
+        Ok(Self { all_channels, ..Self::new(origin, dataset, host)? })
+    }
+
+    /// The same host array under another copy, without reading it again.
+    pub fn recopied(&self, origin: Origin) -> Result<Self> {
+        Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), self.host.clone())? })
+    }
+
+    /// A volume that was computed from `origin`'s.
+    pub fn derived(origin: &Origin, volume: Volume) -> Result<Self> {
+        Self::new(origin.uncopied(), volume.clone().into(), volume)
+    }
+
+    fn new(origin: Origin, dataset: Dataset, host: Volume) -> Result<Self> {
+        static LOADS: AtomicU64 = AtomicU64::new(0);
+        let copy = &origin.options.copy;
+        let volume = if copy.resolve(host.header()).is_ok() { copy.apply(&host)? } else { host.clone() };
+        let statistics = Statistics::of(&volume, 0)?;
+        let (id, histogram) = (LOADS.fetch_add(1, Ordering::Relaxed), Histogram::of(&volume, &statistics));
         Ok(Self {
-            id: LOADS.fetch_add(1, Ordering::Relaxed),
+            id,
             origin,
             dataset,
+            all_channels: host.header().channels,
+            host,
             volume,
+            rival: None,
             statistics,
             histogram,
-            all_channels,
         })
     }
 
     pub fn header(&self) -> &Header {
         self.volume.header()
+    }
+
+    /// Fails if CUDA refuses the copy.
+    pub fn layout(&self) -> Result<CopyLayout> {
+        self.origin.options.copy.resolve(self.host.header())
+    }
+
+    /// Every frame of the array. A lone frame is in memory already, and need not be read again.
+    pub fn all_frames(&self) -> Result<Dataset> {
+        self.layout()?;
+        if self.dataset.header().frames == 1 { Ok(self.volume.clone().into()) } else { self.origin.open() }
     }
 }
 

@@ -1,11 +1,13 @@
 //! The window. Panels edit plain settings and return actions; workers do whatever could take longer than a frame.
 
+mod actions;
 mod app;
 mod canvas;
 mod commands;
 mod dialogs;
 mod document;
 mod history;
+mod loading;
 mod panels;
 mod settings;
 mod showpiece;

@@ -3,7 +3,7 @@
 use super::document::Document;
 use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::picture::View;
-use crate::{Axis, BackendChoice, Coordinate, PerAxis, Plane, Size, TextureOptions};
+use crate::{Axis, BackendChoice, Coordinate, PerAxis, Plane, Size, TexelIndex, TextureOptions};
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -69,6 +69,10 @@ impl Settings {
     /// Moves the probe on one axis, leaving the bits of the others alone.
     pub fn move_to(&mut self, size: Size, axis: Axis, texels: f64) {
         self.at[axis] = (texels / self.unit(size, axis)) as f32;
+    }
+
+    pub fn pin_texel(&mut self, size: Size, index: TexelIndex) {
+        (self.at, self.is_pinned) = (self.coordinate(size, PerAxis::from_fn(|axis| index[axis] as f64 + 0.5)), true);
     }
 
     /// The probe stays in its place, and gets the coordinate that this now takes.

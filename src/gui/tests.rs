@@ -1,5 +1,7 @@
 //! Drives the whole window, with no display, on the CPU back end.
 
+mod explaining;
+
 use std::path::{Path, PathBuf};
 
 use egui::accesskit::Role;
@@ -13,13 +15,13 @@ use crate::formats::testing::counting;
 use crate::present::picture::View;
 use crate::{BackendChoice, DataType, Dataset, Geometry, Header, Launch, PerAxis, Probe, Size, Space, Volume, World};
 
-pub(super) struct Window {
+struct Window {
     harness: Harness<'static, Option<App>>,
-    pub folder: tempfile::TempDir,
+    folder: tempfile::TempDir,
 }
 
 impl Window {
-    pub fn launch(launch: Launch) -> Self {
+    fn launch(launch: Launch) -> Self {
         let mut launch = Some(Launch { backend: BackendChoice::Cpu, ..launch });
         // Fonts arrive with the next frame, so the first only creates the app.
         let show = move |ui: &mut egui::Ui, app: &mut Option<App>| match launch.take() {
@@ -34,14 +36,14 @@ impl Window {
     }
 
     /// Opens a volume through a file, by typing its path.
-    pub fn on(name: &str, source: &dyn crate::volume::Source) -> Self {
+    fn on(name: &str, source: &dyn crate::volume::Source) -> Self {
         let mut window = Self::launch(Launch::default());
         let path = window.save(name, source);
         window.open(&path);
         window
     }
 
-    pub fn save(&self, name: &str, source: &dyn crate::volume::Source) -> PathBuf {
+    fn save(&self, name: &str, source: &dyn crate::volume::Source) -> PathBuf {
         let path = self.folder.path().join(name);
         Writer::for_path(&path).unwrap().write(source, &path, true).unwrap();
         path
@@ -52,7 +54,7 @@ impl Window {
         self.enter("Path", path.to_str().unwrap());
     }
 
-    pub fn app(&self) -> &App {
+    fn app(&self) -> &App {
         self.harness.state().as_ref().unwrap()
     }
 
@@ -67,17 +69,17 @@ impl Window {
         }
     }
 
-    pub fn click(&mut self, label: &str) {
+    fn click(&mut self, label: &str) {
         self.harness.get_all_by_role_and_label(Role::Button, label).last().unwrap().click_accesskit();
         self.settle();
     }
 
-    pub fn press(&mut self, modifiers: Modifiers, key: Key) {
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
         self.harness.key_press_modifiers(modifiers, key);
         self.settle();
     }
 
-    pub fn type_in(&mut self, field: &str, text: &str) {
+    fn type_in(&mut self, field: &str, text: &str) {
         let is_field = |node: &egui_kittest::kittest::AccessKitNode| {
             matches!(node.role(), Role::TextInput | Role::MultilineTextInput) && node.label().as_deref() == Some(field)
         };
@@ -88,20 +90,20 @@ impl Window {
         self.settle();
     }
 
-    pub fn enter(&mut self, field: &str, text: &str) {
+    fn enter(&mut self, field: &str, text: &str) {
         self.type_in(field, text);
         self.press(Modifiers::NONE, Key::Enter);
     }
 
-    pub fn shows(&self, text: &str) -> bool {
+    fn shows(&self, text: &str) -> bool {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
-    pub fn probe(&self) -> &Probe {
-        self.app().probe.latest().unwrap()
+    fn probe(&self) -> &Probe {
+        self.app().inspector.probe.latest().unwrap()
     }
 
-    pub fn value_at(&mut self, at: &str) -> f64 {
+    fn value_at(&mut self, at: &str) -> f64 {
         self.enter("Probe x", at);
         self.probe().value[0]
     }
@@ -112,7 +114,7 @@ impl Window {
 }
 
 /// 5 x 4 x 2, holding 100 times the sum of the indices, with oblique geometry.
-pub(super) fn ramp() -> Volume {
+fn ramp() -> Volume {
     let values: Vec<f32> = (0..40).map(|i| (100 * (i % 5 + i / 5 % 4 + i / 20)) as f32).collect();
     let steps = PerAxis::new(World::new(2.0, 0.0, 0.0), World::new(0.0, 3.0, 4.0), World::new(0.0, -4.0, 3.0));
     let mut geometry = Geometry::from_steps(Some(World::new(10.0, 20.0, 30.0)), steps, Some(Space::Ras));
@@ -231,7 +233,10 @@ fn the_view_is_saved_as_it_is_shown() {
     window.click("Save");
     let picture = image::open(window.folder.path().join("ramp-view.png")).unwrap().into_rgba8();
     // Texel (2, 3, 0) holds 500, in a range of 0 to 800.
-    assert_eq!(picture.get_pixel(picture.width() / 2, picture.height() / 2 + texel as u32 * 3 / 2).0, [159, 159, 159, 255]);
+    assert_eq!(
+        picture.get_pixel(picture.width() / 2, picture.height() / 2 + texel as u32 * 3 / 2).0,
+        [159, 159, 159, 255]
+    );
     assert_eq!(picture.get_pixel(0, 0).0[3], 0);
 }
 

@@ -143,6 +143,11 @@ pub(super) fn warning(ui: &mut Ui, text: &str) {
     card(ui, colour, |ui| ui.add(Label::new(RichText::new(text).size(12.0).color(colour)).wrap()));
 }
 
+/// Lines whose columns are aligned with spaces.
+pub(super) fn table(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(RichText::new(text).monospace().size(11.5)).extend());
+}
+
 pub(super) fn primary_button(ui: &mut Ui, is_enabled: bool, label: &str) -> Response {
     ui.add_enabled(is_enabled, Button::new(RichText::new(label).color(Color32::WHITE)).fill(colours(ui).accent))
 }

@@ -46,6 +46,7 @@ impl Workbench {
 
     fn texture(&mut self, scene: &Scene) -> Result<Texture> {
         let backend = self.backend(&scene.backend)?;
+        scene.document.layout()?;
         // Another document's texture goes first, for the card may not hold both.
         self.texture.take_if(|(document, _)| *document != scene.document.id);
         let texture = match &self.texture {

@@ -6,7 +6,7 @@ mod result;
 mod setup;
 
 pub(crate) use copy::of_copy;
-pub(crate) use setup::{WRAP_NEEDS_NORMALIZED, of_refusal, of_setup};
+pub(crate) use setup::{of_refusal, of_setup};
 
 use super::Probe;
 use crate::Error;
@@ -78,7 +78,7 @@ impl Finding {
         Self { id, severity: Severity::Mistake, message: message.into(), fix: fix.into(), remedy: None }
     }
 
-    fn note(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub(super) fn note(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { severity: Severity::Note, ..Self::mistake(id, message, fix) }
     }
 

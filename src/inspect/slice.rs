@@ -107,6 +107,8 @@ pub struct Slice {
     pub texture: Layer,
     /// Whether each column, and each row, is within the volume.
     inside: [Vec<bool>; 2],
+    /// Whether `texture`, too, means nothing beyond it.
+    pub(crate) texture_is_bounded: bool,
 }
 
 impl Slice {
@@ -158,10 +160,18 @@ impl Slice {
         Ok(Self::new(viewport, size, host_layer(volume, &viewport), fetched))
     }
 
+    /// Two volumes of one size, with the second in the texture's place.
+    pub(crate) fn of_pair(first: &Volume, second: &Volume, viewport: Viewport) -> Self {
+        let mut slice =
+            Self::new(viewport, first.header().size, host_layer(first, &viewport), host_layer(second, &viewport));
+        slice.texture_is_bounded = true;
+        slice
+    }
+
     fn new(viewport: Viewport, size: Size, host: Layer, texture: Layer) -> Self {
         let [across, down, through] = viewport.plane.axes().map(|axis| viewport.indices(size, axis));
         let inside = [across, down].map(|side| side.iter().map(|index| index.and(through[0]).is_some()).collect());
-        Self { viewport, host, texture, inside }
+        Self { viewport, host, texture, inside, texture_is_bounded: false }
     }
 
     /// Whether a pixel lies within the volume.

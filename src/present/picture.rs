@@ -62,7 +62,8 @@ impl Pane {
     /// Beyond the volume, only the texture has values.
     #[inline]
     pub fn has_value(self, slice: &Slice, column: usize, row: usize) -> bool {
-        (self == Self::Host || slice.texture.channels > 0) && (self == Self::Texture || slice.is_inside(column, row))
+        (self == Self::Host || slice.texture.channels > 0)
+            && ((self == Self::Texture && !slice.texture_is_bounded) || slice.is_inside(column, row))
     }
 
     /// The least and greatest finite value in the given channels.

@@ -1,6 +1,7 @@
 //! A header in words.
 
 use super::numbers::{computed, list, rounded};
+use crate::inspect::{Readback, Totals};
 use crate::volume::{Axis, AxisInfo, Header, PerAxis};
 
 /// Such as "5 x 4 x 2, 3 channels of f32".
@@ -48,4 +49,18 @@ pub(crate) fn world_position(header: &Header, texels: PerAxis<f64>) -> Option<St
         list(&Axis::ALL, |axis| with_unit(rounded(world[axis], 6), &geometry.axes[axis].unit))
     };
     geometry.is_known().then(|| with_unit(position, &geometry.space.map(|space| space.to_string())))
+}
+
+/// The host's totals beside the array's, as a table.
+pub(crate) fn readback(readback: &Readback) -> String {
+    let row = |name: &str, cell: fn(Totals) -> String| [name.to_owned(), cell(readback.host), cell(readback.device)];
+    let rows = [
+        ["", "host", if readback.is_from_gpu { "device" } else { "array (on the CPU)" }].map(str::to_owned),
+        row("count", |totals| totals.count.to_string()),
+        row("not finite", |totals| totals.not_finite.to_string()),
+        row("sum", |totals| computed(totals.sum)),
+        row("least", |totals| totals.range.map_or("none".into(), |[least, _]| computed(least))),
+        row("greatest", |totals| totals.range.map_or("none".into(), |[_, greatest]| computed(greatest))),
+    ];
+    super::explain::table(rows.iter().map(|row| &row[..])).join("\n")
 }

@@ -43,10 +43,8 @@ pub(super) fn choose_type(
     match lost {
         Some(lost) if wanted == OutputType::Same => {
             make_physical(header, if header.dtype == DataType::F64 { DataType::F64 } else { DataType::F32 });
-            notes.push(format!(
-                "{} cannot hold {lost}, so physical values are written as {}",
-                writer.title, header.dtype
-            ));
+            let held = (writer.storage)(header).dtype;
+            notes.push(format!("{} cannot hold {lost}, so physical values are written as {held}", writer.title));
         }
         Some(_) => header.fill = None,
         None => {}
@@ -57,7 +55,7 @@ pub(super) fn choose_type(
         if wanted != OutputType::Same {
             return Err(Error::invalid(lack, format!("Use --dtype {held}, or another format")));
         }
-        notes.push(format!("{lack}, so they are written as {held}"));
+        if notes.is_empty() { notes.push(format!("{lack}, so they are written as {held}")); }
         header.dtype = held;
         header.fill.take_if(|fill| fill.is_nan() && !held.is_float());
     }
@@ -143,7 +141,7 @@ impl Encoder {
                 let cause = format!("some samples are NaN, and {dtype} has no value for that");
                 return Err(Error::invalid(
                     cause,
-                    "Use --dtype f32, or a format that keeps a fill value, such as NetCDF",
+                    "Use --dtype f32 with a format that holds floats, or one that keeps a fill value, such as NetCDF",
                 ));
             }
             None => {}

@@ -14,6 +14,8 @@ use profile::Profile;
 
 use super::app::{Action, Desk};
 use super::commands::Command;
+use super::document::Document;
+use super::settings::Settings;
 use super::theme::{colours, panel_frame};
 use super::widgets::{self, Choice, segmented};
 use crate::present::numbers::rounded;
@@ -39,8 +41,25 @@ impl Canvas {
         self.main.motions.push(Motion::Reveal);
     }
 
-    pub fn zoom_at_probe(&mut self, factor: f64) {
-        self.main.motions.push(Motion::Zoom(factor));
+    /// Carries out the commands that are about the view and the probe, and ignores the rest.
+    pub fn steer(&mut self, command: Command, document: &Document, settings: &mut Settings) {
+        match command {
+            Command::Unpin => settings.is_pinned = false,
+            Command::Step(side, amount) => {
+                let (size, axis) = (document.header().size, settings.plane.axes()[side]);
+                settings.move_to(size, axis, settings.position(size)[axis] + f64::from(amount) / 256.0);
+                if side < 2 {
+                    settings.is_pinned = true;
+                    self.reveal_probe();
+                }
+            }
+            Command::Show(view) => settings.view = view,
+            Command::Cut(plane) => settings.plane = plane,
+            Command::Fit => self.fit(),
+            Command::Zoom(is_closer) => self.main.motions.push(Motion::Zoom(if is_closer { 2.0 } else { 0.5 })),
+            Command::ToggleProportions => settings.true_proportions ^= true,
+            _ => {}
+        }
     }
 
     /// Points for each texel in the large view.
@@ -75,7 +94,7 @@ impl Canvas {
         let place = Rect::from_min_max(place.min, place.max - vec2(8.0, 8.0));
         let mut hover = self.main.show(ui, desk, Arrangement { place, plane, panes: &panes, is_main: true }, probe);
 
-        let is_refused = desk.settings.texture.resolve(desk.document.header()).is_err();
+        let is_refused = desk.document.layout().and(desk.settings.texture.resolve(desk.document.header())).is_err();
         let small_panes = if is_refused { &[Pane::Host] } else { &panes[panes.len() - 1..] };
         let third = |i: usize| {
             Rect::from_min_size(
@@ -95,7 +114,9 @@ impl Canvas {
                 desk.actions.push(Action::Run(Command::Cut(other)));
             }
         }
-        self.profile.show(ui, desk, third(2));
+        if desk.document.rival.is_none() {
+            self.profile.show(ui, desk, third(2));
+        }
         // The readout was drawn before the pointer's place was known.
         if std::mem::replace(&mut self.hover, hover).map(|at| at.to_array().map(f32::to_bits))
             != hover.map(|at| at.to_array().map(f32::to_bits))
@@ -106,11 +127,15 @@ impl Canvas {
 }
 
 fn toolbar(ui: &mut Ui, desk: &mut Desk) {
-    let context = ui.ctx().clone();
+    let (context, is_comparison) = (ui.ctx().clone(), desk.document.rival.is_some());
+    let view_name = |view| match view {
+        View::Host if is_comparison => "A".to_owned(),
+        View::Texture if is_comparison => "B".to_owned(),
+        view => format!("{view:?}"),
+    };
     ui.horizontal(|ui| {
         let spare = (ui.available_width() - 380.0).clamp(0.0, 110.0);
-        let views =
-            View::ALL.iter().map(|&view| Choice::new(view, format!("{view:?}"), Command::Show(view).tip(&context)));
+        let views = View::ALL.iter().map(|&view| Choice::new(view, view_name(view), Command::Show(view).tip(&context)));
         ui.allocate_ui(vec2(215.0 + spare * 0.7, 22.0), |ui| segmented(ui, "View", &mut desk.settings.view, views));
         ui.add_space(6.0);
         let planes = Plane::ALL

@@ -152,12 +152,11 @@ impl PlaneView {
             overlay.crosshair(crosshair, desk.settings.is_pinned);
             if is_main {
                 overlay.rulers(ui.painter(), (pane != Pane::Host).then_some(desk.settings.texture.normalized));
-                title(ui, pane, projection.place, picture.filter(|_| current.is_some()));
+                title(ui, pane, desk.document.rival.is_some(), projection.place, picture.filter(|_| current.is_some()));
                 let is_beyond = pane != Pane::Texture && !(0.0..size[through] as f64).contains(&position[through]);
                 let failure = current.and_then(|rendering| rendering.failure.as_ref()).filter(|_| pane != Pane::Host);
-                let notice = failure
-                    .map(|error| sentence(&error.to_string()))
-                    .or(is_beyond.then(|| "This slice is beyond the volume.".into()));
+                let notice =
+                    failure.map(describe_failure).or(is_beyond.then(|| "This slice is beyond the volume.".into()));
                 notice.into_iter().for_each(|text| explain_in_place(ui, projection.place, text));
             }
         }
@@ -205,9 +204,12 @@ fn centres(projection: &Projection, plane: Plane, depth: f64) -> Viewport {
     Viewport { plane, depth, corner: visible.map(|range| range.start as f64), step: [1.0; 2], pixels }
 }
 
-fn title(ui: &Ui, pane: Pane, place: Rect, picture: Option<&Picture>) {
+fn title(ui: &Ui, pane: Pane, is_comparison: bool, place: Rect, picture: Option<&Picture>) {
     let (colours, painter) = (colours(ui), ui.painter());
     let (name, detail, colour) = match pane {
+        Pane::Host if is_comparison => ("A", "the first volume", colours.host),
+        Pane::Texture if is_comparison => ("B", "the second volume", colours.texture),
+        Pane::Difference if is_comparison => ("DIFFERENCE", "B less A", colours.strong),
         Pane::Host => ("HOST", "stored texels, by index", colours.host),
         Pane::Texture => ("TEXTURE", "one tex3D for each pixel", colours.texture),
         Pane::Difference => ("DIFFERENCE", "texture less host", colours.strong),
@@ -229,6 +231,14 @@ fn title(ui: &Ui, pane: Pane, place: Rect, picture: Option<&Picture>) {
         let bar = Rect::from_min_size(high.left_center() - vec2(106.0, 4.0), vec2(100.0, 8.0));
         gradient(painter, bar, palette.map, |fraction| fraction);
         end(bar.left_center() - vec2(6.0, 0.0), Align2::RIGHT_CENTER, palette.range[0]);
+    }
+}
+
+/// A refusal has its reason and its remedy in the readout.
+fn describe_failure(error: &crate::Error) -> String {
+    match error {
+        crate::Error::Refused { name, .. } => format!("No texture: {name}"),
+        error => sentence(&error.to_string()),
     }
 }
 

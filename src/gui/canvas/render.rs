@@ -42,10 +42,18 @@ pub(super) fn render(
     request: &Request,
 ) -> Result<Rendering> {
     let slices = |texture: Option<&Texture>| -> Result<(Slice, Option<Slice>)> {
-        let slice = |viewport| Slice::of(&scene.document.volume, texture, viewport);
+        let slice = |viewport| match &scene.document.rival {
+            Some(rival) => Ok(Slice::of_pair(&scene.document.volume, rival, viewport)),
+            None => Slice::of(&scene.document.volume, texture, viewport),
+        };
         Ok((slice(request.viewport)?, request.centres.map(slice).transpose()?))
     };
-    let ((slice, centres), failure) = match workbench.with_texture(scene, |texture| slices(Some(texture))) {
+    let sampled = if scene.document.rival.is_some() {
+        slices(None)
+    } else {
+        workbench.with_texture(scene, |texture| slices(Some(texture)))
+    };
+    let ((slice, centres), failure) = match sampled {
         Ok(slices) => (slices, None),
         Err(error) => (slices(None)?, Some(error)),
     };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use egui::{RichText, TextureHandle, Ui, vec2};
 
-use super::export_form::{Form, NAME_WIDTH, usual_ending};
+use super::export_form::{Form, NAME_WIDTH, usual_extension};
 use super::path_field::{Browse, Event, PathField, beside};
 use super::{Answer, Dialog, buttons};
 use crate::grid::Target;
@@ -21,8 +21,7 @@ use crate::present::picture::Pane;
 use crate::present::summary;
 use crate::resample::resample_frame;
 use crate::{
-    Backend, DataType, Dataset, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice, Viewport,
-    Volume,
+    Backend, DataType, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice, Viewport, Volume,
 };
 
 /// What is fixed while the dialog is open.
@@ -38,13 +37,7 @@ impl Subject {
     }
 
     fn plan(&self, backend: &Backend, form: &Form, path: &std::path::Path) -> Result<Export> {
-        // What is on show is in memory already, and need not be read again.
-        let dataset = if self.document.dataset.header().frames == 1 {
-            Dataset::from(self.document.volume.clone())
-        } else {
-            self.document.dataset.clone()
-        };
-        Export::plan(backend, &dataset, &self.options(form)?, path)
+        Export::plan(backend, &self.document.all_frames()?, &self.options(form)?, path)
     }
 
     /// The middle slice of the output, and how far the texture unit strays from exact trilinear on it.
@@ -101,16 +94,19 @@ struct ExportDialog {
     failure: Option<(PathBuf, Error)>,
 }
 
+/// With `made_as`, the document is a result of that name, and the dialog starts by saving it as it is.
 pub(in crate::gui) fn export(
     context: &egui::Context,
     document: &Arc<Document>,
     settings: &Settings,
+    made_as: Option<&str>,
 ) -> Box<dyn Dialog> {
-    let source = document.origin.path.as_deref();
+    let (source, form) = (document.origin.path(), Form::new(document.header()));
+    let ending = format!("-{}.{}", made_as.unwrap_or("resampled"), usual_extension(source, document.header()));
     Box::new(ExportDialog {
         subject: Subject { document: document.clone(), settings: settings.clone() },
-        form: Form::new(document.header()),
-        path: PathField::new(&beside(source, &usual_ending(source, document.header())), true),
+        form: if made_as.is_some() { form.unchanged() } else { form },
+        path: PathField::new(&beside(source, &ending), true),
         like: PathField::new("".as_ref(), false),
         worker: Worker::new(context),
         estimate: Question::with_patience(std::time::Duration::from_millis(4)),

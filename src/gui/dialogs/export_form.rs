@@ -68,6 +68,11 @@ impl Form {
         }
     }
 
+    /// Changes no value.
+    pub fn unchanged(self) -> Self {
+        Self { kind: Kind::Same, method: Method::Nearest, ..self }
+    }
+
     /// It may open the file of `like`, so it belongs on a worker.
     pub fn options(&self, texture: TextureOptions, frame: usize) -> Result<ResampleOptions> {
         let (align, size) = (self.align, || parse::size(&self.size));
@@ -207,11 +212,11 @@ impl Form {
 }
 
 /// The source's own format where it can be written, and otherwise one that keeps its geometry.
-pub(super) fn usual_ending(source: Option<&Path>, header: &Header) -> String {
+pub(super) fn usual_extension(source: Option<&Path>, header: &Header) -> &'static str {
     let name = source.and_then(Path::file_name).unwrap_or_default().to_string_lossy().to_lowercase();
     let writable = crate::formats::WRITERS.iter().flat_map(|writer| writer.extensions);
     let own =
         writable.filter(|extension| name.ends_with(&format!(".{extension}"))).max_by_key(|extension| extension.len());
     let is_listed = Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].coordinates.is_some());
-    format!("-resampled.{}", own.copied().unwrap_or(if is_listed { "nc" } else { "nrrd" }))
+    own.copied().unwrap_or(if is_listed { "nc" } else { "nrrd" })
 }

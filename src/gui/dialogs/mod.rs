@@ -4,7 +4,7 @@ mod export;
 mod export_form;
 mod help;
 mod open;
-mod path_field;
+pub(super) mod path_field;
 mod picture;
 mod raw;
 

@@ -16,7 +16,7 @@ struct Open {
 }
 
 pub(in crate::gui) fn open(current: &Origin) -> Box<dyn Dialog> {
-    Box::new(Open { path: PathField::new(current.path.as_deref().unwrap_or(Path::new("")), true), is_missing: false })
+    Box::new(Open { path: PathField::new(current.path().unwrap_or(Path::new("")), true), is_missing: false })
 }
 
 impl Dialog for Open {
@@ -65,7 +65,9 @@ impl Dialog for Variable {
         hint(ui, format!("{} holds {} variables or series.", self.origin.title(), self.choices.len()));
         let list = |ui: &mut Ui, rows: std::ops::Range<usize>| {
             let is_clicked = |name: &&String| {
-                ui.add_sized([ui.available_width(), 24.0], egui::Button::new(*name).right_text("").truncate()).accessible_name(*name).clicked()
+                ui.add_sized([ui.available_width(), 24.0], egui::Button::new(*name).right_text("").truncate())
+                    .accessible_name(*name)
+                    .clicked()
             };
             self.choices[rows].iter().filter(is_clicked).last().cloned()
         };

@@ -8,13 +8,13 @@ use crate::gui::task::Task;
 use crate::gui::widgets;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Browse {
+pub(in crate::gui) enum Browse {
     File,
     Folder,
     Save,
 }
 
-pub(super) struct PathField {
+pub(in crate::gui) struct PathField {
     pub text: String,
     wants_focus: bool,
     browsing: Option<Task<Option<PathBuf>>>,
@@ -22,7 +22,7 @@ pub(super) struct PathField {
 
 /// What happened to the field in this frame.
 #[derive(PartialEq)]
-pub(super) enum Event {
+pub(in crate::gui) enum Event {
     None,
     Entered,
     Picked,

@@ -22,7 +22,7 @@ struct Picture {
 
 pub(in crate::gui) fn picture(origin: &Origin, panes: Vec<Arc<RgbaImage>>) -> Box<dyn Dialog> {
     Box::new(Picture {
-        path: PathField::new(&beside(origin.path.as_deref(), "-view.png"), true),
+        path: PathField::new(&beside(origin.path(), "-view.png"), true),
         panes,
         saving: None,
         error: None,

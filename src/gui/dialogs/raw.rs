@@ -29,7 +29,7 @@ struct Raw {
 
 pub(in crate::gui) fn raw(context: &egui::Context, origin: Origin) -> Box<dyn Dialog> {
     Box::new(Raw {
-        path: PathField::new(origin.path.as_deref().unwrap_or(Path::new("")), origin.path.is_none()),
+        path: PathField::new(origin.path().unwrap_or(Path::new("")), origin.path().is_none()),
         layout: origin.options.raw.map(|layout| layout.to_string()).unwrap_or_default(),
         endian: origin.options.endian.unwrap_or_default(),
         skip: origin.options.skip.map(|skip| skip.to_string()).unwrap_or_default(),

@@ -1,10 +1,17 @@
 //! The panels around the canvas: what you set on the left, and why you got it on the right.
 
+mod code;
+pub(super) mod compare;
+mod diagnose;
 pub(super) mod display;
+mod examples;
+mod findings;
+pub(super) mod inspector;
 pub(super) mod probe;
 mod sampler;
 pub(super) mod status;
 pub(super) mod top;
+mod upload;
 mod volume;
 
 use super::app::Desk;
@@ -17,6 +24,7 @@ pub(super) fn controls(ui: &mut egui::Ui, desk: &mut Desk) {
         volume::show(ui, desk);
         sampler::show(ui, desk);
         display::show(ui, desk);
+        examples::list(ui, desk);
         ui.add_space(8.0);
     });
 }

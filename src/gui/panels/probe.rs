@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use egui::{Align, FontId, Label, Layout, RichText, Ui};
 
+use super::findings;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::{bold, colours};
@@ -46,14 +47,18 @@ impl ProbePanel {
         self.answer(desk).and(self.latest())
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, hover: Option<Coordinate>) {
+    /// The canvas and the status bar need the probe too, so it is asked for whichever tab shows.
+    pub fn ask(&mut self, desk: &Desk, hover: Option<Coordinate>) {
         let wanted = hover.filter(|_| !desk.settings.is_pinned).unwrap_or(desk.settings.at);
         let scene = desk.scene();
         self.question.ask(desk.worker, &(scene.key(), wanted.to_array().map(f32::to_bits)), move |workbench, _| {
             workbench.with_texture(&scene, |texture| Ok((texture.probe(wanted)?, texture.notes())))
         });
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         // The fields show the coordinate that the numbers below belong to.
-        let at = self.current(desk).map_or(wanted, |probe| probe.at);
+        let at = self.current(desk).map_or(desk.settings.at, |probe| probe.at);
         title(ui, desk);
         coordinate_fields(ui, desk, at, std::mem::take(&mut self.wants_focus));
         let world = summary::world_position(desk.document.header(), desk.settings.texels(desk.size(), at));
@@ -64,7 +69,12 @@ impl ProbePanel {
         values(ui, desk, host.as_ref(), self.current(desk));
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match self.answer(desk) {
             Some(Ok((probe, notes))) => explanation(ui, desk, probe, notes),
-            Some(Err(error)) => widgets::warning(ui, &sentence(&error.to_string())),
+            Some(Err(error)) => match findings::of_settings(desk) {
+                refusals if refusals.iter().any(|finding| finding.severity == Severity::Mistake) => {
+                    findings::show_all(ui, desk, &refusals)
+                }
+                _ => widgets::warning(ui, &sentence(&error.to_string())),
+            },
             None => drop(hint(ui, "Sampling…")),
         });
     }
@@ -121,7 +131,12 @@ fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Pro
     let has_units = !header.stores_physical() || header.value_unit.is_some();
     let host_side = host.map(|host| {
         let below = if has_units { physical(&host.physical) } else { format!("texel {}", numbers::index(host.index)) };
-        (numbers::c_index(host.index), numbers::stored(host), below)
+        let element = desk
+            .document
+            .layout()
+            .ok()
+            .map_or(Some([host.index.z, host.index.y, host.index.x]), |layout| layout.c_index(host.index));
+        (element.map_or(String::new(), |[i, j, k]| format!("a[{i}][{j}][{k}]")), numbers::stored(host), below)
     });
     let texture_side = probe.map(|probe| {
         let shown = probe.value.iter().map(|&value| exact(value, probe.setup.fetched_type())).collect();
@@ -172,19 +187,17 @@ fn explanation(ui: &mut Ui, desk: &mut Desk, probe: &Probe, notes: &[String]) {
     for note in notes {
         hint(ui, sentence(note));
     }
-    let with_severity = |severity| probe.findings.iter().filter(move |finding| finding.severity == severity);
-    for finding in with_severity(Severity::Mistake) {
-        widgets::warning(ui, &format!("{} {}", finding.message, finding.fix));
-    }
+    let of_copy = crate::inspect::findings::of_copy(&desk.document.origin.options.copy, desk.document.host.header());
+    let all = desk.document.dataset.findings().into_iter().chain(of_copy).chain(probe.findings.iter().cloned());
+    let (mistakes, quiet): (Vec<_>, Vec<_>) = all.partition(|finding| finding.severity == Severity::Mistake);
+    findings::show_all(ui, desk, &mistakes);
     let shown = desk.settings.palette.shown.channels();
     let channels = shown.start.min(probe.setup.channels - 1)..shown.end.min(probe.setup.channels);
     for (number, step) in (1..).zip(explain::steps(probe, channels)) {
         show_step(ui, number, &step);
     }
     ui.add_space(6.0);
-    for finding in with_severity(Severity::Note) {
-        hint(ui, &finding.message).on_hover_text(&finding.fix);
-    }
+    findings::show_all(ui, desk, &quiet);
 }
 
 fn show_step(ui: &mut Ui, number: usize, step: &Step) {

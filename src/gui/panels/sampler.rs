@@ -6,10 +6,9 @@ use super::NAME_WIDTH;
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, row, segmented};
-use crate::inspect::findings;
-use crate::present::numbers::{computed, list, sentence};
+use crate::present::numbers::{computed, list};
 use crate::present::parse;
-use crate::{AddressMode, Axis, DataType, Filter, PerAxis, ReadMode, Setup};
+use crate::{AddressMode, Axis, DataType, Filter, Finding, PerAxis, ReadMode, Setup, Severity};
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let (header, size) = (desk.document.header(), desk.size());
@@ -113,13 +112,10 @@ fn address(ui: &mut Ui, address: &mut PerAxis<AddressMode>) {
 }
 
 /// Explains, beside the controls, a combination that CUDA refuses or silently changes.
-fn verdict(ui: &mut Ui, desk: &mut Desk) {
-    match desk.settings.texture.resolve(desk.document.header()) {
-        Err(refusal) => widgets::warning(ui, &sentence(&refusal.to_string())),
-        Ok(setup) => {
-            for finding in findings::of_setup(&setup) {
-                widgets::warning(ui, &format!("{} {}", finding.message, finding.fix));
-            }
+fn verdict(ui: &mut Ui, desk: &Desk) {
+    for finding in Finding::of_settings(desk.document.header(), &Default::default(), &desk.settings.texture) {
+        if finding.severity == Severity::Mistake {
+            widgets::warning(ui, &finding.message);
         }
     }
 }

@@ -3,9 +3,10 @@
 use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 
 use super::probe::ProbePanel;
-use crate::gui::app::{Action, Desk, Loading, Message};
+use crate::gui::app::{Action, Desk, Message};
 use crate::gui::canvas::Canvas;
 use crate::gui::commands::Command;
+use crate::gui::loading::Loading;
 use crate::gui::theme::colours;
 use crate::gui::widgets;
 use crate::present::numbers::{self, computed, list, rounded};

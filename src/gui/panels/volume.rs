@@ -46,6 +46,10 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         hint(ui, fact);
     }
 
+    if document.layout().is_ok() && (document.header().size, document.header().dtype) != (header.size, header.dtype) {
+        hint(ui, format!("Copied into an array of {}", summary::shape(document.header())));
+    }
+
     let mut origin = document.origin.clone();
     if document.dataset.variables().len() > 1 {
         row(ui, "Variable", NAME_WIDTH, |ui| {

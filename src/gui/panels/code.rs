@@ -1,0 +1,59 @@
+//! A program that makes the probe's fetch, ready to copy.
+
+use egui::Ui;
+
+use crate::gui::app::{Action, Desk, Message};
+use crate::gui::widgets::{self, Choice, heading, hint, segmented};
+use crate::gui::worker::{Question, SceneKey};
+use crate::present::numbers::sentence;
+use crate::{DUMP_HEADER, Language, Result};
+
+pub(super) struct CodePanel {
+    /// `None` for the header that dumps a texture.
+    language: Option<Language>,
+    program: Question<(SceneKey, [u32; 3], Option<Language>), Result<String>>,
+}
+
+impl Default for CodePanel {
+    fn default() -> Self {
+        Self { language: Some(Language::Cuda), program: Question::default() }
+    }
+}
+
+impl CodePanel {
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        heading(ui, "Code");
+        let choices = [
+            (Some(Language::Cuda), "CUDA C++"),
+            (Some(Language::Cupy), "CuPy"),
+            (Some(Language::Rust), "Rust"),
+            (None, "Dump header"),
+        ];
+        segmented(ui, "Language", &mut self.language, choices.map(|(language, name)| Choice::new(language, name, "")));
+        let purpose = match self.language {
+            Some(_) => "A whole program that makes this texture, fetches at the probe, and checks the bits.",
+            None => {
+                "Include this in your own program. texelscope_dump(texture, \"path\") then saves a file that opens here with your sampler."
+            }
+        };
+        hint(ui, purpose);
+        let (scene, at, language) = (desk.scene(), desk.settings.at, self.language);
+        let key = (scene.key(), at.to_array().map(f32::to_bits), language);
+        let program = self.program.ask_current(desk.worker, &key, move |workbench, _| match language {
+            Some(language) => workbench
+                .with_texture(&scene, |texture| Ok(texture.program(at, language, &scene.document.origin.title()))),
+            None => Ok(DUMP_HEADER.to_owned()),
+        });
+        match program {
+            Some(Ok(text)) => {
+                if widgets::primary_button(ui, true, "Copy the code").clicked() {
+                    ui.ctx().copy_text(text.clone());
+                    desk.actions.push(Action::Tell(Message::done("The code is on the clipboard.".into())));
+                }
+                egui::ScrollArea::both().auto_shrink(false).show(ui, |ui| widgets::table(ui, text));
+            }
+            Some(Err(error)) => widgets::warning(ui, &sentence(&error.to_string())),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Findings, each with the button that mends it.
+
+use egui::{Label, RichText, Ui};
+
+use crate::gui::app::{Action, Desk};
+use crate::gui::theme::colours;
+use crate::gui::widgets::{self, hint};
+use crate::{Finding, Severity};
+
+/// What can be told without a fetch.
+pub(super) fn of_settings(desk: &Desk) -> Vec<Finding> {
+    Finding::of_settings(desk.document.host.header(), &desk.document.origin.options.copy, &desk.settings.texture)
+}
+
+pub(super) fn show_all(ui: &mut Ui, desk: &mut Desk, findings: &[Finding]) {
+    let warning = colours(ui).warning;
+    for finding in findings {
+        let label = finding.remedy.as_ref().map(|remedy| remedy.label.as_str());
+        let is_applied = match finding.severity {
+            Severity::Mistake => widgets::card(ui, warning, |ui| {
+                ui.add(Label::new(RichText::new(&finding.message).size(12.0).color(warning)).wrap());
+                ui.add(Label::new(RichText::new(&finding.fix).size(12.0)).wrap());
+                label.is_some_and(|label| widgets::primary_button(ui, true, label).clicked())
+            }),
+            Severity::Note => {
+                hint(ui, &finding.message).on_hover_text(&finding.fix);
+                label.is_some_and(|label| ui.small_button(label).on_hover_text(&finding.fix).clicked())
+            }
+        };
+        if let Some(remedy) = finding.remedy.clone().filter(|_| is_applied) {
+            desk.actions.push(Action::Apply(Box::new((remedy, desk.document.origin.clone()))));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The right column: five ways to ask why.
+
+use std::sync::Arc;
+
+use egui::Ui;
+
+use super::code::CodePanel;
+use super::compare::{ComparePanel, Stage};
+use super::diagnose::DiagnosePanel;
+use super::examples;
+use super::probe::ProbePanel;
+use super::upload::UploadPanel;
+use crate::gui::app::Desk;
+use crate::gui::document::Document;
+use crate::gui::settings::Settings;
+use crate::gui::widgets::{Choice, segmented};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::gui) enum Tab {
+    #[default]
+    Probe,
+    Diagnose,
+    Upload,
+    Compare,
+    Code,
+}
+
+#[derive(Default)]
+pub(in crate::gui) struct Inspector {
+    pub tab: Tab,
+    pub probe: ProbePanel,
+    diagnose: DiagnosePanel,
+    upload: UploadPanel,
+    compare: ComparePanel,
+    code: CodePanel,
+}
+
+impl Inspector {
+    /// Forgets what belonged to the last volume, and takes what an example brings.
+    pub fn start_on(
+        &mut self,
+        context: &egui::Context,
+        document: &Arc<Document>,
+        settings: &Settings,
+        scene: Option<crate::Scene>,
+    ) {
+        (self.tab, self.diagnose, self.compare) = Default::default();
+        let Some(scene) = scene else { return };
+        self.compare.second = scene.second;
+        if let Some(printed) = scene.printed {
+            (self.tab, self.diagnose.printed) = (Tab::Diagnose, printed);
+            self.diagnose.start(context, document, settings);
+        }
+    }
+
+    /// What takes the canvas's place while two volumes are compared.
+    pub fn comparison(&mut self) -> Option<&mut Stage> {
+        self.compare.stage.as_mut().filter(|_| self.tab == Tab::Compare)
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let tabs = [
+            (Tab::Probe, "One fetch, step by step"),
+            (Tab::Diagnose, "Find the mistake behind the values that your kernel printed"),
+            (Tab::Upload, "The cudaMemcpy3D into the array"),
+            (Tab::Compare, "This volume against another"),
+            (Tab::Code, "A program that makes this fetch"),
+        ];
+        ui.add_space(4.0);
+        segmented(ui, "Tab", &mut self.tab, tabs.map(|(tab, tip)| Choice::new(tab, format!("{tab:?}"), tip)));
+        examples::guidance(ui, desk);
+        let scrolled = egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false);
+        match self.tab {
+            Tab::Probe => self.probe.show(ui, desk),
+            Tab::Diagnose => scrolled.show(ui, |ui| self.diagnose.show(ui, desk)).inner,
+            Tab::Upload => scrolled.show(ui, |ui| self.upload.show(ui, desk)).inner,
+            Tab::Compare => scrolled.show(ui, |ui| self.compare.show(ui, desk)).inner,
+            Tab::Code => self.code.show(ui, desk),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn is_idle(&self) -> bool {
+        (self.tab != Tab::Diagnose || self.diagnose.searching.is_none()) && self.compare.is_idle()
+    }
+}
