@@ -199,7 +199,7 @@ fn damage_causes_no_panic_and_no_huge_allocation() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes minutes"]
 fn neither_does_much_more_damage() {
     on_one_thread(|| (1..20).for_each(open_damaged_files));
 }
