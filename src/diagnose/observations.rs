@@ -85,8 +85,7 @@ impl Transcript {
                 Error::Invalid { cause, fix } => Error::invalid(format!("line {number}: {cause}"), fix),
                 error => error,
             };
-            let line = plain(line);
-            match read_line(&line, &mut heading).map_err(located)? {
+            match read_line(without_counter(&plain(line)), &mut heading).map_err(located)? {
                 Some(observation) => {
                     let usual = transcript.observations.first().map_or(observation.got.len(), |first| first.got.len());
                     if observation.got.len() != usual {
@@ -108,14 +107,30 @@ impl Transcript {
 
 /// Without comments, arrows and typography.
 fn plain(line: &str) -> String {
+    // East Asian keyboards type a full-width copy of ASCII.
+    let narrow = |letter: char| match u32::from(letter) {
+        wide @ 0xFF01..=0xFF5E => char::from((wide - 0xFEE0) as u8),
+        _ => letter,
+    };
+    let line: String = line.chars().map(narrow).collect();
     let mut line = line.replace(['\u{2212}', '\u{2013}'], "-").replace(['\u{feff}', '\u{200b}', '\u{1a}', '\0'], "");
     for noise in ["->", "=>", "\u{2192}", "(ind)", "(snan)"] {
         line = line.replace(noise, " ");
     }
-    // Microsoft's C library prints 1.#INF.
-    let comment = line.match_indices('#').map(|(i, _)| i).find(|&i| !line[..i].ends_with('.'));
+    // Within a line, a # may also be part of `thread #3`, or of Microsoft's `1.#INF`.
+    let comment = line
+        .match_indices('#')
+        .map(|(i, _)| i)
+        .find(|&i| line[..i].trim().is_empty() || line[i + 1..].starts_with(' '));
     line.truncate(comment.into_iter().chain(line.find("//")).min().unwrap_or(line.len()));
     line
+}
+
+/// Without a leading `7:` or `[7]`, which says who printed it.
+fn without_counter(line: &str) -> &str {
+    let line = line.trim_start_matches(' ');
+    let split = line.strip_prefix('[').map_or_else(|| line.split_once(':'), |rest| rest.split_once(']'));
+    split.filter(|(counter, _)| counter.trim().parse::<u64>().is_ok()).map_or(line, |(_, rest)| rest)
 }
 
 /// Dropping an empty field would move the values after it.
@@ -220,6 +235,10 @@ fn read_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Obs
     }
     let is_table = names.is_empty();
     let follows_heading = heading.as_ref().is_some_and(|names| names.len() == words.len()) && fields.len() >= 3;
+    if let Some(columns) = heading.as_ref().filter(|columns| columns.len() == words.len() && fields.len() >= 2) {
+        let needed = find_axes(columns.iter()).into_iter().flatten();
+        needed.map(|column| &words[column].text).try_for_each(|text| number(text).map(drop))?;
+    }
     if fields.len() < 3 && !is_table {
         return Ok(None);
     }
@@ -259,6 +278,16 @@ fn read_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Obs
     if fields.len() < 4 {
         return Err(Error::invalid(format!("{} numbers are too few", fields.len()), SHAPE));
     }
+    if bracketed.is_none() {
+        // Such as a spreadsheet's negative number, or a C index, which is z first.
+        let is_alone = |field: &&Field| {
+            field.group.is_some() && fields.iter().filter(|other| other.group == field.group).count() == 1
+        };
+        let is_open_call = axes == [0, 1, 2] && line.to_lowercase().contains("tex3d(") && fields[0].group.is_none();
+        if fields.iter().any(|field| is_alone(&field)) || is_open_call {
+            return Err(Error::invalid("its brackets do not hold x, y and z", SHAPE));
+        }
+    }
     let at = Coordinate::from(axes.map(|i| fields[i].printed.value as f32));
     let others = (0..fields.len()).filter(|i| !axes.contains(i));
     // Numbers before a named coordinate say who printed it, unless there are none after it.
@@ -283,6 +312,9 @@ mod tests {
             "tex3D<float4>(tex, 1.5f, -2.5f, .5f) -> 30.25",
             "block (0,0,0) thread (1,0,0): (1.5,-2.5,0.5) => 30.25, expected 31",
             "[7] z=0.5 y=-2.5 x=1.5 value: 30.25 # wrong",
+            "12: 1.5 -2.5 0.5 30.25",
+            "tex3D\u{ff08}\u{ff11}.5, -2.5, 0.5\u{ff09} = 30.25",
+            "thread #3: 1.5 -2.5 0.5 30.25",
             "thread 3: 1.5 -2.5 0.5 30.25",
             "\u{feff}Run 12\r\n\r\n1.5\t\u{2212}2.5\t0.5\t30.25\r\n",
             "1,5;-2,5;0,5;30,25",
@@ -299,11 +331,21 @@ mod tests {
 
     #[test]
     fn a_line_that_could_be_misread_is_an_error() {
-        let lines = ["1,,2,3,4", "1 2 3", "1 2 3 4 5", "1 2 3.0.1 4 5", "1;2;3;1,234.5", "tex3D(1, 2, 3) = ?"];
+        let lines = [
+            "1,,2,3,4",
+            "1,(2.5),3,4",
+            "a[1][2][3] = 4",
+            "1 2 3",
+            "1 2 3 4 5",
+            "1 2 3.0.1 4 5",
+            "1;2;3;1,234.5",
+            "tex3D(1, 2, 3) = ?",
+        ];
         for line in lines {
             let error = Transcript::parse(&format!("1 2 3 4\n{line}")).unwrap_err().to_string();
             assert!(error.starts_with("line 2: "), "{line}: {error}");
         }
+        assert!(Transcript::parse("x,y,z,got\n1,2,3,4\nn/a,2,3,4").is_err());
         assert!(Transcript::parse("hello").is_err() && Observation::new(Coordinate::default(), "1,x").is_err());
     }
 

@@ -30,6 +30,8 @@ struct Fit<'a> {
     is_misread: bool,
     mistakes: Vec<Mistake>,
     cost: u32,
+    /// The observations that come from past the end of the host array, and were not compared.
+    excused: usize,
 }
 
 impl Fit<'_> {
@@ -62,6 +64,9 @@ impl<'a> Search<'a> {
         let mut fits = self.simplest(&sharpened);
         if fits.is_empty() && sharpened != as_typed {
             fits = self.simplest(&as_typed);
+        }
+        if fits.is_empty() {
+            fits = self.candidates.iter().filter_map(|&one| self.attempt_despite_garbage(one, &sharpened)).collect();
         }
         let status = match fits.first().map(Fit::count) {
             None => Status::Unexplained,
@@ -146,7 +151,30 @@ impl<'a> Search<'a> {
             _ => 22,
         };
         let cost = reading_cost + own.clone().map(|(cost, _)| cost).sum::<u32>();
-        Some(Fit { trial, reading, is_misread, mistakes: own.map(|&(_, mistake)| mistake).collect(), cost })
+        Some(Fit { trial, reading, is_misread, mistakes: own.map(|&(_, mistake)| mistake).collect(), cost, excused: 0 })
+    }
+
+    /// A copy that overruns finds whatever follows the array, so only the other observations can be compared.
+    /// Two of those must be ones that the stated set-up gets wrong, or any wild pitch would explain anything.
+    fn attempt_despite_garbage(&self, (cost, mistake): (u32, Mistake), printed: &[Vec<Printed>]) -> Option<Fit<'a>> {
+        let mut program = self.stated.program;
+        mistake.apply(&self.stated, &mut program);
+        let (trial, stated) = (Trial::new(self.host, program)?, Trial::new(self.host, self.stated.program)?);
+        let reading = Reading::allowed(self.question.got_as)[0];
+        let gives = |trial: &Trial, at, printed: &[Printed]| {
+            printed.iter().zip(trial.fetch(at)).all(|(got, bits)| reading.matches(&trial.setup, bits, got))
+        };
+        let (mut excused, mut telling) = (0, 0);
+        for (at, printed) in self.question.observations.iter().map(|observation| observation.at).zip(printed) {
+            if trial.overruns_at(at) {
+                excused += 1;
+            } else if gives(&trial, at, printed) {
+                telling += usize::from(!gives(&stated, at, printed));
+            } else {
+                return None;
+            }
+        }
+        (telling >= 2).then(|| Fit { trial, reading, is_misread: false, mistakes: vec![mistake], cost, excused })
     }
 
     fn wordings(&self, fit: &Fit) -> Vec<Wording> {
@@ -215,9 +243,13 @@ impl<'a> Search<'a> {
         } else {
             Remedy::texture("Use the stated settings", question.texture)
         };
+        let garbage = match fit.excused {
+            0 => String::new(),
+            count => format!(" The copy reads past the host array, so {count} of the values could be anything."),
+        };
         Cause {
             id: joined(|wording| wording.id, "+"),
-            message: joined(|wording| &wording.message, " "),
+            message: joined(|wording| &wording.message, " ") + &garbage,
             remedy: joined(|wording| &wording.remedy, " "),
             reproduce: reproduce::options(question, &fit.trial),
             preview: Preview {

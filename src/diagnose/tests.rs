@@ -211,6 +211,16 @@ fn a_correct_program_is_as_stated_and_other_numbers_are_unexplained() {
 }
 
 #[test]
+fn garbage_from_past_the_host_array_does_not_hide_a_pitch() {
+    let host = Volume::from_values(Size::new(5, 4, 2), 1, &(0..40).map(|i| i as f32).collect::<Vec<_>>()).unwrap();
+    let transcript = Transcript::parse("1.5 1.5 0.5 9.000\n2.5 3.5 0.5 26.000\n2.5 3.5 1.5 -7.31e+22").unwrap();
+    let question = Question { observations: transcript.observations, ..Default::default() };
+    let cause = diagnose(&host, &question).unwrap().causes.remove(0);
+    assert_eq!((&*cause.id, cause.preview.copy.pitch), ("pitch", Some(32)));
+    assert!(cause.message.contains("1 of the values could be anything"));
+}
+
+#[test]
 fn the_next_coordinate_tells_causes_apart() {
     let host = Volume::from_values(Size::new(4, 1, 1), 1, &[1.0f32, 4.0, 9.0, 16.0]).unwrap();
     let observations = vec![Observation::new(Coordinate::new(2.0, 0.5, 0.5), "9.00000").unwrap()];

@@ -1,7 +1,7 @@
 //! One guess at what a program does, and its fetches, worked out from the few host bytes that they touch.
 
 use super::CoordinateMap;
-use crate::cpu::{Addressing, blend, tap_index};
+use crate::cpu::{Addressing, Landing, blend, tap_index};
 use crate::texture::{CopyFault, CopyLayout, CopyOptions, Filter, Setup, TextureOptions, convert_texels};
 use crate::volume::{Axis, Coordinate, Header, PerAxis, Size, TexelIndex, Volume};
 
@@ -48,8 +48,7 @@ impl<'a> Trial<'a> {
 
     /// The result's bits for the coordinate that the user states. Channels that the texture lacks are 0.
     pub fn fetch(&self, stated: Coordinate) -> [u32; 4] {
-        let (at, setup) = (self.program.coordinates.apply(stated), &self.setup);
-        let landings = PerAxis::from_fn(|axis| Addressing::new(&setup.sampler, self.layout.size, axis).land(at[axis]));
+        let (landings, setup) = (self.land(stated), &self.setup);
         let fractions = landings.to_array().map(|landing| landing.fraction());
         let taps: [[u32; 4]; 8] = std::array::from_fn(|tap| match tap_index(&landings, tap) {
             _ if !blend::is_live(tap, fractions) => [0; 4],
@@ -61,6 +60,22 @@ impl<'a> Trial<'a> {
             Filter::Point => blend::read_point(setup, taps[0][channel]),
             Filter::Linear => blend::read_linear(setup, taps.map(|tap| tap[channel]), fractions),
         })
+    }
+
+    /// Whether the fetch uses a texel that the copy took from past the end of the host array.
+    pub fn overruns_at(&self, stated: Coordinate) -> bool {
+        let landings = self.land(stated);
+        let fractions = landings.to_array().map(|landing| landing.fraction());
+        let mut texels =
+            (0..8).filter(|&tap| blend::is_live(tap, fractions)).filter_map(|tap| tap_index(&landings, tap));
+        texels.any(|index| {
+            self.layout.byte_offset(index).saturating_add(self.layout.texel_bytes()) > self.layout.host_bytes()
+        })
+    }
+
+    fn land(&self, stated: Coordinate) -> PerAxis<Landing> {
+        let at = self.program.coordinates.apply(stated);
+        PerAxis::from_fn(|axis| Addressing::new(&self.setup.sampler, self.layout.size, axis).land(at[axis]))
     }
 
     fn raw_texel(&self, index: TexelIndex) -> [u32; 4] {

@@ -131,7 +131,8 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
         Mistake::Transposed(_) => {
             let order = trial.program.permute;
             let message = format!(
-                "The axes are in another order: the host array is a[{}][{}][{}], and the texture is transposed with it.",
+                "The axes are in another order: the host array is a[{}][{}][{}], and the texture is \
+                 transposed with it.",
                 order.z, order.y, order.x
             );
             say("axis-order-transposed", message, declare)
@@ -139,7 +140,8 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
         Mistake::Scrambled(_) => {
             let order = trial.program.permute;
             let message = format!(
-                "The axes are in another order: the host array is a[{}][{}][{}], and reading those bytes as {} scrambles them.",
+                "The axes are in another order: the host array is a[{}][{}][{}], and reading those bytes \
+                 as {} scrambles them.",
                 order.z, order.y, order.x, trial.layout.size
             );
             say("axis-order-scrambled", message, declare)

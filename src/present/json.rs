@@ -74,7 +74,7 @@ fn coordinate(at: Coordinate) -> Value {
 }
 
 fn findings(findings: &[Finding]) -> Value {
-    let one = |finding: &Finding| json!({"id": finding.id, "severity": finding.severity.name(), "message": finding.message, "fix": finding.fix});
+    let one = |Finding { id, severity, message, fix, .. }: &Finding| json!({"id": id, "severity": severity.name(), "message": message, "fix": fix});
     findings.iter().map(one).collect()
 }
 

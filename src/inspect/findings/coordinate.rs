@@ -142,7 +142,8 @@ impl Place<'_> {
         let axis = self.long_axes().find(slips).unwrap_or(axis);
         let (edge, at) = (self.texels[axis].round() + 0.0, self.probe.at[axis]);
         let message = format!(
-            "{axis} = {at} is on the edge between texels {} and {edge}, where rounding decides: the point filter picks {}.",
+            "{axis} = {at} is on the edge between texels {} and {edge}, where rounding decides: \
+             the point filter picks {}.",
             edge - 1.0,
             picked(axis)
         );
