@@ -18,6 +18,7 @@ use super::worker::{Scene, Worker};
 use crate::{Launch, Remedy, TexelIndex};
 
 /// What a panel asks for, beyond editing the settings.
+#[allow(clippy::large_enum_variant, reason = "a frame makes at most a few")]
 pub(super) enum Action {
     Run(Command),
     Load(Origin),

@@ -55,7 +55,9 @@ pub(super) fn choose_type(
         if wanted != OutputType::Same {
             return Err(Error::invalid(lack, format!("Use --dtype {held}, or another format")));
         }
-        if notes.is_empty() { notes.push(format!("{lack}, so they are written as {held}")); }
+        if notes.is_empty() {
+            notes.push(format!("{lack}, so they are written as {held}"));
+        }
         header.dtype = held;
         header.fill.take_if(|fill| fill.is_nan() && !held.is_float());
     }

@@ -5,7 +5,7 @@ use crate::cpu::blend;
 use crate::texture::{AddressMode, Filter, Limits, ReadMode, Setup, TextureOptions};
 use crate::volume::{Axis, DataType, Header, PerAxis, Size};
 
-pub(crate) const WRAP_NEEDS_NORMALIZED: &str = "wrap-needs-normalized";
+const WRAP_NEEDS_NORMALIZED: &str = "wrap-needs-normalized";
 
 /// What holds at every coordinate of a set-up that CUDA accepts.
 pub(crate) fn of_setup(setup: &Setup) -> Vec<Finding> {
