@@ -14,9 +14,10 @@ __device__ __forceinline__ uint3 first_sample(uint3 size, unsigned width, unsign
     return make_uint3(corner.x + x * width, corner.y + y, corner.z);
 }
 
-template <class T>
+// Spline coefficients are all finite, so the cubic kernels need not look for weights of 0.
+template <int TAPS, class T>
 __device__ __forceinline__ T add_tap(T sum, T weight, T value) {
-    return weight == 0 ? sum : fma(weight, value, sum);
+    return TAPS != 4 && weight == 0 ? sum : fma(weight, value, sum);
 }
 
 template <class T, int TAPS>
@@ -27,26 +28,30 @@ __device__ __forceinline__ T blend_plane(const T* corner, unsigned row_length, c
         const T* texels = corner + (Offset)j * row_length;
         T row = -0.0;
 #pragma unroll
-        for (int i = 0; i < TAPS; i++) row = add_tap(row, across[i], __ldg(texels + i));
-        plane = add_tap(plane, down[j], row);
+        for (int i = 0; i < TAPS; i++) row = add_tap<TAPS>(row, across[i], __ldg(texels + i));
+        plane = add_tap<TAPS>(plane, down[j], row);
     }
     return plane;
 }
 
-// Each thread takes 16 bytes of a row and marches along z with its blended planes in registers, so that enlarging reads
+// Each thread takes a few samples of a row and marches along z with its blended planes in registers, so that enlarging reads
 // each source plane once.
-constexpr int MARCH_DEPTH = 64;
+constexpr int MARCH_DEPTH = 128;
 
 template <class T, int TAPS>
 __device__ __forceinline__ void march(const T* brick, uint3 held, const int* first, const T* weights, uint3 size, T* out) {
-    constexpr int WIDTH = 16 / sizeof(T);
-    const uint3 at = first_sample<32>(size, WIDTH, MARCH_DEPTH);
+    constexpr int WIDTH = TAPS == 2 ? 16 / sizeof(T) : 2;
+    // The linear kernel is bound by its stores, so a thread's samples are neighbours and leave in one. The cubic kernel
+    // is bound by its loads, so they are a warp apart, and each load of the warp stays within a cache line or two.
+    constexpr int GAP = TAPS == 2 ? 1 : 32;
+    uint3 at = first_sample<32>(size, WIDTH, MARCH_DEPTH);
+    if (GAP > 1) at.x -= threadIdx.x % 32 * (WIDTH - 1);
     if (at.x >= size.x || at.y >= size.y) return;
     const T* corners[WIDTH];
     T across[WIDTH][TAPS], down[TAPS], planes[TAPS][WIDTH] = {};
 #pragma unroll
     for (int i = 0; i < WIDTH; i++) {
-        const unsigned x = min(at.x + i, size.x - 1);
+        const unsigned x = min(at.x + i * GAP, size.x - 1);
         corners[i] = brick + offset_of(held, first[x], first[size.x + at.y], 0);
 #pragma unroll
         for (int tap = 0; tap < TAPS; tap++) across[i][tap] = weights[x * TAPS + tap];
@@ -75,15 +80,15 @@ __device__ __forceinline__ void march(const T* brick, uint3 held, const int* fir
             sums.values[i] = -0.0;
 #pragma unroll
             for (int tap = 0; tap < TAPS; tap++) {
-                sums.values[i] = add_tap(sums.values[i], __ldg(weights + entry * TAPS + tap), planes[tap][i]);
+                sums.values[i] = add_tap<TAPS>(sums.values[i], __ldg(weights + entry * TAPS + tap), planes[tap][i]);
             }
         }
-        if (size.x % WIDTH == 0) {
+        if (GAP == 1 && size.x % WIDTH == 0) {
             __stcs((float4*)out, sums.all);
         } else {
 #pragma unroll
             for (int i = 0; i < WIDTH; i++) {
-                if (at.x + i < size.x) out[i] = sums.values[i];
+                if (at.x + i * GAP < size.x) __stcs(out + i * GAP, sums.values[i]);
             }
         }
     }
@@ -104,10 +109,10 @@ __device__ __forceinline__ void sum_box(const T* brick, uint3 held, const int* f
         T plane = -0.0;
         for (unsigned j = 0; j < taps.y; j++) {
             T row = -0.0;
-            for (unsigned i = 0; i < taps.x; i++) row = add_tap(row, across[i], corner[offset_of(held, i, j, k)]);
-            plane = add_tap(plane, down[j], row);
+            for (unsigned i = 0; i < taps.x; i++) row = add_tap<0>(row, across[i], corner[offset_of(held, i, j, k)]);
+            plane = add_tap<0>(plane, down[j], row);
         }
-        sum = add_tap(sum, deep[k], plane);
+        sum = add_tap<0>(sum, deep[k], plane);
     }
     out[offset_of(size, at.x, at.y, at.z)] = sum;
 }
@@ -162,7 +167,7 @@ __device__ __forceinline__ void blend_affine(const T* brick, uint3 held, const P
         T sum = -0.0;
 #pragma unroll
         for (int k = 0; k < TAPS; k++) {
-            sum = add_tap(sum, weights[2][k], blend_plane<T, TAPS>(corner + k * slice, held.x, weights[0], weights[1]));
+            sum = add_tap<TAPS>(sum, weights[2][k], blend_plane<T, TAPS>(corner + k * slice, held.x, weights[0], weights[1]));
         }
         __stcs(out + offset_of(size, at.x, at.y, z), sum);
     }

@@ -20,7 +20,7 @@ struct Sweep {
 // Along y or z, where neighbouring threads take neighbouring lines. Loading a batch first hides the memory's latency.
 template <class T>
 __device__ __forceinline__ void filter_across_rows(T* values, Offset lines, Offset stride, unsigned length) {
-    constexpr int BATCH = 8;
+    constexpr int BATCH = 32;
     const Offset line = (Offset)blockIdx.x * blockDim.x + threadIdx.x;
     if (line >= lines) return;
     values += line / stride * stride * length + line % stride;

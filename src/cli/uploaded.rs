@@ -16,7 +16,7 @@ pub(super) fn read_back(subject: &Subject, arguments: &Info) -> crate::Result<Re
     let (backend, host) = with_backend(&arguments.texture.backend, || dataset.read_frame(frame))?;
     let texture = Texture::new(&backend, &copy.apply(&host)?, &options).map_err(|error| dataset.blame(error))?;
     terminal::note_all(texture.notes());
-    texture.read_back(&host)
+    texture.read_back(&copy.intended(&host)?)
 }
 
 pub(super) fn to_json(readback: &Readback) -> Value {

@@ -48,3 +48,15 @@ pub(crate) fn fetch_scalar(model: &Model, lattice: &Lattice, out: &mut [u32]) {
         model.fetch(lattice.point(i % size.x, i / size.x % size.y, i / size.x / size.y), out);
     });
 }
+
+/// Asks for a value to be brought into cache. The index may be out of range.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables, reason = "the hint is a SIMD instruction, which other processors go without")]
+fn prefetch<T>(values: &[T], index: isize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().wrapping_offset(index).cast());
+    }
+}

@@ -58,7 +58,8 @@ impl Brick {
         let (size, dtype, kernel) = (stencil.size(), self.header.dtype, stencil.kernel);
         let (layout, tile) = match (&stencil.places, kernel) {
             (Places::Separable(_), Kernel::Nearest | Kernel::Area) => ("separable", [32, 8, 1]),
-            (Places::Separable(_), _) => ("separable", [32 * 16 / dtype.bytes(), 8, 64]),
+            (Places::Separable(_), Kernel::Linear) => ("separable", [32 * 16 / dtype.bytes(), 8, 128]),
+            (Places::Separable(_), Kernel::Cubic) => ("separable", [64, 8, 128]),
             (Places::Affine(_), Kernel::Nearest) => ("affine", [32, 8, 1]),
             (Places::Affine(_), _) => ("affine", [32, 8, 16]),
         };

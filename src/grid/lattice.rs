@@ -31,6 +31,12 @@ impl AffineBlock {
         [self.block.x.start + x, self.block.y.start + y, self.block.z.start + z].map(|index| index as i64 as f64)
     }
 
+    /// How far along in memory the texels lie that are needed two slices later. `scale` turns the map's values into texels.
+    pub fn lookahead(&self, source: Size, scale: [f64; 3]) -> isize {
+        let [x, y, z] = [0, 1, 2].map(|axis| (2.0 * self.rows[axis][2] * scale[axis]).round());
+        ((z * source.y as f64 + y) * source.x as f64 + x) as i32 as isize
+    }
+
     /// The least and greatest value in the block. Rounding keeps order, so they are at its corners.
     pub fn extremes(&self, axis: Axis) -> [f64; 2] {
         let last = self.block.size().to_array().map(|length| length - 1);
@@ -69,24 +75,16 @@ impl Lattice<'_> {
         }
     }
 
-    /// Writes consecutive samples' x, y and z from `next` on, within one slice, and moves `next` past them.
+    /// Writes one axis's coordinates for consecutive samples of a row.
     #[inline(always)]
-    pub fn fill_run(&self, next: &mut [usize; 3], mut run: [&mut [f32]; 3]) {
-        let (width, mut done) = (self.size().x, 0);
-        while done < run[0].len() {
-            let [x, y, z] = *next;
-            let count = (width - x).min(run[0].len() - done);
-            for (axis, run) in Axis::ALL.into_iter().zip(&mut run) {
-                let run = run[done..done + count].iter_mut();
-                if let Self::Affine(map) = self {
-                    let [first, y, z] = map.index(x, y, z);
-                    run.zip(0..).for_each(|(out, i)| *out = map.at(axis as usize, [first + f64::from(i), y, z]) as f32);
-                } else {
-                    run.zip(x..).for_each(|(out, x)| *out = self.point(x, y, z)[axis]);
-                }
-            }
-            done += count;
-            *next = if x + count == width { [0, y + 1, z] } else { [x + count, y, z] };
+    pub fn fill_row(&self, axis: Axis, [x, y, z]: [usize; 3], run: &mut [f32]) {
+        if let Self::Affine(map) = self {
+            let [first, y, z] = map.index(x, y, z);
+            run.iter_mut()
+                .zip(0..)
+                .for_each(|(out, i)| *out = map.at(axis as usize, [first + f64::from(i), y, z]) as f32);
+        } else {
+            run.iter_mut().zip(x..).for_each(|(out, x)| *out = self.point(x, y, z)[axis]);
         }
     }
 }

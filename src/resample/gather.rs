@@ -103,24 +103,20 @@ pub(super) fn gather(
         for (field, brick) in fields.iter().zip(&mut bricks) {
             let width = field.border.len();
             let part = &mut brick[done * size.y * size.x * width..][..planes.len() * size.y * size.x * width];
-            // Whole words keep the converted row aligned for any type.
-            let new_row = || vec![0u64; (columns.len() * width).div_ceil(8)];
-            part.par_chunks_exact_mut(size.x * width).enumerate().for_each_init(new_row, |converted, (i, mut out)| {
-                let converted = &mut bytemuck::cast_slice_mut(converted)[..columns.len() * width];
-                let row = indices.y[i % size.y].zip(planes[i / size.y]).filter(|_| !columns.is_empty());
-                if let Some((y, z)) = row {
-                    let first = ((z - held.z.start) * held.y.len() + y - held.y.start) * held.x.len() + columns.start
-                        - held.x.start;
-                    (field.convert)(
-                        &stored[first * header.texel_bytes()..][..columns.len() * header.texel_bytes()],
-                        converted,
-                    );
-                }
+            part.par_chunks_exact_mut(size.x * width).enumerate().for_each(|(i, mut out)| {
+                let row = indices.y[i % size.y].zip(planes[i / size.y]);
                 for &(first, length) in &runs {
                     let run;
                     (run, out) = std::mem::take(&mut out).split_at_mut(length * width);
-                    match row.and(first) {
-                        Some(x) => run.copy_from_slice(&converted[(x - columns.start) * width..][..length * width]),
+                    match row.zip(first) {
+                        Some(((y, z), x)) => {
+                            let start = ((z - held.z.start) * held.y.len() + y - held.y.start) * held.x.len() + x
+                                - held.x.start;
+                            (field.convert)(
+                                &stored[start * header.texel_bytes()..][..length * header.texel_bytes()],
+                                run,
+                            );
+                        }
                         None => run.chunks_exact_mut(width).for_each(|texel| texel.copy_from_slice(&field.border)),
                     }
                 }

@@ -93,7 +93,24 @@ impl CopyOptions {
         Volume::read(&*self.wrap(Box::new(host.clone()))?, 0)
     }
 
-    /// The same for a source, whose frames are each copied alike.
+    /// The part of the host that the array should hold. An extent that is smaller than the host leaves out the rest,
+    /// such as the padding of pitched memory.
+    pub(crate) fn intended(&self, host: &Volume) -> Result<Volume> {
+        let (header, layout) = (host.header(), self.with_defaults(host.header()));
+        let is_within = Axis::ALL.iter().all(|&axis| layout.size[axis] <= header.size[axis]);
+        if !is_within || layout.texel_bytes() != header.texel_bytes() {
+            return Ok(host.clone());
+        }
+        Self {
+            extent: Some(layout.size),
+            pitch: Some(header.row_bytes()),
+            slice_height: Some(header.size.y),
+            ..Self::default()
+        }
+        .apply(host)
+    }
+
+    /// [`Self::apply`] for a source, whose frames are each copied alike.
     pub(crate) fn wrap(&self, host: Box<dyn Source>) -> Result<Box<dyn Source>> {
         let layout = self.resolve(host.header())?;
         if layout == Self::default().with_defaults(host.header()) {

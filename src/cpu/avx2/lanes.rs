@@ -75,6 +75,14 @@ fn bits(floats: __m256) -> Lanes {
 methods! {
     fn max(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm256_max_epi32(x, int(other)));
     fn min(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm256_min_epi32(x, int(other)));
+    fn min_unsigned(other: Lanes) -> Lanes = |x| Lanes(_mm256_min_epu32(x, other.0));
+    /// Zero where `test`, which is never negative, is zero.
+    fn if_positive(test: Lanes) -> Lanes = |x| Lanes(_mm256_sign_epi32(x, test.0));
+    /// From pairs 0, 1, 4, 5 and pairs 2, 3, 6, 7 to the first of each pair and the second, in order.
+    fn unzip(other: Lanes) -> [Lanes; 2] = |x| {
+        let (a, b) = (float(Lanes(x)), float(other));
+        [bits(_mm256_shuffle_ps::<0x88>(a, b)), bits(_mm256_shuffle_ps::<0xDD>(a, b))]
+    };
     fn abs() -> Lanes = |x| Lanes(_mm256_abs_epi32(x));
     fn equals(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm256_cmpeq_epi32(x, int(other)));
     fn above(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm256_cmpgt_epi32(x, int(other)));
@@ -97,6 +105,7 @@ methods! {
     fn float_div(other: impl Into<Lanes>) -> Lanes = |x| bits(_mm256_div_ps(float(Lanes(x)), float(other)));
     fn float_mul_add(factor: impl Into<Lanes>, term: Lanes) -> Lanes =
         |x| bits(_mm256_fmadd_ps(float(Lanes(x)), float(factor), float(term)));
+    /// NaN becomes `least`.
     fn float_clamp(least: f32, most: f32) -> Lanes =
         |x| bits(_mm256_min_ps(_mm256_max_ps(float(Lanes(x)), float(least)), float(most)));
     /// From the bits of an f16 to those of an f32.

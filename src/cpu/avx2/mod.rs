@@ -10,7 +10,6 @@ mod separable;
 
 use rayon::prelude::*;
 
-use self::lanes::Lanes;
 use super::Model;
 use super::tiles::for_each_tile;
 use crate::grid::Lattice;
@@ -36,7 +35,7 @@ pub(super) fn try_fetch(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bo
 }
 
 fn fetch<T: Raw>(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
-    let size = lattice.size();
+    let (size, channels) = (lattice.size(), model.setup.channels);
     match lattice {
         Lattice::Separable(axes) if size.x >= 16 => {
             let landings =
@@ -48,26 +47,56 @@ fn fetch<T: Raw>(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
         }
         _ if !scattered::can_address(model.texels.header().size) => return false,
         Lattice::Points(_) => {
-            let pieces = out.par_chunks_mut(16 * RUN * model.setup.channels).enumerate();
-            pieces.for_each_init(scattered::Scratch::new, |scratch, (piece, out)| {
-                // SAFETY: as above.
-                unsafe { scattered::fetch::<T>(model, lattice, [piece * 16 * RUN, 0, 0], scratch, out) }
-            });
+            let runs = out.par_chunks_mut(RUN * channels).with_min_len(16).enumerate();
+            runs.for_each_init(
+                || scattered::Scratch::new(model, lattice),
+                |scratch, (run, out)| {
+                    // SAFETY: as above.
+                    unsafe {
+                        scattered::fetch::<T>(
+                            model,
+                            lattice,
+                            [run * RUN, 0, 0],
+                            [out.len() / channels, 1],
+                            scratch,
+                            out,
+                        )
+                    }
+                },
+            );
         }
-        _ => for_each_tile(out, size, (RUN / size.x).max(8), scattered::Scratch::new, |scratch, tile| {
-            let y = tile.rows().start;
-            for (z, out) in tile.slices() {
-                // SAFETY: as above.
-                unsafe { scattered::fetch::<T>(model, lattice, [0, y, z], scratch, out) }
-            }
-        }),
+        // A small patch that marches along z finds its texels in cache, however the volume is turned.
+        _ => for_each_tile(
+            out,
+            size,
+            RUN / size.x.min(32),
+            || scattered::Scratch::new(model, lattice),
+            |scratch, tile| {
+                let rows = tile.rows();
+                for x in (0..size.x).step_by(32) {
+                    for (z, out) in tile.slices() {
+                        let patch = [(size.x - x).min(32), rows.len()];
+                        // SAFETY: as above.
+                        unsafe {
+                            scattered::fetch::<T>(
+                                model,
+                                lattice,
+                                [x, rows.start, z],
+                                patch,
+                                scratch,
+                                &mut out[x * channels..],
+                            )
+                        }
+                    }
+                }
+            },
+        ),
     }
     true
 }
 
 #[inline(always)]
-fn store_channel(results: &[Lanes], channel: usize, channels: usize, out: &mut [u32]) {
-    let results: &[u32] = bytemuck::cast_slice(results);
+fn store_channel(results: &[u32], channel: usize, channels: usize, out: &mut [u32]) {
     if channels == 1 {
         out.copy_from_slice(&results[..out.len()]);
     } else {

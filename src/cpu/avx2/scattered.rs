@@ -3,7 +3,7 @@
 use super::blend::{blend_run, each};
 use super::lanes::Lanes;
 use super::{RUN, Raw, VECTORS, store_channel};
-use crate::cpu::{Addressing, Model, blend};
+use crate::cpu::{Addressing, Model, blend, prefetch};
 use crate::grid::Lattice;
 use crate::texture::{AddressMode, Filter};
 use crate::volume::{Axis, Size};
@@ -17,6 +17,12 @@ pub(super) fn can_address(size: Size) -> bool {
 #[inline(always)]
 fn land(addressing: &Addressing, coordinate: Lanes) -> [Lanes; 3] {
     let (n, mode) = (addressing.length as i32, addressing.mode);
+    if (mode, addressing.filter, addressing.fraction_bits) == (AddressMode::Clamp, Filter::Linear, None) && n <= 1 << 14
+    {
+        // The usual case. Clamping first leaves nothing special, NaN included, and makes the sum exact.
+        let position = coordinate.float_clamp(0.5, n as f32 - 0.5).float_mul_add(256.0, Lanes::from(-127.5)).truncate();
+        return [position >> 8, (position + 255) >> 8, position & 255];
+    }
     let magnitude = coordinate & i32::MAX;
     let farthest = if mode.is_periodic() { 16_777_215f32 } else { f32::INFINITY };
     let x = coordinate.unless(magnitude.below(f32::MIN_POSITIVE) | magnitude.above(farthest));
@@ -60,67 +66,124 @@ fn resolve(mode: AddressMode, index: Lanes, n: i32) -> Lanes {
 pub(super) struct Scratch {
     coordinates: [[Lanes; VECTORS]; 3],
     fractions: [[Lanes; 3]; VECTORS],
-    offsets: [[Lanes; 8]; VECTORS],
+    /// Where each of the four rows of taps starts, or -1 in the border.
+    rows: [[Lanes; 4]; VECTORS],
+    /// The lower and upper x index.
+    columns: [[Lanes; 2]; VECTORS],
     taps: [[Lanes; 8]; VECTORS],
     results: [Lanes; VECTORS],
+    lookahead: isize,
 }
 
 impl Scratch {
-    pub fn new() -> Box<Self> {
+    pub fn new(model: &Model, lattice: &Lattice) -> Box<Self> {
+        let size = model.texels.header().size;
+        let scale = size.to_array().map(|length| if model.setup.sampler.normalized { length as f64 } else { 1.0 });
         let zero = Lanes::from(0);
         Box::new(Self {
             coordinates: [[zero; VECTORS]; 3],
             fractions: [[zero; 3]; VECTORS],
-            offsets: [[zero; 8]; VECTORS],
+            rows: [[zero; 4]; VECTORS],
+            columns: [[zero; 2]; VECTORS],
             taps: [[zero; 8]; VECTORS],
             results: [zero; VECTORS],
+            lookahead: if let Lattice::Affine(map) = lattice { map.lookahead(size, scale) } else { 0 },
         })
     }
 }
 
-/// Fills `out` with consecutive samples of the lattice, from the one at `[x, y, z]`.
+/// Fills a patch of one slice: `size` samples across and down, at most [`RUN`] in all, from the lattice's sample at
+/// `corner`. `out` starts at that sample, and has rows of the lattice's whole width.
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn fetch<T: Raw>(
     model: &Model,
     lattice: &Lattice,
-    start: [usize; 3],
+    corner: [usize; 3],
+    [width, height]: [usize; 2],
     scratch: &mut Scratch,
     out: &mut [u32],
 ) {
     let (size, channels) = (model.texels.header().size, model.setup.channels);
-    let texels: &[T] = bytemuck::cast_slice(model.texels.bytes());
-    let mut next = start;
-    for out in out.chunks_mut(RUN * channels) {
-        let (count, vectors) = (out.len() / channels, (out.len() / channels).div_ceil(8));
-        let [xs, ys, zs] = &mut scratch.coordinates;
-        lattice.fill_run(&mut next, [xs, ys, zs].map(|axis| &mut bytemuck::cast_slice_mut(axis)[..count]));
-        for i in 0..vectors {
-            let x = land(&model.addressing[Axis::X], scratch.coordinates[0][i]);
-            let y = land(&model.addressing[Axis::Y], scratch.coordinates[1][i]);
-            let z = land(&model.addressing[Axis::Z], scratch.coordinates[2][i]);
-            let rows = each!(row in 4 => (z[row >> 1] * size.y as i32 + y[row & 1]) * size.x as i32);
-            // A border tap gets the greatest offset, which is past the end, so the bounds check finds it.
-            scratch.offsets[i] =
-                each!(tap in 8 => (rows[tap >> 1] + x[tap & 1]) | (x[tap & 1] | y[tap >> 1 & 1] | z[tap >> 2]) >> 31);
-            scratch.fractions[i] = [x[2], y[2], z[2]];
-        }
-        for channel in 0..channels {
-            let texels = &texels[channel..];
-            let load =
-                |offset: u32| texels.get(offset as usize * channels).map_or(model.border[channel], |&raw| raw.into());
-            let offsets: &[u32] = bytemuck::cast_slice(&scratch.offsets[..vectors]);
-            if model.setup.sampler.filter == Filter::Point {
-                let results: &mut [u32] = bytemuck::cast_slice_mut(&mut scratch.results);
-                for (i, result) in results[..count].iter_mut().enumerate() {
-                    *result = blend::read_point(model.setup, load(offsets[i / 8 * 64 + i % 8]));
-                }
-            } else {
-                for (tap, &offset) in bytemuck::cast_slice_mut::<_, u32>(&mut scratch.taps).iter_mut().zip(offsets) {
-                    *tap = load(offset);
-                }
-                blend_run(model.setup, &mut scratch.results[..vectors], |i| (scratch.taps[i], scratch.fractions[i]));
-            }
-            store_channel(&scratch.results, channel, channels, out);
+    let (texels, vectors): (&[T], _) = (bytemuck::cast_slice(model.texels.bytes()), (width * height).div_ceil(8));
+    for (axis, coordinates) in Axis::ALL.into_iter().zip(&mut scratch.coordinates) {
+        for (row, run) in bytemuck::cast_slice_mut(coordinates).chunks_exact_mut(width).take(height).enumerate() {
+            lattice.fill_row(axis, [corner[0], corner[1] + row, corner[2]], run);
         }
     }
+    for i in 0..vectors {
+        let x = land(&model.addressing[Axis::X], scratch.coordinates[0][i]);
+        let y = land(&model.addressing[Axis::Y], scratch.coordinates[1][i]);
+        let z = land(&model.addressing[Axis::Z], scratch.coordinates[2][i]);
+        let (slices, rows) =
+            (each!(side in 2 => z[side] * (size.x * size.y) as i32), each!(side in 2 => y[side] * size.x as i32));
+        scratch.rows[i] = each!(row in 4 => (slices[row >> 1] + rows[row & 1]) | (y[row & 1] | z[row >> 1]) >> 31);
+        (scratch.columns[i], scratch.fractions[i]) = ([x[0], x[1]], [x[2], y[2], z[2]]);
+    }
+    let lookahead = scratch.lookahead;
+    let is_point = model.setup.sampler.filter == Filter::Point;
+    for channel in 0..channels {
+        for i in 0..vectors {
+            let (rows, columns) = (&scratch.rows[i], scratch.columns[i]);
+            if !is_point && channels == 1 && load_pairs(texels, rows, columns, &mut scratch.taps[i]) {
+                continue;
+            }
+            for tap in 0..if is_point { 1 } else { 8 } {
+                // A border tap gets the greatest offset, which is past the end, so the bounds check finds it.
+                let offsets = (rows[tap >> 1] + columns[tap & 1]) | rows[tap >> 1].equals(-1) | columns[tap & 1] >> 31;
+                let raw: &mut [u32; 8] = bytemuck::must_cast_mut(&mut scratch.taps[i][tap]);
+                for (raw, offset) in raw.iter_mut().zip(bytemuck::must_cast::<_, [u32; 8]>(offsets)) {
+                    *raw = texels
+                        .get(offset as usize * channels + channel)
+                        .map_or(model.border[channel], |&raw| raw.into());
+                }
+            }
+        }
+        if is_point {
+            for i in 0..vectors {
+                let raw: [u32; 8] = bytemuck::must_cast(scratch.taps[i][0]);
+                scratch.results[i] = bytemuck::must_cast(raw.map(|raw| blend::read_point(model.setup, raw)));
+            }
+        } else {
+            blend_run(model.setup, &mut scratch.results[..vectors], |i| {
+                // Blending leaves the memory idle, so this is the time to ask for later texels.
+                let starts: [u32; 8] = bytemuck::must_cast(scratch.rows[i][3] + scratch.columns[i][0]);
+                for lane in [0, 2, 4, 6] {
+                    prefetch(texels, (starts[lane] as isize + lookahead) * channels as isize);
+                }
+                (scratch.taps[i], scratch.fractions[i])
+            });
+        }
+        let results = bytemuck::cast_slice(&scratch.results).chunks_exact(width).take(height);
+        for (results, out) in results.zip(out.chunks_mut(lattice.size().x * channels)) {
+            store_channel(results, channel, channels, &mut out[..width * channels]);
+        }
+    }
+}
+
+/// Loads each tap with its neighbour in x, which halves the loads. Returns false if some lane is at a seam or a border.
+#[inline(always)]
+fn load_pairs<T: Raw>(texels: &[T], rows: &[Lanes; 4], [lower, upper]: [Lanes; 2], taps: &mut [Lanes; 8]) -> bool {
+    let (step, starts) = (upper - lower, each!(row in 4 => rows[row] + lower));
+    let last_start = starts[0].max(starts[1]).max(starts[2].max(starts[3]));
+    let any_negative = lower | step | rows[0] | rows[1] | rows[2] | rows[3];
+    if texels.len() > i32::MAX as usize
+        || (any_negative | step.above(1) | last_start.above(texels.len() as i32 - 2)).mask_bits() != 0
+    {
+        return false;
+    }
+    // Read back from memory, the offsets come quicker than from a register.
+    let starts = std::hint::black_box(&starts);
+    for row in 0..4 {
+        let starts: &[u32; 8] = bytemuck::must_cast_ref(&starts[row]);
+        let pair = |lane: usize| {
+            // SAFETY: every start is from 0 to the length less 2, as was just checked.
+            let [first, second] = unsafe { texels.as_ptr().add(starts[lane] as usize).cast::<[T; 2]>().read() };
+            u64::from(first.into()) | u64::from(second.into()) << 32
+        };
+        let halves: [Lanes; 2] =
+            bytemuck::must_cast([pair(0), pair(1), pair(4), pair(5), pair(2), pair(3), pair(6), pair(7)]);
+        let [first, second] = halves[0].unzip(halves[1]);
+        (taps[2 * row], taps[2 * row + 1]) = (first, step.equals(0).choose(first, second));
+    }
+    true
 }

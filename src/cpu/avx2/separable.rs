@@ -89,7 +89,12 @@ pub(super) fn fetch<T: Raw>(
                         (each!(tap in 8 => rows[tap >> 1][tap & 1][i]), [fractions[i], b, c])
                     });
                 }
-                store_channel(results, channel, channels, &mut out[run * RUN * channels..][..columns.len() * channels]);
+                store_channel(
+                    bytemuck::cast_slice(results),
+                    channel,
+                    channels,
+                    &mut out[run * RUN * channels..][..columns.len() * channels],
+                );
             });
         }
     }

@@ -85,7 +85,11 @@ impl PlaneView {
             });
             hover = hover.or(steer(ui, desk, &response, &mut camera, aspect, plane));
         }
-        let position = desk.settings.position(size);
+        let mut position = desk.settings.position(size);
+        if desk.document.layout().is_err() {
+            // With no array, there is nothing to see beyond the host.
+            position[through] = position[through].clamp(0.5, size[through] as f64 - 0.5);
+        }
         let crosshair = [position[across], position[down]];
         for motion in self.motions.drain(..) {
             let projection = Projection::new(camera, aspect, pane_place(0));

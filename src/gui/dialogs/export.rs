@@ -70,6 +70,9 @@ impl Subject {
 fn describe_error(by_texture: &Volume, exact: &Volume, [least, most]: [f64; 2]) -> Option<String> {
     let gaps = by_texture.values::<f64>()?.iter().zip(exact.values::<f64>()?).map(|(a, b)| (a - b).abs());
     let largest = gaps.filter(|gap| gap.is_finite()).reduce(f64::max)?;
+    if largest == 0.0 {
+        return Some("The texture's 8-bit weights cost nothing on the previewed slice.".into());
+    }
     let share = if most > least { 100.0 * largest / (most - least) } else { 0.0 };
     Some(format!(
         "On the previewed slice, the texture's 8-bit weights cost up to {} ({}% of the range).",

@@ -35,7 +35,9 @@ impl UploadPanel {
         heading(ui, "Did it arrive?");
         let scene = desk.scene();
         match self.readback.ask_current(desk.worker, &scene.key(), move |workbench, _| {
-            workbench.with_texture(&scene, |texture| texture.read_back(&scene.document.host))
+            workbench.with_texture(&scene, |texture| {
+                texture.read_back(&scene.document.origin.options.copy.intended(&scene.document.host)?)
+            })
         }) {
             Some(Ok(readback)) => {
                 widgets::table(ui, &summary::readback(readback));

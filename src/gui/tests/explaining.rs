@@ -71,10 +71,12 @@ fn a_wrong_pitch_shows_in_the_sums_and_two_volumes_add() {
     window.click("Tab: Upload");
     assert!(window.probe().value != [123.0] && !window.shows("8532  8532"));
     window.enter("Pitch", "32");
-    assert!(window.probe().value == [123.0] && window.shows("8532  8532"));
+    assert!(
+        window.probe().value == [123.0] && window.shows("8532  8532") && window.shows(crate::Verdict::Same.message())
+    );
 
     window.click("Tab: Compare");
-    assert!(window.shows("71 of 72 samples") && window.shows("largest error  235"));
+    assert!(window.shows("70 of 72 samples") && window.shows("largest error  235"));
     window.click("Jump to the worst");
     assert!(window.shows("(5, 3, 2)"));
     window.click("Export A + B…");
