@@ -53,7 +53,7 @@ def hdf5(path: Path, **options: Any) -> None:
 
 def netcdf4(path: Path) -> None:
     with netCDF4.Dataset(path, "w") as file:
-        for name, length in zip("zyx", SHAPE):
+        for name, length in zip("zyx", SHAPE, strict=False):
             file.createDimension(name, length)
         file.createVariable("a", "u2", ("z", "y", "x"), zlib=True, complevel=1, chunksizes=SHAPE)[:] = VOLUME
 

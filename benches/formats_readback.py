@@ -51,7 +51,9 @@ def ordered(values: Array, axes: str) -> Array:
 
 
 def placed(values: Array, origin: Any, steps: Any, space: str | None = None, unit: str | None = None) -> Volume:
-    edges = [np.outer(np.arange(count), step) + origin for count, step in zip(values.shape[3:0:-1], steps)]
+    edges = [
+        np.outer(np.arange(count), step) + origin for count, step in zip(values.shape[3:0:-1], steps, strict=False)
+    ]
     return Volume(values, np.concatenate(edges), space, unit)
 
 
@@ -106,7 +108,9 @@ def with_netcdf4(path: Path, name: str) -> Volume:
         if all(name in file.variables for name in names):
             lists = [np.asarray(file[name][:], "f8") for name in names[::-1]]
             origin = [values[0] for values in lists]
-            edges = [np.outer(values - values[0], axis) + origin for values, axis in zip(lists, np.eye(3))]
+            edges = [
+                np.outer(values - values[0], axis) + origin for values, axis in zip(lists, np.eye(3), strict=False)
+            ]
             volume.places, volume.unit = np.concatenate(edges), getattr(file[names[-1]], "units", None)
         return volume
 
@@ -121,7 +125,7 @@ def with_tifffile(path: Path, _: str) -> Volume:
             origin = [pixels["Plane"].get(f"Position{letter}", 0) for letter in "XYZ"]
             return placed(values, origin, np.diag(steps), unit=pixels.get("PhysicalSizeXUnit"))
         steps = [1 / page.resolution[0], 1 / page.resolution[1], about.get("spacing", 1)]
-        origin = [-about.get(f"{letter}origin", 0) * step for letter, step in zip("xyz", steps)]
+        origin = [-about.get(f"{letter}origin", 0) * step for letter, step in zip("xyz", steps, strict=False)]
         return placed(values, origin, np.diag(steps), unit=about.get("unit"))
 
 

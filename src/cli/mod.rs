@@ -6,6 +6,7 @@ mod compare;
 mod diagnose;
 mod info;
 mod machine;
+mod options;
 mod resample;
 mod sample;
 mod slice;

@@ -33,6 +33,23 @@ fn long_rows_cross_runs_and_tiles_unchanged() {
 }
 
 #[test]
+fn enlargements_that_share_their_layers_equal_the_definition() {
+    let is_single = |case: &Case| (case.setup.format, case.setup.sampler.filter) == (DataType::F32, Filter::Linear);
+    for (seed, case) in
+        (0..900).map(|seed| (seed, Case::new(seed, Limits::HOPPER).unwrap())).filter(|(_, case)| is_single(case))
+    {
+        let (size, per_texel) = (case.texels.header().size, [2.0, 3.0, 4.0, 7.0][seed as usize % 4]);
+        let unit = |axis| if case.setup.sampler.normalized { size[axis] as f32 } else { 1.0 };
+        let along = |axis| (0..[24, 12, 9][axis as usize]).map(|i| (i as f32 / per_texel - 0.5) / unit(axis)).collect();
+        let lattice = Lattice::Separable(crate::PerAxis::from_fn(along));
+        let [mut fast, mut scalar] = [(); 2].map(|()| vec![0; lattice.size().count() * case.setup.channels]);
+        fetch(&case.texels, &case.setup, &lattice, &mut fast);
+        fetch_scalar(&Model::new(&case.texels, &case.setup), &lattice, &mut scalar);
+        assert!(fast == scalar, "seed {seed}");
+    }
+}
+
+#[test]
 fn random_cases_reach_every_kind_of_setup() {
     let (mut texels, mut addressing) = (HashSet::new(), HashSet::new());
     for seed in 0..3000 {

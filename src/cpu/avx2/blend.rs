@@ -58,7 +58,7 @@ fn layer_weights(a: Lanes, b: Lanes, share: Lanes) -> [Lanes; 4] {
 }
 
 #[inline(always)]
-fn weights([a, b, c]: [Lanes; 3]) -> [[Lanes; 4]; 2] {
+pub(super) fn weights([a, b, c]: [Lanes; 3]) -> [[Lanes; 4]; 2] {
     [layer_weights(a, b, Lanes::from(256) - c), layer_weights(a, b, c)]
 }
 
@@ -80,7 +80,7 @@ fn blend_integers(setup: &Setup, taps: [Lanes; 8], fractions: [Lanes; 3]) -> Lan
 
 /// Whether any lane might be NaN, infinite or a negative zero. One sum tells, and is quicker than looking at each tap.
 #[inline(always)]
-fn may_be_special(taps: &[Lanes; 8]) -> bool {
+pub(super) fn may_be_special(taps: &[Lanes; 8]) -> bool {
     let pairs = each!(i in 4 => taps[2 * i].float_add(taps[2 * i + 1]));
     let sum = pairs[0].float_add(pairs[1]).float_add(pairs[2].float_add(pairs[3]));
     // As integers, -0 and the tiny negative floats are the least of all.
@@ -100,16 +100,16 @@ fn with_specials(taps: &[Lanes; 8], nan: u32, blended: Lanes) -> Lanes {
 }
 
 /// One z layer's taps, cut to whole multiples of `2^(exponent - kept_bits)`.
-struct Layer {
+pub(super) struct Layer {
     /// Biased, as in an f32.
-    exponent: Lanes,
-    largest: Lanes,
-    cut: [Lanes; 4],
+    pub exponent: Lanes,
+    pub largest: Lanes,
+    pub cut: [Lanes; 4],
 }
 
 impl Layer {
     #[inline(always)]
-    fn new(taps: &[Lanes], weights: &[Lanes; 4], least_exponent: i32, kept_bits: i32) -> Self {
+    pub fn new(taps: &[Lanes], weights: &[Lanes; 4], least_exponent: i32, kept_bits: i32) -> Self {
         let weighted = each!(i in 4 => taps[i].if_positive(weights[i]));
         let magnitudes = each!(i in 4 => weighted[i] & MAGNITUDE);
         let largest = magnitudes[0].max(magnitudes[1]).max(magnitudes[2].max(magnitudes[3]));
@@ -143,7 +143,7 @@ fn blend_halves(taps: [Lanes; 8], fractions: [Lanes; 3]) -> Lanes {
 }
 
 /// Below 2^-88 a scale factor or the result could leave the range of normal floats.
-const LEAST_SINGLE_EXPONENT: i32 = -88;
+pub(super) const LEAST_SINGLE_EXPONENT: i32 = -88;
 
 /// One vector's chain of steps is too long for the processor to overlap with the next, so a run takes two passes.
 #[inline(always)]
@@ -176,10 +176,10 @@ fn blend_single_run(setup: &Setup, out: &mut [Lanes], sample: impl Fn(usize) -> 
 
 /// Each layer's sum is `above * 2^13 + below`, in units of `2^(exponent - 35)`.
 #[derive(Clone, Copy)]
-struct LayerSums {
-    above: [Lanes; 2],
-    below: [Lanes; 2],
-    exponent: [Lanes; 2],
+pub(super) struct LayerSums {
+    pub above: [Lanes; 2],
+    pub below: [Lanes; 2],
+    pub exponent: [Lanes; 2],
 }
 
 impl LayerSums {
@@ -201,7 +201,7 @@ impl LayerSums {
     }
 
     #[inline(always)]
-    fn total(&self) -> Lanes {
+    pub fn total(&self) -> Lanes {
         let top = top_exponent(self.exponent[0], self.exponent[1]);
         // The total has 40 bits, in units of 2^(top - 38), and is held as high * 2^16 + low.
         let (mut high, mut low) = (Lanes::from(0), Lanes::from(0));

@@ -97,6 +97,8 @@ methods! {
     fn shift_in_zeros(count: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm256_srlv_epi32(x, int(count)));
     /// Multiplies the low 16 bits, signed, by numbers from 0 to 32767. It is quicker than `*`.
     fn times_small(other: Lanes) -> Lanes = |x| Lanes(_mm256_madd_epi16(x, other.0));
+    /// Multiplies both signed 16-bit halves by the other's, and adds the two products.
+    fn dot_halves(other: Lanes) -> Lanes = |x| Lanes(_mm256_madd_epi16(x, other.0));
     fn to_float() -> Lanes = |x| bits(_mm256_cvtepi32_ps(x));
     fn truncate() -> Lanes = |x| Lanes(_mm256_cvttps_epi32(float(Lanes(x))));
     fn floor() -> Lanes = |x| bits(_mm256_floor_ps(float(Lanes(x))));

@@ -5,6 +5,7 @@
 
 mod blend;
 mod lanes;
+mod prepared;
 mod scattered;
 mod separable;
 

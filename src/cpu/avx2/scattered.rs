@@ -2,7 +2,7 @@
 
 use super::blend::{blend_run, each};
 use super::lanes::Lanes;
-use super::{RUN, Raw, VECTORS, store_channel};
+use super::{Raw, VECTORS, store_channel};
 use crate::cpu::{Addressing, Model, blend, prefetch};
 use crate::grid::Lattice;
 use crate::texture::{AddressMode, Filter};
@@ -92,7 +92,7 @@ impl Scratch {
     }
 }
 
-/// Fills a patch of one slice: `size` samples across and down, at most [`RUN`] in all, from the lattice's sample at
+/// Fills a patch of one slice: `size` samples across and down, at most [`super::RUN`] in all, from the lattice's sample at
 /// `corner`. `out` starts at that sample, and has rows of the lattice's whole width.
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn fetch<T: Raw>(

@@ -2,11 +2,12 @@
 
 use super::blend::{blend_run, each};
 use super::lanes::Lanes;
+use super::prepared::{PreparedLayer, PreparedWeights};
 use super::{RUN, Raw, VECTORS, store_channel};
 use crate::cpu::tiles::Tile;
 use crate::cpu::{Landing, Model, blend};
-use crate::texture::Filter;
-use crate::volume::PerAxis;
+use crate::texture::{Filter, Setup};
+use crate::volume::{DataType, PerAxis};
 
 pub(super) const TILE_ROWS: usize = 16;
 
@@ -21,13 +22,25 @@ struct TapRow {
     taps: [[Lanes; VECTORS]; 2],
 }
 
+/// The same for the two rows of one layer, cut for blending.
+#[derive(Clone)]
+struct LayerRow {
+    /// The lower row's tag, and whether the upper row is live.
+    tag: Option<((i64, i64), usize)>,
+    layers: [Option<PreparedLayer>; VECTORS],
+}
+
 pub(super) struct Scratch {
     rows: Vec<TapRow>,
+    layers: Vec<LayerRow>,
 }
 
 impl Scratch {
     pub fn new() -> Self {
-        Self { rows: vec![TapRow { tag: None, taps: [[Lanes::from(0); VECTORS]; 2] }; 2 * ROW_SLOTS] }
+        Self {
+            rows: vec![TapRow { tag: None, taps: [[Lanes::from(0); VECTORS]; 2] }; 2 * ROW_SLOTS],
+            layers: vec![LayerRow { tag: None, layers: [None; VECTORS] }; 2 * ROW_SLOTS],
+        }
     }
 }
 
@@ -57,6 +70,7 @@ pub(super) fn fetch<T: Raw>(
         }
         for channel in 0..channels {
             scratch.rows.iter_mut().for_each(|row| row.tag = None);
+            scratch.layers.iter_mut().for_each(|row| row.tag = None);
             tile.for_each_row(|y, z, out| {
                 let (y, z) = (&landings.y[y], &landings.z[z]);
                 let slots = [0, 1, 2, 3].map(|row| {
@@ -84,10 +98,27 @@ pub(super) fn fetch<T: Raw>(
                         *result = blend::read_point(model.setup, raw);
                     }
                 } else {
-                    let (b, c) = (Lanes::from(y.fraction()), Lanes::from(z.fraction()));
-                    blend_run(model.setup, results, |i| {
-                        (each!(tap in 8 => rows[tap >> 1][tap & 1][i]), [fractions[i], b, c])
-                    });
+                    let (b, c) = (y.fraction(), z.fraction());
+                    let sample =
+                        |i: usize| (each!(tap in 8 => rows[tap >> 1][tap & 1][i]), [fractions[i], b.into(), c.into()]);
+                    if model.setup.format == DataType::F32 {
+                        for row in [0, 2] {
+                            let (held, tag) = (
+                                &mut scratch.layers[slots[row]],
+                                scratch.rows[slots[row]].tag.map(|tag| (tag, upper_side(y))),
+                            );
+                            if std::mem::replace(&mut held.tag, tag) != tag {
+                                for i in 0..results.len() {
+                                    held.layers[i] =
+                                        PreparedLayer::new(each!(tap in 4 => rows[row + (tap >> 1)][tap & 1][i]));
+                                }
+                            }
+                        }
+                        let layers = [&scratch.layers[slots[0]].layers, &scratch.layers[slots[2]].layers];
+                        blend_prepared(model.setup, layers, &fractions, [b, c], results, sample);
+                    } else {
+                        blend_run(model.setup, results, sample);
+                    }
                 }
                 store_channel(
                     bytemuck::cast_slice(results),
@@ -97,5 +128,38 @@ pub(super) fn fetch<T: Raw>(
                 );
             });
         }
+    }
+}
+
+/// Blends prepared layers where it can, and leaves the other vectors to the general path.
+#[inline(always)]
+fn blend_prepared(
+    setup: &Setup,
+    layers: [&[Option<PreparedLayer>; VECTORS]; 2],
+    fractions: &[Lanes; VECTORS],
+    [b, c]: [i32; 2],
+    results: &mut [Lanes],
+    sample: impl Fn(usize) -> ([Lanes; 8], [Lanes; 3]),
+) {
+    let (mut left_over, mut count) = ([0; VECTORS], 0);
+    for (i, result) in results.iter_mut().enumerate() {
+        if let (Some(lower), Some(upper)) = (&layers[0][i], &layers[1][i])
+            && let Some(weights) = PreparedWeights::new(fractions[i], b, c)
+        {
+            *result = weights.blend([lower, upper]);
+        } else {
+            left_over[count] = i;
+            count += 1;
+        }
+    }
+    if count > 0 {
+        let mut blended = [Lanes::from(0); VECTORS];
+        blend_run(
+            setup,
+            &mut blended[..count],
+            #[inline(always)]
+            |i| sample(left_over[i]),
+        );
+        left_over[..count].iter().zip(blended).for_each(|(&i, blended)| results[i] = blended);
     }
 }

@@ -29,21 +29,38 @@ impl<T: Real> Table<T> {
 
     #[inline(always)]
     fn blend_row(&self, row: &[T], out: &mut [T]) {
-        #[inline(always)]
-        fn with_taps<T: Real>(table: &Table<T>, taps: usize, row: &[T], out: &mut [T]) {
-            for ((out, &first), weights) in out.iter_mut().zip(&table.first).zip(table.weights.chunks_exact(taps)) {
+        match self.taps {
+            2 => self.blend_row_by::<2>(row, out),
+            4 => self.blend_row_by::<4>(row, out),
+            _ => {
+                for (sample, out) in out.iter_mut().enumerate() {
+                    *out = self.live_taps(sample).fold(
+                        empty_sum(),
+                        #[inline(always)]
+                        |sum, (i, weight)| weight.fused(row[i], sum),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Copying the taps side by side first lets the sums vectorize.
+    #[inline(always)]
+    fn blend_row_by<const TAPS: usize>(&self, row: &[T], out: &mut [T]) {
+        const RUN: usize = 128;
+        let mut copied = [[empty_sum(); TAPS]; RUN];
+        let runs = self.first.chunks(RUN).zip(self.weights.as_chunks::<TAPS>().0.chunks(RUN));
+        for (out, (firsts, weights)) in out.chunks_mut(RUN).zip(runs) {
+            for (taps, &first) in copied.iter_mut().zip(firsts) {
+                taps.copy_from_slice(&row[first..first + TAPS]);
+            }
+            for ((out, taps), weights) in out.iter_mut().zip(&copied).zip(weights) {
                 let mut sum = empty_sum();
-                for (&value, &weight) in row[first..][..taps].iter().zip(weights) {
+                for (&value, &weight) in taps.iter().zip(weights) {
                     sum = add_tap(sum, weight, value);
                 }
                 *out = sum;
             }
-        }
-        // A constant count lets the usual cases unroll.
-        match self.taps {
-            2 => with_taps(self, 2, row, out),
-            4 => with_taps(self, 4, row, out),
-            taps => with_taps(self, taps, row, out),
         }
     }
 }
