@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::cuda::{self, DeviceInfo};
-use crate::grid::{Lattice, Stencil};
+use crate::grid::{Hit, Lattice, Rays, Stencil};
 use crate::texture::{Limits, Setup};
 use crate::volume::{Buffer, Header, PerAxis, Volume};
 use crate::{Error, Result, cpu};
@@ -176,6 +176,15 @@ impl LoadedTexels {
             _ if out.is_empty() => {}
             Self::Cpu(texels) => cpu::fetch(texels, setup, lattice, out),
             Self::Cuda(array) => array.fetch(setup, lattice, out)?,
+        }
+        Ok(())
+    }
+
+    /// Writes what the ray of each pixel finds.
+    pub fn march(&self, setup: &Setup, rays: &Rays, out: &mut [Hit]) -> Result<()> {
+        match self {
+            Self::Cpu(texels) => cpu::march(texels, setup, rays, out),
+            Self::Cuda(array) => array.march(setup, rays, out)?,
         }
         Ok(())
     }

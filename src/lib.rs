@@ -50,6 +50,7 @@ mod grid;
 mod gui;
 mod inspect;
 mod named;
+mod options;
 mod present;
 mod resample;
 mod texture;
@@ -66,8 +67,8 @@ pub use examples::{Example, Scene};
 pub use formats::{AxisOrder, Endian, RawLayout};
 pub use grid::{Align, Grid};
 pub use inspect::{
-    Combination, Comparison, Finding, HostTexel, Layer, Plane, Probe, Readback, Remedy, Severity, Slice, Texture,
-    Totals, Verdict, Verification, Viewport, WorstSample, verify,
+    Combination, Comparison, Cut, Finding, HostTexel, Layer, Plane, Probe, Projection, RayMode, RayOptions, Readback,
+    Remedy, Severity, Slice, Texture, Totals, Verdict, Verification, Viewport, WorstSample, verify,
 };
 pub use present::code::{DUMP_HEADER, Language};
 pub use resample::{Export, Method, OutputType, Progress, ResampleOptions, Written, resample};
@@ -88,14 +89,31 @@ struct Launch {
     open: OpenOptions,
     frame: usize,
     texture: TextureOptions,
-    backend: BackendChoice,
+    /// The texture options as they were given, which also override a workspace's.
+    given: options::Texture,
 }
+
+/// What the commands can ask of the window, which they know no other way.
+#[derive(Clone, Copy)]
+struct Window {
+    open: fn(Launch) -> anyhow::Result<()>,
+    /// On a cube with the given side.
+    bench: fn(&BackendChoice, usize, inspect::bench::Report) -> Result<()>,
+}
+
+#[cfg(feature = "gui")]
+const WINDOW: Option<Window> = Some(Window { open: gui::run, bench: gui::bench });
+#[cfg(not(feature = "gui"))]
+const WINDOW: Option<Window> = None;
 
 /// The `texelscope` executable. It is not part of the library's API.
 #[doc(hidden)]
 pub fn executable() -> std::process::ExitCode {
-    #[cfg(feature = "gui")]
-    return cli::run(gui::run);
-    #[cfg(not(feature = "gui"))]
-    cli::run(|_| anyhow::bail!("this build has no window. Use a command (see --help), or build with the gui feature"))
+    cli::run(std::env::args_os(), WINDOW)
+}
+
+/// Lets the window's tests run the commands that it copies.
+#[cfg(all(test, feature = "gui"))]
+fn run_command(words: Vec<String>) -> std::process::ExitCode {
+    cli::run(words.into_iter().map(Into::into), None)
 }

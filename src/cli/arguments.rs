@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-pub(super) use super::options::{BackendArgument, Input, Texture};
-use crate::present::colour::ColourMap;
+pub(super) use crate::options::{BackendArgument, Input, Texture};
+
 use crate::present::parse;
-use crate::present::picture::View;
-use crate::{Align, Axis, Coordinate, CoordinateMap, Example, GotAs, Grid, Method, OutputType, PerAxis, Plane, Size};
+
+use crate::{Align, Axis, Coordinate, CoordinateMap, Example, GotAs, Grid, Method, OutputType, PerAxis, Size};
 
 /// Inspect and resample CUDA 3D textures, with the GPU's exact bits on any machine (measured on Hopper only).
 ///
@@ -37,8 +37,8 @@ pub(super) enum Command {
     Sample(Sample),
     /// Find the set-up that gives the values that your kernel printed
     Diagnose(Diagnose),
-    /// Write one slice as a PNG
-    Slice(Slice),
+    /// Write a slice, a mosaic or a 3D view as a PNG
+    Slice(Box<super::slice::Slice>),
     /// Resample a volume onto another grid, or convert it
     Resample(Box<Resample>),
     /// Compare two volumes value by value, or add or subtract them
@@ -153,46 +153,6 @@ pub(super) struct Diagnose {
 }
 
 #[derive(Args)]
-pub(super) struct Slice {
-    /// The volume
-    pub file: PathBuf,
-    /// The picture to write
-    #[arg(short, long, value_name = "OUT.png")]
-    pub output: PathBuf,
-    /// Replace the output if it exists
-    #[arg(long)]
-    pub force: bool,
-    /// xy, xz or yz
-    #[arg(long, default_value = "xy")]
-    pub plane: Plane,
-    /// Which slice, from 0; it may be fractional, or beyond the volume [default: the middle one]
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = parse::number::<f64>)]
-    pub index: Option<f64>,
-    /// host, texture, split or difference
-    #[arg(long, default_value = "split")]
-    pub view: View,
-    /// Pixels for each texel
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
-    pub zoom: u32,
-    /// Texels to show beyond each edge
-    #[arg(long, value_name = "N", default_value = "0")]
-    pub margin: u32,
-    /// gray, viridis, magma, turbo or diverging [default: gray, or diverging for a difference]
-    #[arg(long, value_name = "MAP")]
-    pub map: Option<ColourMap>,
-    /// The values at the ends of the map [default: the slice's least and greatest]
-    #[arg(long, value_name = "LOW,HIGH", value_parser = parse::range, allow_hyphen_values = true)]
-    pub range: Option<[f64; 2]>,
-    /// The one channel to show [default: 0, or RGB with 3 or 4 channels]
-    #[arg(long, value_name = "CHANNEL")]
-    pub show: Option<usize>,
-    #[command(flatten)]
-    pub input: Input,
-    #[command(flatten)]
-    pub texture: Texture,
-}
-
-#[derive(Args)]
 pub(super) struct Resample {
     /// The volume
     pub file: PathBuf,
@@ -277,6 +237,9 @@ pub(super) struct Bench {
     /// The side of the CPU's cube; the GPU's is twice as long
     #[arg(long, value_name = "N", default_value = "256", value_parser = clap::value_parser!(u16).range(8..=512))]
     pub side: u16,
+    /// Time the window instead, on the GPU's cube, without showing it
+    #[arg(long)]
+    pub window: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

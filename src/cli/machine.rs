@@ -11,7 +11,7 @@ use crate::backend::MEASURED_ON;
 use crate::formats::Output;
 use crate::inspect::bench::{self, Timing};
 use crate::present::numbers::{byte_size, rounded};
-use crate::{Backend, DeviceInfo, Limits, Verification};
+use crate::{Backend, DeviceInfo, Limits, Verification, Window};
 
 pub(super) fn devices(arguments: Devices) -> anyhow::Result<()> {
     let cards = Backend::devices();
@@ -87,7 +87,7 @@ fn report(arguments: &Verify, backend: &Backend, found: &Verification) -> anyhow
     Ok(ExitCode::FAILURE)
 }
 
-pub(super) fn bench(arguments: Bench) -> anyhow::Result<()> {
+pub(super) fn bench(arguments: Bench, window: impl FnOnce() -> anyhow::Result<Window>) -> anyhow::Result<()> {
     let backend = Backend::new(&arguments.backend.choice)?;
     terminal::tell("backend", &backend);
     let (side, mut seconds) = (usize::from(arguments.side), serde_json::Map::new());
@@ -102,10 +102,14 @@ pub(super) fn bench(arguments: Bench) -> anyhow::Result<()> {
         }
         seconds.insert(id, json!(time));
     };
-    if let Some(device) = backend.engines()[0].device() {
-        bench::on_gpu(device, 2 * side, &mut report)?;
+    if arguments.window {
+        (window()?.bench)(&arguments.backend.choice, 2 * side, &mut report)?;
+    } else {
+        if let Some(device) = backend.engines()[0].device() {
+            bench::on_gpu(device, 2 * side, &mut report)?;
+        }
+        bench::on_cpu(side, &mut report)?;
     }
-    bench::on_cpu(side, &mut report)?;
     if arguments.json {
         let device = backend.device().map(|card| &card.name);
         terminal::print_json(

@@ -6,7 +6,7 @@ mod compare;
 mod diagnose;
 mod info;
 mod machine;
-mod options;
+
 mod resample;
 mod sample;
 mod slice;
@@ -22,24 +22,31 @@ use clap::Parser;
 use subject::Subject;
 
 use crate::inspect::findings;
-use crate::{Backend, Dataset, Launch};
+use crate::{Backend, Dataset, Launch, Window};
 
-/// Runs the command line. With no command, it hands its arguments to `open_window`.
-pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> ExitCode {
-    let Arguments { command, file, example, input, texture } = Arguments::parse();
+/// Runs a command line. With no command, it opens the window.
+pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: Option<Window>) -> ExitCode {
+    let window = || {
+        window.ok_or_else(|| {
+            anyhow::anyhow!("this build has no window. Use another command, or build with the gui feature")
+        })
+    };
+    let Arguments { command, file, example, input, texture } = Arguments::parse_from(words);
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
         Some(Command::Info(arguments)) => info::run(arguments),
         Some(Command::Sample(arguments)) => succeed(sample::run(arguments)),
         Some(Command::Diagnose(arguments)) => diagnose::run(arguments),
-        Some(Command::Slice(arguments)) => succeed(slice::run(arguments)),
+        Some(Command::Slice(arguments)) => succeed(slice::run(*arguments)),
         Some(Command::Resample(arguments)) => succeed(resample::run(*arguments)),
         Some(Command::Compare(arguments)) => compare::run(arguments),
         Some(Command::Code(arguments)) => succeed(code::run(arguments)),
         Some(Command::Verify(arguments)) => machine::verify(arguments),
-        Some(Command::Bench(arguments)) => succeed(machine::bench(arguments)),
+        Some(Command::Bench(arguments)) => succeed(machine::bench(arguments, window)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
-        None => succeed(launch(FileOrExample { file, example }, &input, &texture).and_then(open_window)),
+        None => succeed(
+            launch(FileOrExample { file, example }, &input, &texture).and_then(|launch| (window()?.open)(launch)),
+        ),
     };
     result.unwrap_or_else(|error| {
         if terminal::is_closed_pipe(&error) {
@@ -61,7 +68,7 @@ fn launch(volume: FileOrExample, input: &Input, texture: &arguments::Texture) ->
         open: subject.open_options(input),
         frame: input.frame.unwrap_or(0),
         texture: texture.over(subject.scene().map(|scene| scene.texture).or(dump.map(|dump| dump.options))),
-        backend: texture.backend.choice.clone(),
+        given: texture.clone(),
     })
 }
 

@@ -1,52 +1,253 @@
 //! `texelscope slice`.
 
-use super::arguments;
+use std::path::PathBuf;
+
+use clap::Args;
+use image::RgbaImage;
+
+use super::arguments::{Input, Texture};
 use super::{open, terminal, with_backend};
 use crate::inspect::findings;
-use crate::present::colour::{Palette, Shown};
+use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::numbers::computed;
-use crate::present::picture::{self, Pane};
-use crate::{Error, Slice, Viewport};
+use crate::present::parse;
+use crate::present::picture::{self, Pane, SecondSampler, View};
+use crate::{
+    AddressMode, Backend, Cut, Dataset, Error, Filter, Header, PerAxis, Plane, RayMode, RayOptions, Result,
+    TextureOptions, Viewport,
+};
 
-pub(super) fn run(arguments: arguments::Slice) -> anyhow::Result<()> {
+#[derive(Args)]
+pub(super) struct Slice {
+    /// The volume
+    file: PathBuf,
+    /// The picture to write
+    #[arg(short, long, value_name = "OUT.png")]
+    output: PathBuf,
+    /// Replace the output if it exists
+    #[arg(long)]
+    force: bool,
+    /// host, texture, split, difference or samplers
+    #[arg(long, default_value = "split")]
+    view: View,
+    /// The second sampler's filter, under --view samplers [default: the first's]
+    #[arg(long, value_name = "FILTER")]
+    second_filter: Option<Filter>,
+    /// Its address mode [default: the first's]
+    #[arg(long, value_name = "MODE")]
+    second_address: Option<AddressMode>,
+    /// Draw the whole volume by marching rays through the texture: maximum or shaded
+    #[arg(long, value_name = "KIND", conflicts_with = "mosaic")]
+    project: Option<RayMode>,
+    /// How solid a shaded volume is, from 0 to 1 [default: 0.6]
+    #[arg(long, value_name = "F", requires = "project")]
+    opacity: Option<f64>,
+    #[command(flatten)]
+    place: Place,
+    #[command(flatten)]
+    colours: Colours,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    texture: Texture,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Place")]
+struct Place {
+    /// xy, xz or yz
+    #[arg(long, default_value = "xy")]
+    plane: Plane,
+    /// Which slice, from 0; it may be fractional, or beyond the volume [default: the middle one]
+    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = parse::number::<f64>)]
+    index: Option<f64>,
+    /// Turn the plane by these degrees about the axes that run across, down and through it
+    #[arg(long, value_name = "A,D,T", allow_hyphen_values = true, value_parser = finite::<3>)]
+    oblique: Option<[f64; 3]>,
+    /// Lay out every slice, with this many in a row
+    #[arg(long, value_name = "COLUMNS", conflicts_with = "oblique", value_parser = clap::value_parser!(u32).range(1..))]
+    mosaic: Option<u32>,
+    /// Draw texels as long as their spacing says
+    #[arg(long)]
+    true_proportions: bool,
+    /// Pixels for each texel
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
+    zoom: u32,
+    /// Texels to show beyond each edge
+    #[arg(long, value_name = "N", default_value = "0")]
+    margin: u32,
+    /// In place of --zoom and --margin: the picture's top left corner, in texels
+    #[arg(long, value_name = "U,V", allow_hyphen_values = true, value_parser = finite::<2>, requires = "step", conflicts_with_all = ["zoom", "margin"])]
+    corner: Option<[f64; 2]>,
+    /// With it, the size of a pixel, in texels
+    #[arg(long, value_name = "DU,DV", allow_hyphen_values = true, value_parser = finite::<2>, requires = "pixels")]
+    step: Option<[f64; 2]>,
+    /// And the number of pixels
+    #[arg(long, value_name = "W,H", value_parser = several::<usize, 2>, requires = "corner")]
+    pixels: Option<[usize; 2]>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Colours")]
+struct Colours {
+    /// gray, viridis, magma, turbo, diverging or labels [default: gray, or diverging for a difference]
+    #[arg(long, value_name = "MAP")]
+    map: Option<ColourMap>,
+    /// The values at the ends of the map [default: the least and greatest in the picture]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = parse::range, allow_hyphen_values = true)]
+    range: Option<[f64; 2]>,
+    /// Spread the map on a log scale
+    #[arg(long)]
+    log: bool,
+    /// The one channel to show, or rgb [default: 0, or rgb with 3 or 4 channels]
+    #[arg(long, value_name = "CHANNEL")]
+    show: Option<Shown>,
+}
+
+fn several<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N]> {
+    let wrong_count = |_| Error::invalid(format!("{N} values are needed"), "Put commas between them");
+    parse::numbers(text)?.try_into().map_err(wrong_count)
+}
+
+fn finite<const N: usize>(text: &str) -> Result<[f64; N]> {
+    let finite = Some(several::<f64, N>(text)?).filter(|values| values.iter().all(|value| value.is_finite()));
+    finite.ok_or_else(|| Error::invalid("a value is not finite", "Give ordinary numbers"))
+}
+
+impl Place {
+    fn viewport(&self, header: &Header) -> Viewport {
+        let [across, down, through] = self.plane.axes();
+        let proportions = if self.true_proportions { picture::proportions(header) } else { PerAxis::splat(1.0) };
+        let (cut, aspect) = match (self.oblique, self.mosaic) {
+            (Some(degrees), _) => (Cut::Oblique { degrees, proportions }, 1.0),
+            (_, Some(columns)) => (Cut::Mosaic { columns: columns as usize }, proportions[down] / proportions[across]),
+            _ => (Cut::Straight, proportions[down] / proportions[across]),
+        };
+        let whole =
+            Viewport::of_cut(header.size, self.plane, cut, self.index.unwrap_or((header.size[through] / 2) as f64));
+        let (zooms, margin) = ([1.0, aspect].map(|stretch| stretch * f64::from(self.zoom)), f64::from(self.margin));
+        let pixels = [0, 1].map(|side| ((whole.pixels[side] as f64 + 2.0 * margin) * zooms[side]).ceil() as usize);
+        Viewport {
+            corner: self.corner.unwrap_or(whole.corner.map(|start| start - margin)),
+            step: self.step.unwrap_or(zooms.map(f64::recip)),
+            pixels: self.pixels.unwrap_or(pixels),
+            ..whole
+        }
+    }
+}
+
+impl Colours {
+    fn over(&self, usual: Palette) -> Palette {
+        Palette {
+            map: self.map.unwrap_or(usual.map),
+            range: self.range.unwrap_or(usual.range),
+            is_log: self.log,
+            ..usual
+        }
+    }
+}
+
+/// What both kinds of picture are made from.
+struct Job<'a> {
+    arguments: &'a Slice,
+    backend: Backend,
+    dataset: &'a Dataset,
+    viewport: Viewport,
+    shown: Shown,
+    /// The first sampler's, and the second's.
+    options: [TextureOptions; 2],
+}
+
+impl Job<'_> {
+    fn frame(&self) -> usize {
+        self.arguments.input.frame.unwrap_or(0)
+    }
+
+    fn slices(&self) -> Result<(Vec<RgbaImage>, Palette)> {
+        let read = |options| crate::Slice::read(&self.backend, self.dataset, self.frame(), options, self.viewport);
+        let ((slice, notes), panes) = (read(&self.options[0])?, self.arguments.view.panes());
+        terminal::note_all(notes);
+        let range = [Pane::Host, Pane::Texture].iter().find_map(|pane| pane.range(&slice, self.shown.channels()));
+        let palette = self
+            .arguments
+            .colours
+            .over(panes[0].palette(&slice, Palette::gray(self.shown, range.unwrap_or([0.0, 1.0]))));
+        let paint = |pane: &Pane| match pane {
+            Pane::Second => Ok(pane.paint(&read(&self.options[1])?.0, palette)),
+            _ => Ok(pane.paint(&slice, palette)),
+        };
+        Ok((panes.iter().map(paint).collect::<Result<_>>()?, palette))
+    }
+
+    fn projections(&self, mode: RayMode) -> Result<(Vec<RgbaImage>, Palette)> {
+        let volume = self.dataset.read_frame(self.frame())?;
+        let texture = crate::Texture::new(&self.backend, &volume, &self.options[0])?;
+        terminal::note_all(texture.notes());
+        let range = crate::Statistics::of(&volume, 0)?.physical.unwrap_or([0.0, 1.0]);
+        let palette = self.arguments.colours.over(Palette::gray(self.shown, range));
+        let rays = picture::ray_options(mode, self.arguments.opacity.unwrap_or(RayOptions::default().opacity), palette);
+        let paint = |options| {
+            let colours =
+                picture::paint_projection(&texture.with_options(options)?.project(&self.viewport, &rays)?, palette);
+            let mut image = RgbaImage::new(self.viewport.pixels[0] as u32, self.viewport.pixels[1] as u32);
+            image.copy_from_slice(colours.as_flattened());
+            Ok(image)
+        };
+        let samplers = &self.options[..self.arguments.view.projected_panes().len()];
+        Ok((samplers.iter().map(paint).collect::<Result<_>>()?, palette))
+    }
+}
+
+pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
     let dataset = open(&arguments.file, &arguments.input)?;
-    let (header, options) = (dataset.header(), arguments.texture.over(dataset.texture_options()));
-    let setup = options.resolve(header).map_err(|error| dataset.blame(error))?;
-    let shown = arguments.show.map_or(Shown::usual(header.channels), Shown::Channel);
-    if arguments.show.is_some_and(|channel| channel >= header.channels.max(setup.channels)) {
+    let (header, first) = (dataset.header(), arguments.texture.over(dataset.texture_options()));
+    let setup = first.resolve(header).map_err(|error| dataset.blame(error))?;
+    let shown = arguments.colours.show.unwrap_or(Shown::usual(header.channels));
+    if shown.channels().start >= header.channels.max(setup.channels) {
         let fix = format!("Channels count from 0, and the last is {}", header.channels - 1);
         return Err(dataset.blame(Error::invalid("there is no such channel to show", fix)).into());
     }
+    let second = SecondSampler { filter: arguments.second_filter, address: arguments.second_address };
+    if second != SecondSampler::default() && arguments.view != View::Samplers {
+        return Err(Error::invalid("this view has no second sampler", "Add --view samplers").into());
+    }
+    let viewport = arguments.place.viewport(header);
+    let what = match (arguments.project, viewport.cut) {
+        (Some(mode), _) => format!("a {mode} projection"),
+        (None, Cut::Straight) => {
+            straight_slice(&viewport, header, arguments.view).map_err(|error| dataset.blame(error))?
+        }
+        (None, Cut::Mosaic { .. }) => format!("{} as a mosaic", arguments.view),
+        (None, _) => format!("{} on an oblique plane", arguments.view),
+    };
 
-    let through = arguments.plane.axes()[2];
-    let (length, panes) = (header.size[through], arguments.view.panes());
-    let index = arguments.index.unwrap_or((length / 2) as f64);
-    if !(0.0..length as f64).contains(&(index + 0.5)) {
-        let cause = format!("slice {index} is beyond the volume, whose {through} runs from 0 to {}", length - 1);
-        if !panes.contains(&Pane::Texture) {
-            return Err(dataset.blame(Error::invalid(cause, "Choose one within it, or use --view texture")).into());
+    let (backend, ()) = with_backend(&arguments.texture.backend, || Ok(()))?;
+    let options = [first, second.options(&first, header)];
+    let job = Job { arguments: &arguments, backend, dataset: &dataset, viewport, shown, options };
+    let (pictures, palette) = arguments.project.map_or_else(|| job.slices(), |mode| job.projections(mode))?;
+    let mut notes: Vec<_> = options
+        .iter()
+        .flat_map(|options| findings::of_setup(&options.with_defaults(header)))
+        .map(|finding| finding.message)
+        .collect();
+    notes.sort();
+    notes.dedup();
+    terminal::note_all(notes);
+    picture::save_png(&picture::side_by_side(&pictures), &arguments.output, arguments.force)?;
+    let range = palette.range.map(computed).join(" to ");
+    Ok(terminal::print(format!("wrote {}: {what}, from {range}", arguments.output.display()))?)
+}
+
+/// Describes it, and refuses one that would show nothing.
+fn straight_slice(viewport: &Viewport, header: &Header, view: View) -> Result<String> {
+    let (through, index) = (viewport.plane.axes()[2], viewport.depth - 0.5);
+    if !(0.0..header.size[through] as f64).contains(&viewport.depth) {
+        let cause =
+            format!("slice {index} is beyond the volume, whose {through} runs from 0 to {}", header.size[through] - 1);
+        if !view.panes().contains(&Pane::Texture) {
+            return Err(Error::invalid(cause, "Choose one within it, or use --view texture"));
         }
         terminal::tell("note", format!("{cause}, so only the texture has values there"));
     }
-    let (zoom, margin) = (arguments.zoom as usize, arguments.margin as usize);
-    let mut viewport = Viewport::whole(header.size, arguments.plane, index);
-    viewport.pixels = viewport.pixels.map(|texels| (texels + 2 * margin).saturating_mul(zoom));
-    (viewport.corner, viewport.step) = ([-(margin as f64); 2], [1.0 / zoom as f64; 2]);
-
-    let (backend, ()) = with_backend(&arguments.texture.backend, || Ok(()))?;
-    let (slice, notes) = Slice::read(&backend, &dataset, arguments.input.frame.unwrap_or(0), &options, viewport)?;
-    terminal::note_all(notes.into_iter().chain(findings::of_setup(&setup).into_iter().map(|finding| finding.message)));
-    let range =
-        [Pane::Host, Pane::Texture].iter().find_map(|pane| pane.range(&slice, shown.channels())).unwrap_or([0.0, 1.0]);
-    let usual = panes[0].palette(&slice, Palette { map: Default::default(), shown, range });
-    let palette =
-        Palette { map: arguments.map.unwrap_or(usual.map), range: arguments.range.unwrap_or(usual.range), shown };
-    let pictures: Vec<_> = panes.iter().map(|pane| pane.paint(&slice, palette)).collect();
-    picture::save_png(&picture::side_by_side(&pictures), &arguments.output, arguments.force)?;
-    let range = palette.range.map(computed).join(" to ");
-    Ok(terminal::print(format!(
-        "wrote {}: {} at {through} index {index}, from {range}",
-        arguments.output.display(),
-        arguments.view
-    ))?)
+    Ok(format!("{view} at {through} index {}", crate::present::numbers::rounded(index, 12)))
 }

@@ -4,6 +4,7 @@ mod address;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 pub(crate) mod blend;
+mod march;
 mod model;
 pub(crate) mod precise;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod tiles;
 use rayon::prelude::*;
 
 pub(crate) use address::{Addressing, Landing};
+pub(crate) use march::march;
 pub(crate) use model::{Model, tap_index};
 
 use crate::grid::Lattice;

@@ -18,6 +18,7 @@ pub(super) enum Module {
     Prefilter,
     Bench,
     Reduce,
+    March,
 }
 
 impl Module {
@@ -28,6 +29,7 @@ impl Module {
             Self::Prefilter => include_str!("../../kernels/prefilter.ptx"),
             Self::Bench => include_str!("../../kernels/bench.ptx"),
             Self::Reduce => include_str!("../../kernels/reduce.ptx"),
+            Self::March => include_str!("../../kernels/march.ptx"),
         }
     }
 }
@@ -83,6 +85,9 @@ impl<T> During<T> for std::result::Result<T, DriverError> {
     }
 }
 
+/// That of the embedded PTX.
+const OLDEST_CUDA: i32 = 11_080;
+
 /// The number of cards, which is at least 1.
 pub(crate) fn device_count() -> Result<usize> {
     let absent = |cause: &str| Error::Cuda {
@@ -92,6 +97,13 @@ pub(crate) fn device_count() -> Result<usize> {
     // SAFETY: it only loads the driver's library. Every other call panics without one, so this comes first.
     if !unsafe { sys::is_culib_present() } {
         return Err(absent("no NVIDIA driver is installed"));
+    }
+    let mut version = 0;
+    // SAFETY: the pointer is to a live local. An old driver lacks later functions, and a call to one would panic.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result().during("name its version")?;
+    if version < OLDEST_CUDA {
+        let cause = format!("the NVIDIA driver is too old: it runs CUDA {}.{}", version / 1000, version % 1000 / 10);
+        return Err(Error::Cuda { cause, fix: "Install driver 520 (CUDA 11.8) or later, or use --backend cpu".into() });
     }
     match CudaContext::device_count().during("start")? {
         0 => Err(absent("the NVIDIA driver sees no card")),
@@ -111,7 +123,7 @@ impl Device {
         unsafe { context.disable_event_tracking() };
         let info = describe(&context).during("describe the card")?;
         let device = Self { info, context, modules: Mutex::default() };
-        // A driver that is too old shows here, while `auto` can still choose the CPU.
+        // A card that is too old shows here, while `auto` can still choose the CPU.
         device.function(Module::Texture, "fetch_points_1")?;
         Ok(Arc::new(device))
     }

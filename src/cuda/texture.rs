@@ -8,9 +8,9 @@ use cudarc::driver::sys;
 use super::device::{Device, During, Module};
 use super::queue::{Argument, Launch, Queue};
 use crate::Result;
-use crate::grid::{AffineBlock, Lattice};
+use crate::grid::{AffineBlock, Hit, Lattice, Rays};
 use crate::texture::{AddressMode, Filter, ReadMode, Setup};
-use crate::volume::{DataType, Header, Volume};
+use crate::volume::{DataType, Header, Size, Volume};
 
 pub(crate) struct Array {
     handle: sys::CUarray,
@@ -94,6 +94,17 @@ impl Array {
         let texture = TextureObject::new(self, setup)?;
         // SAFETY: the launch is made for this lattice, whose length was just checked.
         unsafe { self.queue.run(&texture.launch(lattice)?, bytemuck::cast_slice_mut(out)) }
+    }
+
+    pub fn march(&self, setup: &Setup, rays: &Rays, out: &mut [Hit]) -> Result<()> {
+        let (pixels, texture) =
+            (Size::new(rays.width as usize, rays.rows as usize, 1), TextureObject::new(self, setup)?);
+        assert_eq!(out.len(), pixels.count());
+        let launch = Launch::tiled(Module::March, "march".into(), pixels, [16, 16, 1]);
+        // SAFETY: the kernel takes these two arguments, and writes one hit for each pixel.
+        unsafe {
+            self.queue.run(&launch.with(texture.argument()).with(Argument::of(&[*rays])), bytemuck::cast_slice_mut(out))
+        }
     }
 }
 

@@ -51,6 +51,13 @@ impl FromStr for AxisOrder {
     }
 }
 
+impl std::fmt::Display for AxisOrder {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let letter = |role: &Role| LETTERS.iter().find(|(_, own)| own == role).map(|(letter, _)| letter);
+        f.pad(&self.0.iter().filter_map(letter).collect::<String>())
+    }
+}
+
 /// An array's dimensions, slowest first.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Layout(pub Vec<(Role, usize)>);

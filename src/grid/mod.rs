@@ -1,6 +1,7 @@
 //! Where to sample: resizes, rotations, other files' grids and world coordinates.
 
 mod lattice;
+mod rays;
 mod samples;
 mod stencil;
 mod target;
@@ -9,6 +10,7 @@ mod tests;
 mod world_axis;
 
 pub(crate) use lattice::{AffineBlock, Lattice};
+pub(crate) use rays::{Hit, Rays};
 pub(crate) use samples::Samples;
 pub(crate) use stencil::{AffinePlaces, AxisWeights, Kernel, Places, Real, Stencil};
 pub(crate) use target::{Mapping, Target, find_axis};

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use super::app::{Action, App, Message};
 use super::commands::Command;
-use super::dialogs;
+
 use super::document::{Document, Origin, Place};
+use super::loading::Purpose;
 use super::panels::inspector::Tab;
 use super::task::Task;
+use super::workspace::Workspace;
+use super::{command_line, dialogs};
 use crate::Remedy;
 use crate::dataset::permute_further;
 
@@ -15,7 +18,8 @@ impl App {
     pub fn apply(&mut self, context: &egui::Context, action: Action) {
         match action {
             Action::Run(command) => self.run(context, command),
-            Action::Load(origin) => self.load(context, origin),
+            Action::Open(origin) => self.open(context, origin, &Default::default()),
+            Action::Load(origin) => self.load(context, origin, Purpose::Open),
             Action::CancelLoad => self.loading = None,
             Action::Apply(fix) => self.mend(context, fix.0, fix.1),
             Action::Show(dialog) => self.dialog = Some(dialog),
@@ -39,7 +43,7 @@ impl App {
         origin.options.permute =
             remedy.permute.map(|further| permute_further(origin.options.permute, further)).or(origin.options.permute);
         if origin != document.origin {
-            self.load(context, origin);
+            self.load(context, origin, Purpose::Open);
         }
     }
 
@@ -53,17 +57,15 @@ impl App {
     fn run(&mut self, context: &egui::Context, command: Command) {
         let origin = self.document.as_ref().map(|document| document.origin.clone()).unwrap_or_default();
         match command {
-            Command::Open => self.dialog = Some(dialogs::open(&origin)),
+            Command::Open => self.dialog = Some(dialogs::open(&origin, self.memory.recent.clone())),
             Command::OpenRaw => self.dialog = Some(dialogs::raw(context, origin)),
             Command::OpenExample(example) => {
                 let mut origin = Origin { place: Place::Example(example), ..Origin::default() };
                 origin.options.copy = example.scene().map(|scene| scene.copy).unwrap_or_default();
-                self.load(context, origin);
-                // Opening the same example again starts it afresh.
-                self.loading.iter_mut().for_each(|loading| loading.starts_afresh = true);
+                self.load(context, origin, Purpose::Afresh);
             }
             Command::Inspect(tab) => self.inspector.tab = tab,
-            Command::Palette => self.dialog = Some(dialogs::palette()),
+            Command::Palette => self.dialog = Some(dialogs::palette(self.memory.recent.clone())),
             Command::Keys => self.dialog = Some(dialogs::keys()),
             Command::Quit => context.send_viewport_cmd(egui::ViewportCommand::Close),
             Command::ToggleTheme => context.set_theme(if context.theme() == egui::Theme::Dark {
@@ -81,11 +83,46 @@ impl App {
 
     fn run_on(&mut self, context: &egui::Context, command: Command, document: &Arc<Document>) {
         match command {
-            Command::Reload => self.load(context, document.origin.clone()),
+            Command::Reload => self.load(context, document.origin.clone(), Purpose::Reload),
             Command::Export => self.dialog = Some(dialogs::export(context, document, &self.settings, None)),
             Command::SavePicture => {
                 let pictures = self.inspector.comparison().map_or(&self.canvas, |stage| &stage.canvas).pictures();
-                self.dialog = pictures.map(|pictures| dialogs::picture(&document.origin, pictures));
+                self.dialog = dialogs::picture(&document.origin, pictures);
+            }
+            Command::SaveWorkspace => {
+                let (origin, settings, cameras) =
+                    (document.origin.clone(), self.settings.clone(), self.canvas.cameras().clone());
+                self.dialog =
+                    Some(dialogs::workspace(Workspace { origin, settings, cameras }, self.workspace.as_deref()));
+            }
+            Command::CopyForShell => {
+                let words = match self.inspector.comparison() {
+                    Some(stage) => command_line::of_view(&stage.document, &stage.settings, &[]),
+                    None => command_line::of_view(document, &self.settings, &self.canvas.pictures()),
+                };
+                self.apply(context, command_line::copy(context, words));
+            }
+            Command::CopyNumbers => match self
+                .canvas
+                .numbers_as_text()
+                .filter(|_| self.settings.shows_numbers && !self.settings.is_maximised)
+            {
+                Some(text) => {
+                    context.copy_text(text);
+                    self.message = Some(Message::done("The table is on the clipboard.".into()));
+                }
+                None => {
+                    (self.settings.shows_numbers, self.settings.is_maximised) = (true, false);
+                    self.message = Some(Message::done("Here is the table. Its button copies it.".into()));
+                }
+            },
+            Command::ToggleLog => {
+                let is_automatic =
+                    self.settings.palette.range == document.histogram.automatic_range(self.settings.palette.is_log);
+                self.settings.palette.is_log ^= true;
+                if is_automatic {
+                    self.run_on(context, Command::AutoRange, document);
+                }
             }
             Command::Undo | Command::Redo => {
                 let present = (document.origin.clone(), self.settings.clone());
@@ -93,7 +130,7 @@ impl App {
                 let Some((origin, settings)) = restored else { return };
                 self.settings = settings;
                 if origin != document.origin {
-                    self.load(context, origin);
+                    self.load(context, origin, Purpose::Open);
                 }
             }
             Command::CopyProbe => {
@@ -102,7 +139,9 @@ impl App {
                     self.message = Some(Message::done("The probe is on the clipboard.".into()));
                 }
             }
-            Command::AutoRange => self.settings.palette.range = document.histogram.usual_range,
+            Command::AutoRange => {
+                self.settings.palette.range = document.histogram.automatic_range(self.settings.palette.is_log)
+            }
             Command::GoTo => {
                 self.inspector.tab = Tab::Probe;
                 self.inspector.probe.focus();
@@ -112,6 +151,7 @@ impl App {
                     (document.volume.clone(), document.histogram.extent[usize::from(command == Command::GoToGreatest)]);
                 self.seeking = Some(Task::spawn(context, move |_| Ok(volume.find_physical(end))));
             }
+            Command::ToggleProportions => self.settings.true_proportions ^= true,
             _ => match self.inspector.comparison() {
                 Some(stage) => stage.canvas.steer(command, &stage.document, &mut stage.settings),
                 None => self.canvas.steer(command, document, &mut self.settings),

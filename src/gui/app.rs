@@ -11,9 +11,11 @@ use super::document::{Document, Origin, Place};
 use super::history::History;
 use super::loading::Loading;
 use super::panels::{self, inspector::Inspector};
+use super::preferences::Memory;
 use super::settings::Settings;
 use super::task::Task;
 use super::theme::{self, colours, panel_frame};
+use super::watch::Watch;
 use super::worker::{Scene, Worker};
 use crate::{Launch, Remedy, TexelIndex};
 
@@ -21,6 +23,9 @@ use crate::{Launch, Remedy, TexelIndex};
 #[allow(clippy::large_enum_variant, reason = "a frame makes at most a few")]
 pub(super) enum Action {
     Run(Command),
+    /// A volume or a workspace that the user has named.
+    Open(Origin),
+    /// The open file under other options.
     Load(Origin),
     CancelLoad,
     /// Its permutation is relative to the given origin's.
@@ -38,6 +43,10 @@ pub(super) struct Message {
 impl Message {
     pub fn done(text: String) -> Self {
         Self { text, is_error: false }
+    }
+
+    pub fn failed(error: impl ToString) -> Self {
+        Self { text: error.to_string(), is_error: true }
     }
 }
 
@@ -74,12 +83,17 @@ pub(super) struct App {
     pub dialog: Option<Box<dyn Dialog>>,
     pub message: Option<Message>,
     pub seeking: Option<Task<Option<TexelIndex>>>,
+    pub memory: Memory,
+    pub watch: Option<Watch>,
+    /// The workspace that the document came from.
+    pub workspace: Option<std::path::PathBuf>,
 }
 
 impl App {
-    pub fn new(context: &egui::Context, launch: Launch) -> Self {
+    pub fn new(context: &egui::Context, launch: Launch, memory: Memory) -> Self {
         theme::install(context);
-        let settings = Settings::new(launch.texture, launch.backend);
+        memory.look.apply(context);
+        let settings = Settings::new(launch.texture, launch.given.backend.choice.clone());
         let mut app = Self {
             document: None,
             history: History::new((Origin::default(), settings.clone())),
@@ -91,9 +105,12 @@ impl App {
             dialog: None,
             message: None,
             seeking: None,
+            memory,
+            watch: None,
+            workspace: None,
         };
         let place = launch.example.map(Place::Example).or(launch.file.map(Place::File)).unwrap_or_default();
-        app.load(context, Origin { place, options: launch.open, frame: launch.frame });
+        app.open(context, Origin { place, options: launch.open, frame: launch.frame }, &launch.given);
         app
     }
 
@@ -101,10 +118,20 @@ impl App {
         let context = ui.ctx().clone();
         self.receive_document(&context);
         self.receive_sought();
+        self.reload_if_changed(&context);
+        self.memory.follow(&context);
+        self.report_faults();
         let mut actions = self.input_actions(&context);
         let (backend, title) = (self.worker.backend(), self.document.as_ref().map(|document| document.origin.title()));
         Panel::top("top").frame(panel_frame(ui, 8, 6)).show(ui, |ui| {
-            panels::top::show(ui, title.as_deref(), backend.as_ref(), &mut self.settings.backend, &mut actions);
+            panels::top::show(
+                ui,
+                title.as_deref(),
+                backend.as_ref(),
+                &mut self.settings.backend,
+                &self.memory.recent,
+                &mut actions,
+            );
         });
         if let Some(message) = self.message.clone().filter(|message| message.is_error) {
             Panel::top("error")
@@ -143,7 +170,7 @@ impl App {
             (_, loading) => {
                 CentralPanel::default()
                     .frame(canvas_frame)
-                    .show(ui, |ui| panels::status::waiting(ui, loading, &mut actions));
+                    .show(ui, |ui| panels::status::waiting(ui, loading, &self.memory.recent, &mut actions));
             }
         }
         dialogs::show(&context, &mut self.dialog, &mut actions);
@@ -157,6 +184,21 @@ impl App {
         }
     }
 
+    /// Those that come from no action of the user's. They wait for a load, whose end clears the message.
+    fn report_faults(&mut self) {
+        if self.loading.is_some() {
+            return;
+        }
+        if let Some(error) = self.worker.take_card_failure() {
+            self.message =
+                Some(Message::failed(format!("The card has failed, so the CPU model answers from now on. {error}")));
+        } else if let Some(error) =
+            self.memory.failure.take_if(|_| self.message.as_ref().is_none_or(|message| !message.is_error))
+        {
+            self.message = Some(Message::failed(format!("Preferences will not be remembered. {error}")));
+        }
+    }
+
     fn state(&self) -> Option<(Origin, Settings)> {
         Some((self.document.as_ref()?.origin.clone(), self.settings.clone()))
     }
@@ -164,7 +206,7 @@ impl App {
     fn input_actions(&self, context: &egui::Context) -> Vec<Action> {
         let dropped = context.input(|input| input.raw.dropped_files.first().map(|file| Origin::file(file.path())));
         let keys = if self.dialog.is_none() { commands::pressed(context) } else { Vec::new() };
-        keys.into_iter().map(Action::Run).chain(dropped.map(Action::Load)).collect()
+        keys.into_iter().map(Action::Run).chain(dropped.map(Action::Open)).collect()
     }
 
     #[cfg(test)]

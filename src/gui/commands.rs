@@ -3,6 +3,7 @@
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::panels::inspector::Tab;
+use super::settings::Layout;
 use crate::present::picture::View;
 use crate::{Example, Plane};
 
@@ -13,18 +14,33 @@ pub(super) enum Command {
     Reload,
     Export,
     SavePicture,
+    SaveWorkspace,
     Quit,
     Undo,
     Redo,
     CopyProbe,
+    CopyNumbers,
+    CopyForShell,
     GoTo,
     GoToLeast,
     GoToGreatest,
     Unpin,
+    Reveal,
+    KeepProbe,
+    NextKept,
     /// Along the picture's horizontal (0), vertical (1) or through it (2), in 256ths of a texel.
     Step(usize, i32),
     Show(View),
     Cut(Plane),
+    Arrange(Layout),
+    /// As a drag across (0) or down (1) would, in degrees.
+    Turn(usize, i32),
+    ToggleMaximised,
+    ToggleNumbers,
+    ToggleHex,
+    ToggleLog,
+    ToggleRays,
+    ZoomProfile(bool),
     Fit,
     Zoom(bool),
     AutoRange,
@@ -41,13 +57,14 @@ pub(super) enum Menu {
     File,
     Edit,
     Probe,
+    Layout,
     View,
     Tools,
     Help,
 }
 
 impl Menu {
-    pub const ALL: [Self; 6] = [Self::File, Self::Edit, Self::Probe, Self::View, Self::Tools, Self::Help];
+    pub const ALL: [Self; 7] = [Self::File, Self::Edit, Self::Probe, Self::Layout, Self::View, Self::Tools, Self::Help];
 }
 
 pub(super) struct Entry {
@@ -60,6 +77,7 @@ pub(super) struct Entry {
 
 const PLAIN: Modifiers = Modifiers::NONE;
 const SHIFT: Modifiers = Modifiers::SHIFT;
+const ALT: Modifiers = Modifiers::ALT;
 const CONTROL: Modifiers = Modifiers::COMMAND;
 
 const fn entry(menu: Menu, command: Command, label: &'static str) -> Entry {
@@ -85,16 +103,22 @@ pub(super) const TABLE: &[Entry] = &[
     entry(Menu::File, Command::Open, "Open…").on(CONTROL, Key::O),
     entry(Menu::File, Command::OpenRaw, "Open as raw…"),
     entry(Menu::File, Command::Reload, "Reload").on(CONTROL, Key::R),
+    entry(Menu::File, Command::SaveWorkspace, "Save the workspace…").on(CONTROL, Key::S),
     entry(Menu::File, Command::Export, "Export the volume…").on(CONTROL, Key::E),
     entry(Menu::File, Command::SavePicture, "Save the view as PNG…").on(CONTROL, Key::P),
     entry(Menu::File, Command::Quit, "Quit").on(CONTROL, Key::Q),
     entry(Menu::Edit, Command::Undo, "Undo").on(CONTROL, Key::Z),
     entry(Menu::Edit, Command::Redo, "Redo").on(CONTROL.plus(SHIFT), Key::Z),
     entry(Menu::Edit, Command::CopyProbe, "Copy the probe as text"),
+    entry(Menu::Edit, Command::CopyNumbers, "Copy the table of numbers"),
+    entry(Menu::Edit, Command::CopyForShell, "Copy as command").on(CONTROL, Key::L),
     entry(Menu::Probe, Command::GoTo, "Go to a coordinate").on(CONTROL, Key::G),
     entry(Menu::Probe, Command::GoToGreatest, "Go to the greatest value").on(PLAIN, Key::M),
     entry(Menu::Probe, Command::GoToLeast, "Go to the least value").on(SHIFT, Key::M),
     entry(Menu::Probe, Command::Unpin, "Unpin the probe").on(PLAIN, Key::Escape),
+    entry(Menu::Probe, Command::Reveal, "Bring the probe into view").on(PLAIN, Key::Home),
+    entry(Menu::Probe, Command::KeepProbe, "Keep this probe").on(PLAIN, Key::K),
+    entry(Menu::Probe, Command::NextKept, "Go to the next kept probe").on(PLAIN, Key::J),
     entry(Menu::Probe, Command::Step(2, 256), "Next slice").on(PLAIN, Key::PageUp),
     entry(Menu::Probe, Command::Step(2, -256), "Previous slice").on(PLAIN, Key::PageDown),
     entry(Menu::Probe, Command::Step(2, 1), "Deeper by 1/256").on(SHIFT, Key::PageUp).key_only(),
@@ -107,19 +131,36 @@ pub(super) const TABLE: &[Entry] = &[
     entry(Menu::Probe, Command::Step(0, 1), "Probe right by 1/256").on(SHIFT, Key::ArrowRight).key_only(),
     entry(Menu::Probe, Command::Step(1, -1), "Probe up by 1/256").on(SHIFT, Key::ArrowUp).key_only(),
     entry(Menu::Probe, Command::Step(1, 1), "Probe down by 1/256").on(SHIFT, Key::ArrowDown).key_only(),
+    entry(Menu::Layout, Command::Arrange(Layout::Slice), "One slice").on(PLAIN, Key::S),
+    entry(Menu::Layout, Command::Arrange(Layout::Four), "Four views").on(PLAIN, Key::Q),
+    entry(Menu::Layout, Command::Arrange(Layout::Oblique), "Oblique plane").on(PLAIN, Key::O),
+    entry(Menu::Layout, Command::Arrange(Layout::Mosaic), "Mosaic of all slices").on(PLAIN, Key::G),
+    entry(Menu::Layout, Command::Arrange(Layout::Volume), "3D view").on(PLAIN, Key::V),
+    entry(Menu::Layout, Command::Cut(Plane::Xy), "XY plane").on(PLAIN, Key::Z),
+    entry(Menu::Layout, Command::Cut(Plane::Xz), "XZ plane").on(PLAIN, Key::Y),
+    entry(Menu::Layout, Command::Cut(Plane::Yz), "YZ plane").on(PLAIN, Key::X),
+    entry(Menu::Layout, Command::ToggleMaximised, "Maximise the view").on(PLAIN, Key::W),
+    entry(Menu::Layout, Command::ToggleNumbers, "Table of numbers").on(PLAIN, Key::N),
+    entry(Menu::Layout, Command::Turn(0, -5), "Turn left").on(ALT, Key::ArrowLeft).key_only(),
+    entry(Menu::Layout, Command::Turn(0, 5), "Turn right").on(ALT, Key::ArrowRight).key_only(),
+    entry(Menu::Layout, Command::Turn(1, -5), "Turn up").on(ALT, Key::ArrowUp).key_only(),
+    entry(Menu::Layout, Command::Turn(1, 5), "Turn down").on(ALT, Key::ArrowDown).key_only(),
     entry(Menu::View, Command::Show(View::Host), "Show the host").on(PLAIN, Key::Num1),
     entry(Menu::View, Command::Show(View::Texture), "Show the texture").on(PLAIN, Key::Num2),
     entry(Menu::View, Command::Show(View::Split), "Show both").on(PLAIN, Key::Num3),
     entry(Menu::View, Command::Show(View::Difference), "Show their difference").on(PLAIN, Key::Num4),
-    entry(Menu::View, Command::Cut(Plane::Xy), "XY plane").on(PLAIN, Key::Z),
-    entry(Menu::View, Command::Cut(Plane::Xz), "XZ plane").on(PLAIN, Key::Y),
-    entry(Menu::View, Command::Cut(Plane::Yz), "YZ plane").on(PLAIN, Key::X),
+    entry(Menu::View, Command::Show(View::Samplers), "Show two samplers").on(PLAIN, Key::Num5),
     entry(Menu::View, Command::Fit, "Fit").on(PLAIN, Key::F),
     entry(Menu::View, Command::Zoom(true), "Zoom in").on(PLAIN, Key::Equals),
     entry(Menu::View, Command::Zoom(false), "Zoom out").on(PLAIN, Key::Minus),
+    entry(Menu::View, Command::ZoomProfile(true), "Zoom the profile in").on(PLAIN, Key::CloseBracket),
+    entry(Menu::View, Command::ZoomProfile(false), "Zoom the profile out").on(PLAIN, Key::OpenBracket),
     entry(Menu::View, Command::AutoRange, "Automatic range").on(PLAIN, Key::A),
+    entry(Menu::View, Command::ToggleLog, "Log scale").on(PLAIN, Key::L),
+    entry(Menu::View, Command::ToggleHex, "Decimal or hex numbers").on(PLAIN, Key::H),
+    entry(Menu::View, Command::ToggleRays, "Maximum or shaded rays").on(PLAIN, Key::R),
     entry(Menu::View, Command::ToggleProportions, "True proportions").on(PLAIN, Key::P),
-    entry(Menu::View, Command::ToggleTheme, "Light or dark theme"),
+    entry(Menu::View, Command::ToggleTheme, "Light or dark theme").on(PLAIN, Key::T),
     entry(Menu::Tools, Command::Inspect(Tab::Probe), "Explain the probe"),
     entry(Menu::Tools, Command::Inspect(Tab::Diagnose), "Diagnose printed values").on(CONTROL, Key::D),
     entry(Menu::Tools, Command::Inspect(Tab::Upload), "Check the upload").on(CONTROL, Key::U),
@@ -152,10 +193,10 @@ pub(super) fn pressed(context: &egui::Context) -> Vec<Command> {
         Command::Undo | Command::Redo => !is_typing,
         _ => !has_focus || entry.shortcut.is_some_and(|shortcut| shortcut.modifiers.command),
     };
-    // A shortcut without Shift also matches with it, so those that need it go first.
+    // A shortcut without Shift or Alt also matches with them, so those that need one go first.
     let mut entries: Vec<_> =
         TABLE.iter().filter(is_free).filter_map(|entry| Some((entry.command, entry.shortcut?))).collect();
-    entries.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
+    entries.sort_by_key(|(_, shortcut)| !(shortcut.modifiers.shift || shortcut.modifiers.alt));
     let presses = |input: &mut egui::InputState, key: KeyboardShortcut| {
         input.count_and_consume_key(key.modifiers, key.logical_key)
     };

@@ -36,6 +36,11 @@ impl Origin {
         if let Place::File(path) = &self.place { Some(path) } else { None }
     }
 
+    /// As the command line would give it.
+    pub fn given_frame(&self) -> Option<usize> {
+        Some(self.frame).filter(|&frame| frame != 0)
+    }
+
     pub fn title(&self) -> String {
         match &self.place {
             Place::Showpiece => "Built-in spiral".into(),

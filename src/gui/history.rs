@@ -19,6 +19,15 @@ impl<T: Clone + PartialEq> History<T> {
         }
     }
 
+    /// Takes a change that the user did not make, and so should not have to undo.
+    pub fn amend(&mut self, state: T) {
+        self.present = state;
+    }
+
+    pub fn present(&self) -> &T {
+        &self.present
+    }
+
     pub fn undo(&mut self, state: &T) -> Option<T> {
         self.record(state);
         let earlier = self.past.pop()?;

@@ -1,5 +1,6 @@
 //! Loading a volume, and deciding which settings outlast the change.
 
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
 use egui::TextureHandle;
@@ -9,9 +10,23 @@ use super::document::{Document, Origin, Place};
 use super::history::History;
 use super::settings::Settings;
 use super::task::Task;
+use super::watch::Watch;
+use super::workspace::Workspace;
 use super::{dialogs, widgets};
 use crate::present::colour::{ColourMap, Shown};
 use crate::{AddressMode, Coordinate, Error, PerAxis, TextureOptions};
+
+/// Why a volume is being loaded.
+pub(super) enum Purpose {
+    /// Another file, or another part of the same.
+    Open,
+    /// As if it were another file, even if it is the same.
+    Afresh,
+    /// The file has changed.
+    Reload,
+    /// With the workspace's own file.
+    Restore(Box<Workspace>, PathBuf),
+}
 
 /// A volume on its way in. The old one stays usable until it arrives.
 pub(super) struct Loading {
@@ -19,12 +34,30 @@ pub(super) struct Loading {
     pub task: Option<Task<Document>>,
     previews: mpsc::Receiver<image::RgbaImage>,
     pub preview: Option<TextureHandle>,
-    /// Whether it is treated as another file even if it is the same.
-    pub starts_afresh: bool,
+    purpose: Purpose,
 }
 
 impl App {
-    pub fn load(&mut self, context: &egui::Context, origin: Origin) {
+    /// A volume or a workspace. `given` overrides a workspace's sampler.
+    pub fn open(&mut self, context: &egui::Context, origin: Origin, given: &crate::options::Texture) {
+        match origin.path().map_or(Ok(None), Workspace::read) {
+            Ok(None) => self.load(context, origin, Purpose::Open),
+            Ok(Some(_)) if origin.options != Default::default() || origin.frame != 0 => {
+                self.message = Some(Message::failed("A workspace has input options of its own. Open it without any"));
+            }
+            Ok(Some(mut workspace)) => {
+                workspace.settings.texture = given.over(Some(workspace.settings.texture));
+                self.load(
+                    context,
+                    workspace.origin.clone(),
+                    Purpose::Restore(Box::new(workspace), origin.path().map(Into::into).unwrap_or_default()),
+                );
+            }
+            Err(error) => self.message = Some(Message::failed(error)),
+        }
+    }
+
+    pub fn load(&mut self, context: &egui::Context, origin: Origin, purpose: Purpose) {
         let ((sender, previews), wanted) = (mpsc::channel(), origin.clone());
         let differs_only_in_copy =
             |old: &Arc<Document>| old.origin != origin && old.origin.uncopied() == origin.uncopied();
@@ -33,7 +66,16 @@ impl App {
             Some(old) => old.recopied(wanted),
             None => Document::load(wanted, progress, |preview| drop(sender.send(preview))),
         });
-        self.loading = Some(Loading { origin, task: Some(task), previews, preview: None, starts_afresh: false });
+        self.loading = Some(Loading { origin, task: Some(task), previews, preview: None, purpose });
+    }
+
+    /// A change that comes during a load waits for it, and so is never missed.
+    pub fn reload_if_changed(&mut self, context: &egui::Context) {
+        if let (None, Some(watch), Some(document)) = (&self.loading, &self.watch, &self.document)
+            && watch.take_change(context)
+        {
+            self.load(context, document.origin.clone(), Purpose::Reload);
+        }
     }
 
     pub fn receive_document(&mut self, context: &egui::Context) {
@@ -42,31 +84,77 @@ impl App {
         if let Some(preview) = loading.previews.try_recv().ok().filter(|_| !is_same_file) {
             loading.preview = Some(widgets::load_picture(context, &preview));
         }
-        let Some(result) = Task::poll(&mut loading.task) else {
+        let Some((result, Loading { origin, purpose, .. })) =
+            Task::poll(&mut loading.task).and_then(|result| Some((result, self.loading.take()?)))
+        else {
             return context.request_repaint_after(std::time::Duration::from_millis(50));
         };
-        let (origin, starts_afresh) = (loading.origin.clone(), loading.starts_afresh);
-        self.loading = None;
         match result {
-            Ok(document) => self.arrive(context, Arc::new(document), starts_afresh),
+            Ok(document) => self.arrive(context, Arc::new(document), purpose),
             Err(error) => match error.cause() {
                 Error::Cancelled => {}
+                // Most likely it is half written, and the rest will bring another change.
+                cause if matches!(purpose, Purpose::Reload) => {
+                    let text = format!(
+                        "{} has changed and cannot be read now, so this is its last good state: {cause}",
+                        origin.title()
+                    );
+                    self.message = Some(Message::failed(text));
+                }
                 Error::Choice { choices, .. } => self.dialog = Some(dialogs::variable(origin, choices.clone())),
                 Error::Unrecognised { .. } if origin.path().is_some_and(|path| path.is_file()) => {
                     self.dialog = Some(dialogs::raw(context, origin));
                 }
-                _ => self.message = Some(Message { text: error.to_string(), is_error: true }),
+                _ => self.message = Some(Message::failed(error)),
             },
         }
     }
 
-    fn arrive(&mut self, context: &egui::Context, new: Arc<Document>, starts_afresh: bool) {
-        match self.document.replace(new.clone()) {
-            Some(old) if old.origin.place == new.origin.place && !starts_afresh => self.adjust(&old, &new),
-            old => self.start(context, old.as_deref(), &new),
+    pub fn arrive(&mut self, context: &egui::Context, new: Arc<Document>, purpose: Purpose) {
+        let (old, is_reload) = (self.document.replace(new.clone()), matches!(purpose, Purpose::Reload));
+        self.message = is_reload.then(|| Message::done(format!("Reloaded {}.", new.origin.title())));
+        // A folder that has been replaced needs a new watch.
+        if old.as_ref().is_none_or(|old| old.origin.place != new.origin.place)
+            || new.origin.path().is_some_and(|path| path.is_dir())
+        {
+            let watch = new.origin.path().map(|path| Watch::new(context, path)).transpose();
+            let unwatched =
+                |error| Message::done(format!("Changes to the file will go unnoticed ({error}). Ctrl+R reloads it."));
+            self.message = watch.as_ref().err().map(unwatched).or(self.message.take());
+            self.watch = watch.ok().flatten();
+        }
+        match (old, purpose) {
+            (_, Purpose::Restore(workspace, file)) => {
+                self.settings = Settings { backend: self.settings.backend.clone(), ..workspace.settings };
+                *self.canvas.cameras() = workspace.cameras;
+                self.inspector.start_on(context, &new, &self.settings, None);
+                self.history = History::new((new.origin.clone(), self.settings.clone()));
+                self.memory.add_recent(&Origin::file(&file));
+                self.workspace = Some(file);
+            }
+            (Some(old), Purpose::Reload) => self.refresh(&old, &new),
+            (Some(old), Purpose::Open) if old.origin.place == new.origin.place => self.adjust(&old, &new),
+            (old, _) => self.start(context, old.as_deref(), &new),
         }
         context.send_viewport_cmd(egui::ViewportCommand::Title(format!("{} - Texelscope", new.origin.title())));
-        self.message = None;
+    }
+
+    /// The view and the probe stay. What the user has not set follows the file.
+    fn refresh(&mut self, old: &Document, new: &Document) {
+        let palette = &mut self.settings.palette;
+        if palette.range == old.histogram.automatic_range(palette.is_log) {
+            palette.range = new.histogram.automatic_range(palette.is_log);
+        }
+        if old.header().channels != new.header().channels {
+            self.settings.palette.shown = Shown::usual(new.header().channels);
+        }
+        if let Some(dumped) =
+            new.dataset.texture_options().filter(|_| old.dataset.texture_options() == Some(self.settings.texture))
+        {
+            self.settings.set_normalized(new.header().size, dumped.normalized);
+            self.settings.texture = dumped;
+        }
+        self.history.amend((new.origin.clone(), self.settings.clone()));
     }
 
     /// Another frame, variable or copy of the same file keeps all that still makes sense.
@@ -74,16 +162,22 @@ impl App {
         let (before, after) = (old.header(), new.header());
         let is_other_data =
             old.dataset.variable() != new.dataset.variable() || old.origin.options.raw != new.origin.options.raw;
-        if is_other_data && before.size != after.size {
-            self.settings.start_on(new);
-        } else if is_other_data || before.dtype != after.dtype {
-            self.settings.palette.range = new.histogram.usual_range;
-        }
-        if before.channels != after.channels {
-            self.settings.palette.shown = Shown::usual(after.channels);
+        // Undo has already brought back the settings that belong to this origin.
+        if self.history.present().0 != new.origin {
+            if is_other_data && before.size != after.size {
+                self.settings.start_on(new);
+            } else if is_other_data || before.dtype != after.dtype {
+                self.settings.palette.range = new.histogram.automatic_range(self.settings.palette.is_log);
+            }
+            if before.channels != after.channels {
+                self.settings.palette.shown = Shown::usual(after.channels);
+            }
         }
         if before.size != after.size {
             self.canvas.fit();
+        }
+        if is_other_data {
+            self.memory.add_recent(&new.origin);
         }
     }
 
@@ -91,7 +185,7 @@ impl App {
     fn start(&mut self, context: &egui::Context, old: Option<&Document>, new: &Arc<Document>) {
         let scene = if let Place::Example(example) = new.origin.place { example.scene().ok() } else { None };
         if let Some(old) = old {
-            if old.origin.path().is_none() {
+            if old.origin.path().is_none() || scene.is_some() {
                 self.settings = Settings::new(TextureOptions::default(), self.settings.backend.clone());
             }
             // These three suited the last volume's type, and could silently spoil this one's values.
@@ -112,5 +206,7 @@ impl App {
         self.canvas.fit();
         self.inspector.start_on(context, new, &self.settings, scene);
         self.history = History::new((new.origin.clone(), self.settings.clone()));
+        self.memory.add_recent(&new.origin);
+        self.workspace = None;
     }
 }

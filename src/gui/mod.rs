@@ -2,25 +2,35 @@
 
 mod actions;
 mod app;
+mod bench;
 mod canvas;
+mod command_line;
 mod commands;
 mod dialogs;
 mod document;
 mod history;
 mod loading;
 mod panels;
+mod preferences;
 mod settings;
 mod showpiece;
+mod stored;
 mod task;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod watch;
 mod widgets;
 mod worker;
+mod workspace;
 
 use app::App;
+pub(crate) use bench::bench;
+use preferences::Memory;
 
 use crate::{Backend, BackendChoice, Launch};
+
+const LEAST_SIZE: egui::Vec2 = egui::vec2(1024.0, 640.0);
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
@@ -30,18 +40,20 @@ impl eframe::App for App {
 
 pub(crate) fn run(launch: Launch) -> anyhow::Result<()> {
     // A card that was asked for by name must be there. Otherwise the window need not wait for one.
-    if let BackendChoice::Cuda(_) = launch.backend {
-        Backend::new(&launch.backend)?;
+    if let BackendChoice::Cuda(_) = launch.given.backend.choice {
+        Backend::new(&launch.given.backend.choice)?;
     }
+    let memory = Memory::of_user();
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("texelscope")
-        .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([960.0, 640.0])
+        .with_inner_size(egui::Vec2::from(memory.look.window_size).clamp(LEAST_SIZE, egui::Vec2::splat(8192.0)))
+        .with_min_inner_size(LEAST_SIZE)
         .with_icon(showpiece::icon());
     // Dithering would change the pixels of a picture that is meant to be exact.
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    let create =
-        |creation: &eframe::CreationContext| Ok(Box::new(App::new(&creation.egui_ctx, launch)) as Box<dyn eframe::App>);
+    let create = |creation: &eframe::CreationContext| {
+        Ok(Box::new(App::new(&creation.egui_ctx, launch, memory)) as Box<dyn eframe::App>)
+    };
     eframe::run_native("Texelscope", options, Box::new(create)).map_err(|error| {
         let cause = match error {
             eframe::Error::WinitEventLoop(_) => "there is no display to open it on".to_owned(),

@@ -1,23 +1,56 @@
 //! Everything that the user sets, as plain data. Undo keeps copies of it.
 
 use super::document::Document;
-use crate::present::colour::{ColourMap, Palette, Shown};
-use crate::present::picture::View;
-use crate::{Axis, BackendChoice, Coordinate, PerAxis, Plane, Size, TexelIndex, TextureOptions};
+use crate::named::named_enum;
+use crate::present::colour::{Palette, Shown};
+use crate::present::picture::{SecondSampler, View};
+use crate::{
+    Axis, BackendChoice, Coordinate, Filter, PerAxis, Plane, RayMode, RayOptions, Size, TexelIndex, TextureOptions,
+};
+
+named_enum! {
+    /// What fills the canvas.
+    #[derive(Default)]
+    Layout, "a layout" {
+        #[default]
+        Slice = "slice",
+        /// The three planes and the 3D view.
+        Four = "four",
+        Oblique = "oblique",
+        Mosaic = "mosaic",
+        Volume = "3d",
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
     pub texture: TextureOptions,
+    pub second: SecondSampler,
     pub backend: BackendChoice,
+    pub layout: Layout,
     pub view: View,
     pub plane: Plane,
+    /// Whether the leading view has the canvas to itself.
+    pub is_maximised: bool,
+    /// Whether the table of numbers takes the small views' place.
+    pub shows_numbers: bool,
+    pub is_hex: bool,
     /// The probe's coordinate, through which all slices pass.
     pub at: Coordinate,
     /// Whether the readout stays there while the pointer moves.
     pub is_pinned: bool,
+    /// Earlier probes, in texels, so that they outlast a change of coordinates.
+    pub kept: Vec<PerAxis<f64>>,
     pub palette: Palette,
     /// Whether texels are drawn as long as their spacing says.
     pub true_proportions: bool,
+    /// The oblique plane's degrees, from drags across and down.
+    pub tilt: [f64; 2],
+    /// The 3D view's degrees around z, and above the xy plane.
+    pub orbit: [f64; 2],
+    pub ray_mode: RayMode,
+    pub opacity: f64,
+    pub shows_planes: bool,
 }
 
 /// Compared as text, because a NaN coordinate or border must equal itself.
@@ -29,17 +62,70 @@ impl PartialEq for Settings {
 
 impl Settings {
     pub fn new(texture: TextureOptions, backend: BackendChoice) -> Self {
-        let palette = Palette { map: ColourMap::Gray, shown: Shown::Channel(0), range: [0.0, 1.0] };
-        let (view, plane, at) = Default::default();
-        Self { texture, backend, view, plane, at, is_pinned: false, palette, true_proportions: false }
+        Self {
+            texture,
+            second: SecondSampler::default(),
+            backend,
+            layout: Layout::default(),
+            view: View::default(),
+            plane: Plane::default(),
+            is_maximised: false,
+            shows_numbers: false,
+            is_hex: false,
+            at: Coordinate::default(),
+            is_pinned: false,
+            kept: Vec::new(),
+            palette: Palette::gray(Shown::Channel(0), [0.0, 1.0]),
+            true_proportions: false,
+            tilt: [30.0, 20.0],
+            orbit: [25.0, 25.0],
+            ray_mode: RayMode::default(),
+            opacity: RayOptions::default().opacity,
+            shows_planes: true,
+        }
+    }
+
+    /// Two samplers start out different, since alike they would show nothing.
+    pub fn show(&mut self, view: View) {
+        self.view = view;
+        if view == View::Samplers && self.second == SecondSampler::default() {
+            self.second.filter =
+                Some(if self.texture.filter == Filter::Linear { Filter::Point } else { Filter::Linear });
+        }
+    }
+
+    /// By degrees across and down, so that what is nearest follows the pointer.
+    pub fn turn(&mut self, layout: Layout, [across, down]: [f64; 2]) {
+        let tidy = |degrees: f64| (((degrees + 180.0).rem_euclid(360.0) - 180.0) * 100.0).round() / 100.0;
+        if layout == Layout::Oblique {
+            self.tilt = [self.tilt[0] + across, self.tilt[1] + down].map(tidy);
+        } else {
+            self.orbit = [tidy(self.orbit[0] - across), tidy((self.orbit[1] + down).clamp(-90.0, 90.0))];
+        }
+    }
+
+    pub fn keep(&mut self, size: Size, at: Coordinate) {
+        let texels = self.texels(size, at);
+        if !self.kept.contains(&texels) {
+            self.kept.push(texels);
+        }
+    }
+
+    pub fn visit_next_kept(&mut self, size: Size) {
+        let next =
+            self.kept.iter().position(|&texels| self.coordinate(size, texels) == self.at).map_or(0, |index| index + 1);
+        if let Some(&texels) = self.kept.get(next).or(self.kept.first()) {
+            (self.at, self.is_pinned) = (self.coordinate(size, texels), true);
+        }
     }
 
     /// Looks at the middle of another volume, and keeps the sampler.
     pub fn start_on(&mut self, document: &Document) {
         let header = document.header();
         self.at = self.coordinate(header.size, PerAxis::from_fn(|axis| (header.size[axis] / 2) as f64 + 0.5));
-        self.is_pinned = false;
-        (self.palette.shown, self.palette.range) = (Shown::usual(header.channels), document.histogram.usual_range);
+        (self.is_pinned, self.kept) = (false, Vec::new());
+        (self.palette.shown, self.palette.range) =
+            (Shown::usual(header.channels), document.histogram.automatic_range(self.palette.is_log));
     }
 
     fn unit(&self, size: Size, axis: Axis) -> f64 {

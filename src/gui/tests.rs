@@ -1,6 +1,9 @@
 //! Drives the whole window, with no display, on the CPU back end.
 
 mod explaining;
+mod faults;
+mod seeing;
+mod working;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +13,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
 use super::App;
+use super::preferences::Memory;
 use crate::formats::Writer;
 use crate::formats::testing::counting;
 use crate::present::picture::View;
@@ -22,14 +26,29 @@ struct Window {
 
 impl Window {
     fn launch(launch: Launch) -> Self {
-        let mut launch = Some(Launch { backend: BackendChoice::Cpu, ..launch });
+        Self::launch_with(launch, Memory::default(), vec2(1280.0, 860.0), 1.0)
+    }
+
+    fn launch_with(mut launch: Launch, memory: Memory, size: egui::Vec2, scale: f32) -> Self {
+        launch.given.backend.choice = BackendChoice::Cpu;
+        let mut launch = Some((launch, memory));
         // Fonts arrive with the next frame, so the first only creates the app.
         let show = move |ui: &mut egui::Ui, app: &mut Option<App>| match launch.take() {
-            Some(launch) => *app = Some(App::new(ui.ctx(), launch)),
-            None => app.iter_mut().for_each(|app| app.show(ui)),
+            Some((launch, memory)) => *app = Some(App::new(ui.ctx(), launch, memory)),
+            None => {
+                app.iter_mut().for_each(|app| app.show(ui));
+                for command in ui.output(|output| output.commands.clone()) {
+                    if let egui::OutputCommand::CopyText(text) = command {
+                        ui.data_mut(|data| data.insert_temp(egui::Id::unique("clipboard"), text));
+                    }
+                }
+            }
         };
-        let harness =
-            Harness::builder().with_size(vec2(1280.0, 860.0)).with_max_steps(100_000).build_ui_state(show, None);
+        let harness = Harness::builder()
+            .with_size(size)
+            .with_pixels_per_point(scale)
+            .with_max_steps(100_000)
+            .build_ui_state(show, None);
         let mut window = Self { harness, folder: tempfile::tempdir().unwrap() };
         window.settle();
         window
@@ -93,6 +112,10 @@ impl Window {
     fn enter(&mut self, field: &str, text: &str) {
         self.type_in(field, text);
         self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    fn copied(&self) -> String {
+        self.harness.ctx.data(|data| data.get_temp(egui::Id::unique("clipboard"))).unwrap()
     }
 
     fn shows(&self, text: &str) -> bool {

@@ -21,6 +21,7 @@ pub(super) struct Colours {
     pub accent: Color32,
     pub host: Color32,
     pub texture: Color32,
+    pub second: Color32,
     pub warning: Color32,
     axes: [Color32; 3],
 }
@@ -29,7 +30,7 @@ const fn hex(rgb: u32) -> Color32 {
     Color32::from_rgb((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8)
 }
 
-const DARK: Colours = Colours {
+pub(super) const DARK: Colours = Colours {
     canvas: hex(0x0B0B0B),
     panel: hex(0x161616),
     control: hex(0x242424),
@@ -41,6 +42,7 @@ const DARK: Colours = Colours {
     accent: hex(0x2F62D8),
     host: hex(0xC9A0FF),
     texture: hex(0x3FD0E0),
+    second: hex(0xE8D86A),
     warning: hex(0xFFB454),
     axes: [hex(0xFF6B6B), hex(0x6BD97A), hex(0x6BA6FF)],
 };
@@ -57,6 +59,7 @@ const LIGHT: Colours = Colours {
     accent: hex(0x2F62D8),
     host: hex(0x7A3FD1),
     texture: hex(0x007C8C),
+    second: hex(0x7D6A00),
     warning: hex(0xA85800),
     axes: [hex(0xC92A2A), hex(0x1F7F33), hex(0x1C5FD0)],
 };
@@ -94,7 +97,6 @@ pub(super) fn install(context: &Context) {
     for (theme, colours) in [(Theme::Dark, &DARK), (Theme::Light, &LIGHT)] {
         context.style_mut_of(theme, |style| restyle(style, colours));
     }
-    context.set_theme(Theme::Dark);
 }
 
 fn restyle(style: &mut egui::Style, colours: &Colours) {

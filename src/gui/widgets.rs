@@ -1,12 +1,13 @@
 //! The small parts that panels and dialogs are made of.
 
 use egui::{
-    Align, Button, Color32, ColorImage, Id, Label, Layout, Margin, Response, RichText, TextEdit, TextStyle,
+    Align, Button, Color32, ColorImage, Id, Label, Layout, Margin, Rect, Response, RichText, TextEdit, TextStyle,
     TextureHandle, TextureOptions, Ui, vec2,
 };
 
 use super::theme::{bold, colours};
 use crate::Result;
+use crate::present::colour::ColourMap;
 use crate::present::numbers::sentence;
 
 pub(super) fn heading(ui: &mut Ui, text: &str) {
@@ -175,4 +176,18 @@ pub(super) fn fitted_picture(ui: &mut Ui, picture: Option<&TextureHandle>, size:
         let shown = picture.resolution_vec2() * ((size - vec2(12.0, 12.0)) / picture.resolution_vec2()).min_elem();
         paint_picture(ui.painter(), picture, egui::Rect::from_center_size(place.center(), shown));
     }
+}
+
+/// Paints a strip whose colour at each fraction of its width is the map's at `level(fraction)`.
+pub(super) fn gradient(painter: &egui::Painter, place: Rect, map: ColourMap, level: impl Fn(f32) -> f32) {
+    let (mut mesh, steps) = (egui::Mesh::default(), place.width().ceil().max(1.0));
+    for step in 0..steps as usize {
+        let [r, g, b, _] = map.table()[usize::from((level((step as f32 + 0.5) / steps) * 255.0) as u8)];
+        let left = place.left() + step as f32 * place.width() / steps;
+        mesh.add_colored_rect(
+            Rect::from_x_y_ranges(left..=left + place.width() / steps, place.y_range()),
+            Color32::from_rgb(r, g, b),
+        );
+    }
+    painter.add(mesh);
 }

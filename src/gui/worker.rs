@@ -33,6 +33,7 @@ pub(super) struct Workbench {
     backend: Option<(BackendChoice, Backend)>,
     /// The last upload, and its document.
     texture: Option<(u64, Texture)>,
+    card_failure: Option<Error>,
 }
 
 impl Workbench {
@@ -60,7 +61,8 @@ impl Workbench {
     pub fn with_texture<T>(&mut self, scene: &Scene, work: impl Fn(&Texture) -> Result<T>) -> Result<T> {
         match self.texture(scene).and_then(|texture| work(&texture)) {
             Err(error @ Error::Cuda { .. }) if scene.backend == BackendChoice::Auto => {
-                *self = Self { backend: Some((BackendChoice::Auto, Backend::cpu_because(&error))), texture: None };
+                let backend = Some((BackendChoice::Auto, Backend::cpu_because(&error)));
+                *self = Self { backend, texture: None, card_failure: Some(error) };
                 work(&self.texture(scene)?)
             }
             result => result,
@@ -76,8 +78,10 @@ struct Queue {
     jobs: VecDeque<(usize, Job)>,
     is_working: bool,
     is_closed: bool,
+    finished_jobs: u64,
     /// What answers at present, once that is known.
     backend: Option<Backend>,
+    card_failure: Option<Error>,
 }
 
 type Shared = Arc<(Mutex<Queue>, Condvar)>;
@@ -106,7 +110,10 @@ impl Worker {
                 let mut queue = lock(&shared);
                 (queue.is_working, queue.backend) =
                     (false, workbench.backend.as_ref().map(|(_, backend)| backend.clone()));
+                queue.card_failure = workbench.card_failure.take().or(queue.card_failure.take());
+                queue.finished_jobs += 1;
                 drop(queue);
+                shared.1.notify_all();
                 context.request_repaint();
             }
         });
@@ -115,6 +122,17 @@ impl Worker {
 
     pub fn backend(&self) -> Option<Backend> {
         lock(&self.shared).backend.clone()
+    }
+
+    /// Waits until there is nothing to do, and returns how many jobs have been done.
+    pub fn wait(&self) -> u64 {
+        let waited = self.shared.1.wait_while(lock(&self.shared), |queue| queue.is_working || !queue.jobs.is_empty());
+        waited.unwrap_or_else(PoisonError::into_inner).finished_jobs
+    }
+
+    /// The card's error, once, if the CPU has had to take over.
+    pub fn take_card_failure(&self) -> Option<Error> {
+        lock(&self.shared).card_failure.take()
     }
 
     #[cfg(test)]
@@ -129,14 +147,14 @@ impl Worker {
             Some((_, outdated)) => *outdated = job,
             None => queue.jobs.push_back((asker, job)),
         }
-        self.shared.1.notify_one();
+        self.shared.1.notify_all();
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
         lock(&self.shared).is_closed = true;
-        self.shared.1.notify_one();
+        self.shared.1.notify_all();
     }
 }
 
@@ -165,6 +183,12 @@ impl<K, V> Question<K, V> {
     pub fn latest(&self) -> Option<&(K, V)> {
         self.answer.as_ref()
     }
+
+    /// The same, with any answer that has come in since.
+    pub fn poll(&mut self) -> Option<&(K, V)> {
+        self.answer = self.receiver.try_iter().last().or(self.answer.take());
+        self.answer.as_ref()
+    }
 }
 
 impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Question<K, V> {
@@ -184,8 +208,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Question<K, V> {
             worker.submit(Arc::as_ptr(&self.sender) as usize, Box::new(job));
             self.answer = self.receiver.recv_timeout(self.patience).ok().or(self.answer.take());
         }
-        self.answer = self.receiver.try_iter().last().or(self.answer.take());
-        self.answer.as_ref()
+        self.poll()
     }
 
     /// Only an answer to this very key.

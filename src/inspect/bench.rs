@@ -23,7 +23,7 @@ pub(crate) struct Timing {
     pub unit: &'static str,
 }
 
-type Report<'a> = &'a mut dyn FnMut(Timing);
+pub(crate) type Report<'a> = &'a mut dyn FnMut(Timing);
 
 fn samples(id: String, what: &'static str, size: Size, seconds: f64) -> Timing {
     Timing { id, what, seconds, amount: size.count(), unit: "samples" }

@@ -3,8 +3,10 @@
 pub(crate) mod bench;
 pub(crate) mod cases;
 mod compare;
+mod cut;
 pub(crate) mod findings;
 mod probe;
+mod projection;
 mod readback;
 mod slice;
 #[cfg(test)]
@@ -12,11 +14,16 @@ mod tests;
 mod texture;
 mod unmodelled;
 pub(crate) mod verify;
+mod viewport;
 
 pub use compare::{Combination, Comparison, WorstSample};
+pub use cut::Cut;
+pub(crate) use cut::Sheet;
 pub use findings::{Finding, Remedy, Severity};
 pub use probe::{HostTexel, Probe};
+pub use projection::{Projection, RayMode, RayOptions};
 pub use readback::{Readback, Totals, Verdict};
-pub use slice::{Layer, Plane, Slice, Viewport};
+pub use slice::{Layer, Slice};
 pub use texture::Texture;
 pub use verify::{Verification, verify};
+pub use viewport::{Plane, Viewport};

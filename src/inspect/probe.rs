@@ -101,7 +101,7 @@ impl Probe {
             host: HostTexel::at(texture.volume(), at, setup.sampler.normalized),
             value: bits.iter().map(|&bits| setup.fetched_value(bits)).collect(),
             physical: bits.iter().map(|&bits| texture.physical(bits)).collect(),
-            ideal: (0..setup.channels).map(|channel| texture.texel_to_physical(ideal(&model, at, channel))).collect(),
+            ideal: (0..setup.channels).map(|channel| texture.ideal(at, channel)).collect(),
             model_bits: texture.is_on_gpu().then_some(model_bits),
             findings: Vec::new(),
             addressing: model.addressing,
@@ -112,6 +112,13 @@ impl Probe {
         };
         probe.findings = findings::of_probe(&probe, texture.volume().header());
         probe
+    }
+}
+
+impl Texture {
+    /// One channel of [`Probe::ideal`].
+    pub(crate) fn ideal(&self, at: Coordinate, channel: usize) -> f64 {
+        self.texel_to_physical(ideal(&Model::new(self.texels(), self.setup()), at, channel))
     }
 }
 

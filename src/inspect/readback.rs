@@ -198,7 +198,7 @@ mod tests {
 
     #[test]
     #[ignore = "needs a Hopper GPU"]
-    fn a_card_reduces_as_the_cpu_does() {
+    fn a_gpu_reduces_as_the_cpu_does() {
         let card = Backend::new(&BackendChoice::Cuda(vec![0])).unwrap();
         let mut random = fastrand::Rng::with_seed(5);
         let sizes = [Size::new(1, 1, 1), Size::new(37, 5, 3), Size::new(131, 67, 71), Size::new(2, 1, 32768)];

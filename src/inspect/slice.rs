@@ -2,88 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::Texture;
+use super::{Cut, Sheet, Texture, Viewport};
+use crate::Result;
 use crate::backend::Backend;
 use crate::dataset::Dataset;
-use crate::grid::{Samples, Target};
-use crate::named::named_enum;
+use crate::grid::Lattice;
 use crate::resample::{Method, OutputType, ResampleOptions, resample_frame};
 use crate::texture::TextureOptions;
-use crate::volume::{Axis, Block, DataType, PerAxis, Size, TexelIndex, Volume};
-use crate::{Error, Result};
-
-named_enum! {
-    /// Which two axes a slice shows. The first runs to the right, and the second runs down.
-    #[derive(Default)]
-    #[allow(missing_docs)]
-    Plane, "a plane" {
-        #[default]
-        Xy = "xy",
-        Xz = "xz",
-        Yz = "yz",
-    }
-}
-
-impl Plane {
-    /// The axes that run across, down and through the picture.
-    pub fn axes(self) -> [Axis; 3] {
-        match self {
-            Self::Xy => [Axis::X, Axis::Y, Axis::Z],
-            Self::Xz => [Axis::X, Axis::Z, Axis::Y],
-            Self::Yz => [Axis::Y, Axis::Z, Axis::X],
-        }
-    }
-}
-
-/// A rectangle of pixels on a plane. Distances are in texels, with centres at i + 0.5. Pairs are across, then down.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Viewport {
-    /// The plane.
-    pub plane: Plane,
-    /// Where it cuts the third axis. It may be between texels, or beyond the volume.
-    pub depth: f64,
-    /// The top left corner of the first pixel.
-    pub corner: [f64; 2],
-    /// The size of a pixel.
-    pub step: [f64; 2],
-    /// The number of pixels.
-    pub pixels: [usize; 2],
-}
-
-impl Viewport {
-    /// The whole slice with a given index, at one pixel for each texel.
-    pub fn whole(size: Size, plane: Plane, index: f64) -> Self {
-        let [across, down, _] = plane.axes();
-        Self { plane, depth: index + 0.5, corner: [0.0; 2], step: [1.0; 2], pixels: [size[across], size[down]] }
-    }
-
-    /// The texel coordinate of each pixel's centre on one axis.
-    fn centres(&self, axis: Axis) -> Vec<f64> {
-        match self.plane.axes().iter().position(|&own| own == axis) {
-            Some(side @ (0 | 1)) => {
-                (0..self.pixels[side]).map(|i| self.corner[side] + (i as f64 + 0.5) * self.step[side]).collect()
-            }
-            _ => vec![self.depth],
-        }
-    }
-
-    fn target(&self, size: Size) -> Result<Target> {
-        const MOST_PIXELS: usize = 1 << 30;
-        let [width, height] = self.pixels;
-        if !(1..=MOST_PIXELS).contains(&width.saturating_mul(height)) {
-            let fix = format!("A picture takes 1 to {MOST_PIXELS} pixels: zoom less");
-            return Err(Error::invalid(format!("the picture would be {width} x {height} pixels"), fix));
-        }
-        let target = Target::of_samples(PerAxis::from_fn(|axis| Samples::at(size[axis], self.centres(axis))));
-        target.check_reach().map(|()| target)
-    }
-
-    /// The texel that each pixel lies in, on one axis.
-    fn indices(&self, size: Size, axis: Axis) -> Vec<Option<usize>> {
-        self.centres(axis).into_iter().map(|at| (0.0..size[axis] as f64).contains(&at).then_some(at as usize)).collect()
-    }
-}
+use crate::volume::{Axis, Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volume};
 
 /// Physical values for each pixel of a viewport, row by row, with the channel varying fastest.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -105,14 +31,21 @@ pub struct Slice {
     pub host: Layer,
     /// What `tex3D` returns at each pixel's centre.
     pub texture: Layer,
-    /// Whether each column, and each row, is within the volume.
-    inside: [Vec<bool>; 2],
-    /// Whether `texture`, too, means nothing beyond it.
+    coverage: Coverage,
+    /// Whether `texture`, too, means nothing beyond the volume.
     pub(crate) texture_is_bounded: bool,
 }
 
+/// Which pixels are within the volume.
+#[derive(Clone, Debug, PartialEq)]
+enum Coverage {
+    /// For each column, and each row.
+    Lines([Vec<bool>; 2]),
+    Pixels(Vec<bool>),
+}
+
 impl Slice {
-    /// Reads only as much of the file as the slice needs. Returns notes about the upload too.
+    /// A straight cut reads only as much of the file as it needs. Returns notes about the upload too.
     pub fn read(
         backend: &Backend,
         dataset: &Dataset,
@@ -120,8 +53,13 @@ impl Slice {
         options: &TextureOptions,
         viewport: Viewport,
     ) -> Result<(Self, Vec<String>)> {
-        let header = dataset.header();
-        let target = viewport.target(header.size)?;
+        let empty = Self::empty(dataset.header().size, viewport)?;
+        if viewport.cut != Cut::Straight {
+            let volume = dataset.read_frame(frame)?;
+            let texture = Texture::new(backend, &volume, options).map_err(|error| dataset.blame(error))?;
+            return Ok((empty.with_host(&volume).with_texture(&texture)?, texture.notes()));
+        }
+        let target = viewport.target(dataset.header().size)?;
         let layer = |backend: &Backend, method, texture| -> Result<(Layer, Vec<String>)> {
             let options = ResampleOptions {
                 method,
@@ -139,67 +77,112 @@ impl Slice {
         };
         let (texture, notes) = layer(backend, Method::Texture, *options)?;
         let (host, _) = layer(&Backend::cpu(), Method::Nearest, TextureOptions::default())?;
-        Ok((Self::new(viewport, header.size, host, texture), notes))
+        Ok((Self { host, texture, ..empty }, notes))
     }
 
-    /// From a volume in memory, and its texture if CUDA accepts the set-up.
-    pub(crate) fn of(volume: &Volume, texture: Option<&Texture>, viewport: Viewport) -> Result<Self> {
-        let size = volume.header().size;
-        let target = viewport.target(size)?;
-        let mut fetched = Layer::default();
-        if let Some(texture) = texture {
-            let lattice = target.mapping.lattice(size, texture.setup().sampler.normalized, &Block::whole(target.size));
-            let values = texture
-                .fetch_lattice(&lattice)?
-                .par_iter()
-                .with_min_len(4096)
-                .map(|&bits| texture.physical(bits))
-                .collect();
-            fetched = Layer { channels: texture.setup().channels, values };
-        }
-        Ok(Self::new(viewport, size, host_layer(volume, &viewport), fetched))
+    /// With neither layer yet.
+    pub(crate) fn empty(size: Size, viewport: Viewport) -> Result<Self> {
+        let sheet = viewport.sheet(size)?;
+        let coverage = if viewport.cut == Cut::Straight {
+            let [across, down, through] = viewport.plane.axes().map(|axis| viewport.indices(size, axis));
+            Coverage::Lines(
+                [across, down].map(|side| side.iter().map(|index| index.and(through[0]).is_some()).collect()),
+            )
+        } else {
+            Coverage::Pixels(each_pixel(&viewport, &sheet, |place| texel_at(size, place).is_some()))
+        };
+        let (host, texture) = Default::default();
+        Ok(Self { viewport, host, texture, coverage, texture_is_bounded: matches!(viewport.cut, Cut::Mosaic { .. }) })
     }
 
-    /// Two volumes of one size, with the second in the texture's place.
-    pub(crate) fn of_pair(first: &Volume, second: &Volume, viewport: Viewport) -> Self {
-        let mut slice =
-            Self::new(viewport, first.header().size, host_layer(first, &viewport), host_layer(second, &viewport));
-        slice.texture_is_bounded = true;
-        slice
+    pub(crate) fn with_host(self, volume: &Volume) -> Self {
+        Self { host: host_layer(volume, &self.viewport), ..self }
     }
 
-    fn new(viewport: Viewport, size: Size, host: Layer, texture: Layer) -> Self {
-        let [across, down, through] = viewport.plane.axes().map(|axis| viewport.indices(size, axis));
-        let inside = [across, down].map(|side| side.iter().map(|index| index.and(through[0]).is_some()).collect());
-        Self { viewport, host, texture, inside, texture_is_bounded: false }
+    /// A second volume of the same size takes the texture's place.
+    pub(crate) fn with_rival(self, volume: &Volume) -> Self {
+        Self { texture: host_layer(volume, &self.viewport), texture_is_bounded: true, ..self }
+    }
+
+    pub(crate) fn with_texture(self, texture: &Texture) -> Result<Self> {
+        let (size, normalized, viewport) =
+            (texture.volume().header().size, texture.setup().sampler.normalized, self.viewport);
+        let bits = if viewport.cut == Cut::Straight {
+            let target = viewport.target(size)?;
+            texture.fetch_lattice(&target.mapping.lattice(size, normalized, &Block::whole(target.size)))?
+        } else {
+            let units = PerAxis::from_fn(|axis| if normalized { size[axis] as f64 } else { 1.0 });
+            let points = each_pixel(&viewport, &viewport.sheet(size)?, |place| {
+                place.map_or_else(Coordinate::default, |place| {
+                    Coordinate::from_fn(|axis| (place[axis] / units[axis]) as f32)
+                })
+            });
+            texture.fetch_lattice(&Lattice::Points(&points))?
+        };
+        let values = bits.par_iter().with_min_len(4096).map(|&bits| texture.physical(bits)).collect();
+        Ok(Self { texture: Layer { channels: texture.setup().channels, values }, ..self })
     }
 
     /// Whether a pixel lies within the volume.
+    #[inline]
     pub fn is_inside(&self, column: usize, row: usize) -> bool {
-        self.inside[0].get(column) == Some(&true) && self.inside[1].get(row) == Some(&true)
+        let [width, height] = self.viewport.pixels;
+        match &self.coverage {
+            Coverage::Lines([columns, rows]) => columns.get(column) == Some(&true) && rows.get(row) == Some(&true),
+            Coverage::Pixels(pixels) => {
+                column < width && row < height && pixels.get(row * width + column) == Some(&true)
+            }
+        }
     }
+}
+
+/// Maps the place of each pixel in the volume.
+fn each_pixel<T: Copy + Default + Send>(
+    viewport: &Viewport,
+    sheet: &Sheet,
+    value: impl Fn(Option<PerAxis<f64>>) -> T + Sync,
+) -> Vec<T> {
+    let mut values = vec![T::default(); viewport.pixels[0] * viewport.pixels[1]];
+    values.par_chunks_exact_mut(viewport.pixels[0]).enumerate().for_each(|(row, out)| {
+        out.iter_mut().enumerate().for_each(|(column, out)| *out = value(viewport.pixel(sheet, column, row)));
+    });
+    values
+}
+
+#[inline]
+fn texel_at(size: Size, place: Option<PerAxis<f64>>) -> Option<TexelIndex> {
+    let is_inside =
+        |place: &PerAxis<f64>| Axis::ALL.iter().all(|&axis| (0.0..size[axis] as f64).contains(&place[axis]));
+    place.filter(is_inside).map(|place| TexelIndex::from_fn(|axis| place[axis] as usize))
 }
 
 /// At most four channels, which is all that a picture can show.
 fn host_layer(volume: &Volume, viewport: &Viewport) -> Layer {
-    let (header, axes) = (volume.header(), viewport.plane.axes());
-    let channels = header.channels.min(4);
+    let (header, axes, [width, height]) = (volume.header(), viewport.plane.axes(), viewport.pixels);
+    let (channels, sheet) = (header.channels.min(4), Sheet::new(header.size, viewport.plane, viewport.cut));
     let [columns, rows, depth] = axes.map(|axis| viewport.indices(header.size, axis));
-    let mut values = vec![0.0; columns.len() * rows.len() * channels];
-    values.par_chunks_exact_mut(columns.len() * channels).zip(&rows).for_each(|(out, row)| {
-        let mut index = TexelIndex::default();
-        let Some((row, depth)) = row.zip(depth[0]) else { return };
-        (index[axes[1]], index[axes[2]]) = (row, depth);
-        // Neighbouring pixels mostly share a texel, which is then decoded once.
-        let (mut held, mut texel) = (None, [0.0; 4]);
-        for (out, &column) in out.chunks_exact_mut(channels).zip(&columns) {
-            if let Some(column) = column.filter(|_| column != held) {
-                (held, index[axes[0]]) = (Some(column), column);
-                header.dtype.decode(volume.texel(index).unwrap_or_default(), &mut texel);
-                texel = texel.map(|stored| header.physical(stored));
-            }
-            out.iter_mut().zip(texel).for_each(|(out, value)| *out = value);
+    let index_at = |column: usize, row: usize| {
+        if viewport.cut != Cut::Straight {
+            return texel_at(header.size, viewport.pixel(&sheet, column, row));
         }
+        let mut index = TexelIndex::default();
+        (index[axes[0]], index[axes[1]], index[axes[2]]) = (columns[column]?, rows[row]?, depth[0]?);
+        Some(index)
+    };
+    let (mut values, texel_bytes) = (vec![0.0; width * height * channels], channels * header.dtype.bytes());
+    values.par_chunks_exact_mut(width * channels).enumerate().for_each(|(row, out)| {
+        // Gathering a whole row first lets its cache misses overlap.
+        let texels: Vec<_> = (0..width).map(|column| volume.texel(index_at(column, row)?)).collect();
+        let mut stored = vec![0; width * texel_bytes];
+        for (stored, texel) in stored.chunks_exact_mut(texel_bytes).zip(texels) {
+            match (texel, texel_bytes) {
+                (Some(texel), 4) => stored[..4].copy_from_slice(&texel[..4]),
+                (Some(texel), _) => stored.copy_from_slice(&texel[..texel_bytes]),
+                (None, _) => {}
+            }
+        }
+        header.dtype.decode(&stored, out);
+        out.iter_mut().for_each(|value| *value = header.physical(*value));
     });
     Layer { channels, values }
 }

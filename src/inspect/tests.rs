@@ -174,8 +174,16 @@ fn a_slice_is_the_same_from_a_file_as_from_a_texture() {
     );
     let texture = Texture::new(&Backend::cpu(), &volume, &options).unwrap();
     for &plane in Plane::ALL {
-        let viewport = Viewport { plane, depth: 1.3, corner: [-2.0, -1.0], step: [0.25, 0.5], pixels: [40, 14] };
-        let held = Slice::of(&volume, Some(&texture), viewport).unwrap();
+        let viewport = Viewport {
+            plane,
+            cut: Default::default(),
+            depth: 1.3,
+            corner: [-2.0, -1.0],
+            step: [0.25, 0.5],
+            pixels: [40, 14],
+        };
+        let held =
+            Slice::empty(volume.header().size, viewport).unwrap().with_host(&volume).with_texture(&texture).unwrap();
         let (read, _) = Slice::read(&Backend::cpu(), &Dataset::from(volume.clone()), 0, &options, viewport).unwrap();
         assert_eq!(held.texture, read.texture);
         // Pixel (12, 2) is in the second column and first row of texels, on the second slice.

@@ -6,7 +6,7 @@ use super::Probe;
 use crate::Result;
 use crate::backend::{Backend, LoadedTexels};
 use crate::grid::Lattice;
-use crate::texture::{Changes, Setup, TextureOptions, upload};
+use crate::texture::{Changes, ReadMode, Setup, TextureOptions, upload};
 use crate::volume::{Coordinate, Volume};
 
 /// A 3D texture on a back end. Clones share the upload.
@@ -84,7 +84,14 @@ impl Texture {
         if self.setup.format.is_float() { value } else { self.volume.header().physical(value) }
     }
 
-    pub(super) fn volume(&self) -> &Volume {
+    /// The scale and offset from a fetch's result to its physical value.
+    pub(super) fn fetched_to_physical(&self) -> [f64; 2] {
+        let (header, is_normalized) = (self.volume.header(), self.setup.sampler.read == ReadMode::NormalizedFloat);
+        let full_scale = if is_normalized { f64::from(self.setup.full_scale()) } else { 1.0 };
+        if self.setup.format.is_float() { [1.0, 0.0] } else { [full_scale * header.scale, header.offset] }
+    }
+
+    pub(crate) fn volume(&self) -> &Volume {
         &self.volume
     }
 
@@ -96,7 +103,7 @@ impl Texture {
         &self.texels
     }
 
-    pub(super) fn is_on_gpu(&self) -> bool {
+    pub(crate) fn is_on_gpu(&self) -> bool {
         self.backend.device().is_some()
     }
 }

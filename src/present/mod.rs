@@ -6,6 +6,7 @@ pub(crate) mod diagnosis;
 pub(crate) mod explain;
 pub(crate) mod histogram;
 pub(crate) mod json;
+pub(crate) mod neighbours;
 pub(crate) mod numbers;
 pub(crate) mod parse;
 pub(crate) mod picture;

@@ -8,8 +8,10 @@ use rayon::prelude::*;
 
 use super::colour::{ColourMap, Palette, Rgba, Shown};
 use crate::formats::Output;
-use crate::inspect::{Layer, Slice};
+use crate::inspect::{Layer, Projection, RayMode, RayOptions, Slice};
 use crate::named::named_enum;
+use crate::texture::{AddressMode, Filter, TextureOptions};
+use crate::volume::{Header, PerAxis};
 use crate::{Error, Result};
 
 named_enum! {
@@ -20,6 +22,8 @@ named_enum! {
         #[default]
         Split = "split",
         Difference = "difference",
+        /// The texture under two samplers.
+        Samplers = "samplers",
     }
 }
 
@@ -30,6 +34,8 @@ pub(crate) enum Pane {
     Texture,
     /// The texture less the host.
     Difference,
+    /// The texture under the second sampler, which has a slice of its own.
+    Second,
 }
 
 impl View {
@@ -39,6 +45,31 @@ impl View {
             Self::Texture => &[Pane::Texture],
             Self::Split => &[Pane::Host, Pane::Texture],
             Self::Difference => &[Pane::Difference],
+            Self::Samplers => &[Pane::Texture, Pane::Second],
+        }
+    }
+
+    /// The host has no sampler to march a ray through.
+    pub fn projected_panes(self) -> &'static [Pane] {
+        if self == Self::Samplers { self.panes() } else { &[Pane::Texture] }
+    }
+}
+
+/// How the second of two samplers differs from the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct SecondSampler {
+    pub filter: Option<Filter>,
+    pub address: Option<AddressMode>,
+}
+
+impl SecondSampler {
+    /// Both sample the same array, so the texel type stays whatever the filter.
+    pub fn options(self, first: &TextureOptions, header: &Header) -> TextureOptions {
+        TextureOptions {
+            format: Some(first.with_defaults(header).format),
+            filter: self.filter.unwrap_or(first.filter),
+            address: self.address.map_or(first.address, PerAxis::splat),
+            ..*first
         }
     }
 }
@@ -50,11 +81,16 @@ fn value(layer: &Layer, pixel: usize, channel: usize) -> f64 {
 }
 
 impl Pane {
+    /// Whether it shows fetches alone.
+    pub fn is_fetched(self) -> bool {
+        matches!(self, Self::Texture | Self::Second)
+    }
+
     #[inline]
     pub fn value(self, slice: &Slice, pixel: usize, channel: usize) -> f64 {
         match self {
             Self::Host => value(&slice.host, pixel, channel),
-            Self::Texture => value(&slice.texture, pixel, channel),
+            Self::Texture | Self::Second => value(&slice.texture, pixel, channel),
             Self::Difference => value(&slice.texture, pixel, channel) - value(&slice.host, pixel, channel),
         }
     }
@@ -63,7 +99,7 @@ impl Pane {
     #[inline]
     pub fn has_value(self, slice: &Slice, column: usize, row: usize) -> bool {
         (self == Self::Host || slice.texture.channels > 0)
-            && ((self == Self::Texture && !slice.texture_is_bounded) || slice.is_inside(column, row))
+            && ((self.is_fetched() && !slice.texture_is_bounded) || slice.is_inside(column, row))
     }
 
     /// The least and greatest finite value in the given channels.
@@ -86,32 +122,57 @@ impl Pane {
             return usual;
         }
         let largest = self.range(slice, usual.shown.channels()).map_or(0.0, |[least, most]| most.max(-least));
-        Palette { map: ColourMap::Diverging, range: [0.0 - largest, largest], ..usual }
+        Palette { map: ColourMap::Diverging, range: [0.0 - largest, largest], is_log: false, ..usual }
     }
 
     /// Pixels with no value are transparent.
     pub fn paint(self, slice: &Slice, palette: Palette) -> RgbaImage {
         let [width, height] = slice.viewport.pixels;
         let mut picture = RgbaImage::new(width as u32, height as u32);
-        bytemuck::cast_slice_mut::<_, Rgba>(&mut picture).par_chunks_exact_mut(width).enumerate().for_each(
-            |(row, out)| {
-                let colour_of = palette.painter();
-                for (column, out) in
-                    out.iter_mut().enumerate().filter(|(column, _)| self.has_value(slice, *column, row))
-                {
-                    *out = colour_of(move |channel| self.value(slice, row * width + column, channel));
-                }
-            },
-        );
+        self.paint_into(slice, palette, bytemuck::cast_slice_mut(&mut picture));
         picture
     }
+
+    pub fn paint_into(self, slice: &Slice, palette: Palette, out: &mut [Rgba]) {
+        let width = slice.viewport.pixels[0];
+        out.par_chunks_exact_mut(width).with_min_len(8).enumerate().for_each(|(row, out)| {
+            let colour_of = palette.painter();
+            for (column, out) in out.iter_mut().enumerate().filter(|(column, _)| self.has_value(slice, *column, row)) {
+                *out = colour_of(move |channel| self.value(slice, row * width + column, channel));
+            }
+        });
+    }
+}
+
+/// The length of a texel along each axis, against that along x, within what can be drawn.
+pub(crate) fn proportions(header: &Header) -> PerAxis<f64> {
+    let spacing = PerAxis::from_fn(|axis| header.geometry.axes[axis].mean_spacing());
+    PerAxis::from_fn(|axis| {
+        Some(spacing[axis] / spacing.x).filter(|ratio| *ratio > 0.0).map_or(1.0, |ratio| ratio.clamp(1e-3, 1e3))
+    })
+}
+
+/// Rays that look at what a palette shows.
+pub(crate) fn ray_options(mode: RayMode, opacity: f64, palette: Palette) -> RayOptions {
+    RayOptions { mode, channels: palette.shown.channels(), range: palette.range, opacity }
+}
+
+/// Over black, which is the same in both themes and in a file. Rays that saw nothing are black too.
+pub(crate) fn paint_projection(projection: &Projection, palette: Palette) -> Vec<Rgba> {
+    let (colour_of, first) = (palette.painter(), palette.shown.channels().start);
+    let pixel = |(pixel, (light, opacity)): (usize, (&f32, &f32))| {
+        let [r, g, b, _] = colour_of(move |channel| value(&projection.values, pixel, channel - first));
+        let [r, g, b] = [r, g, b].map(|part| (f32::from(part) * light * opacity + 0.5) as u8);
+        [r, g, b, 255]
+    };
+    projection.light.par_iter().zip(&projection.opacity).enumerate().with_min_len(4096).map(pixel).collect()
 }
 
 /// The host's values, between their own least and greatest.
 pub(crate) fn in_own_range(slice: &Slice) -> RgbaImage {
     let shown = Shown::usual(slice.host.channels);
     let range = Pane::Host.range(slice, shown.channels()).unwrap_or([0.0, 1.0]);
-    Pane::Host.paint(slice, Palette { map: ColourMap::Gray, shown, range })
+    Pane::Host.paint(slice, Palette::gray(shown, range))
 }
 
 /// Pictures of one height, from left to right.

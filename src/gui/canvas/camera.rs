@@ -2,11 +2,12 @@
 
 use egui::{Pos2, Rect, pos2};
 
-use crate::{Plane, Viewport};
+use crate::Viewport;
+use crate::inspect::Sheet;
 
 /// Pairs are across, then down.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Camera {
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(in crate::gui) struct Camera {
     /// The texel coordinate at the middle of the pane.
     pub centre: [f64; 2],
     /// Points for each texel across.
@@ -14,17 +15,20 @@ pub(super) struct Camera {
 }
 
 impl Camera {
-    /// Shows the whole slice, with a margin in which the address mode can be seen.
-    pub fn fitting(lengths: [usize; 2], aspect: f64, place: Rect) -> Self {
-        let [width, height] = lengths.map(|length| length as f64);
+    /// Shows a rectangle in a share of the pane. In the rest, the address mode can be seen.
+    pub fn fitting([corner, [width, height]]: [[f64; 2]; 2], aspect: f64, place: Rect, share: f64) -> Self {
         let scale = (f64::from(place.width()) / width).min(f64::from(place.height()) / (height * aspect));
-        Self { centre: [width / 2.0, height / 2.0], scale: (scale * 0.82).max(1e-9) }
+        Self { centre: [corner[0] + width / 2.0, corner[1] + height / 2.0], scale: scale * share }.within_limits()
+    }
+
+    /// Long before these limits, f32 coordinates have run out or the volume is a dot.
+    pub fn within_limits(&self) -> Self {
+        Self { centre: self.centre.map(|centre| centre.clamp(-1e9, 1e9)), scale: self.scale.clamp(1e-6, 1e12) }
     }
 
     /// Keeps the texel coordinate `fixed` where it is on the screen.
     pub fn zoom(&mut self, factor: f64, fixed: [f64; 2]) {
-        // Long before these limits, f32 coordinates have run out or the volume is a dot.
-        let scale = (self.scale * factor).clamp(1e-5, 1e9);
+        let scale = Self { scale: self.scale * factor, ..*self }.within_limits().scale;
         self.centre = [0, 1].map(|side| fixed[side] + (self.centre[side] - fixed[side]) * self.scale / scale);
         self.scale = scale;
     }
@@ -67,10 +71,11 @@ impl Projection {
     }
 
     /// One sample for each pixel of the screen.
-    pub fn viewport(&self, plane: Plane, depth: f64, pixels_per_point: f32) -> Viewport {
+    pub fn viewport(&self, sheet: &Sheet, depth: f64, pixels_per_point: f32) -> Viewport {
         let pixels = [0, 1].map(|side| ((self.place.size()[side] * pixels_per_point).round() as usize).max(1));
         Viewport {
-            plane,
+            plane: sheet.plane,
+            cut: sheet.cut,
             depth,
             corner: self.texels(self.place.min),
             step: self.scale.map(|scale| 1.0 / (scale * f64::from(pixels_per_point))),

@@ -1,191 +1,296 @@
-//! The middle of the window: the large view, the slice's position, and the strip of small views.
+//! The middle of the window: the views, and the bars and the strip around them.
 
+mod bars;
 mod camera;
+mod captions;
+mod legend;
+mod navigator;
+mod numbers;
 mod overlay;
 mod plane_view;
 mod profile;
+mod refinement;
 mod render;
+mod volume_view;
+mod wireframe;
 
-use std::sync::Arc;
-
-use egui::{Align, Layout, Panel, Rect, RichText, Ui, UiBuilder, vec2};
-use plane_view::{Arrangement, Motion, PlaneView};
+use egui::{Panel, Rect, Ui, UiBuilder, vec2};
+pub(super) use navigator::Cameras;
+use navigator::{Arrangement, Motion, Navigator, Role};
+use numbers::Numbers;
+use plane_view::PlaneView;
 use profile::Profile;
+pub(super) use render::Picture;
+use volume_view::VolumeView;
 
-use super::app::{Action, Desk};
+use super::app::Desk;
 use super::commands::Command;
 use super::document::Document;
-use super::settings::Settings;
+use super::settings::{Layout, Settings};
 use super::theme::{colours, panel_frame};
-use super::widgets::{self, Choice, segmented};
-use crate::present::numbers::rounded;
-use crate::present::parse;
+use crate::inspect::Sheet;
 use crate::present::picture::{Pane, View};
-use crate::{Coordinate, Plane, Probe};
+use crate::{Axis, Coordinate, Cut, Plane, Probe, RayMode};
 
 #[derive(Default)]
 pub(super) struct Canvas {
+    navigator: Navigator,
     main: PlaneView,
+    /// The small ones, or the other two of four.
     others: [PlaneView; 2],
+    volume: VolumeView,
     profile: Profile,
+    numbers: Numbers,
+    /// The leading view as it was last drawn, with its points for each texel.
+    leading: Option<(Sheet, f64)>,
+    is_3d: bool,
     /// The coordinate under the pointer.
     pub hover: Option<Coordinate>,
 }
 
 impl Canvas {
     pub fn fit(&mut self) {
-        self.others.iter_mut().chain([&mut self.main]).for_each(PlaneView::fit);
+        self.navigator.cameras.clear();
+    }
+
+    pub fn cameras(&mut self) -> &mut Cameras {
+        &mut self.navigator.cameras
     }
 
     pub fn reveal_probe(&mut self) {
-        self.main.motions.push(Motion::Reveal);
+        self.navigator.motions.push(Motion::Reveal);
     }
 
     /// Carries out the commands that are about the view and the probe, and ignores the rest.
     pub fn steer(&mut self, command: Command, document: &Document, settings: &mut Settings) {
+        let size = document.header().size;
         match command {
+            // A comparison has no texture, and so no second sampler, rays or fetched numbers.
+            Command::Arrange(_) | Command::Show(View::Samplers) | Command::ToggleNumbers
+                if document.rival.is_some() => {}
             Command::Unpin => settings.is_pinned = false,
-            Command::Step(side, amount) => {
-                let (size, axis) = (document.header().size, settings.plane.axes()[side]);
-                settings.move_to(size, axis, settings.position(size)[axis] + f64::from(amount) / 256.0);
-                if side < 2 {
-                    settings.is_pinned = true;
-                    self.reveal_probe();
+            Command::Step(side, amount) => self.step(settings, document, side, f64::from(amount) / 256.0),
+            Command::Show(view) => settings.show(view),
+            Command::Cut(plane) => {
+                settings.plane = plane;
+                settings.layout = if settings.layout == Layout::Volume { Layout::Slice } else { settings.layout };
+            }
+            Command::Arrange(layout) => settings.layout = layout,
+            Command::Turn(side, degrees) => {
+                let layout = if settings.layout == Layout::Oblique { Layout::Oblique } else { Layout::Volume };
+                if matches!(settings.layout, Layout::Oblique | Layout::Volume | Layout::Four) {
+                    settings.turn(layout, [0, 1].map(|own| if own == side { f64::from(degrees) } else { 0.0 }));
                 }
             }
-            Command::Show(view) => settings.view = view,
-            Command::Cut(plane) => settings.plane = plane,
             Command::Fit => self.fit(),
-            Command::Zoom(is_closer) => self.main.motions.push(Motion::Zoom(if is_closer { 2.0 } else { 0.5 })),
-            Command::ToggleProportions => settings.true_proportions ^= true,
+            Command::Reveal => self.reveal_probe(),
+            Command::ToggleRays => {
+                settings.ray_mode =
+                    if settings.ray_mode == RayMode::Shaded { RayMode::Maximum } else { RayMode::Shaded };
+            }
+            Command::Zoom(is_closer) => self.navigator.motions.push(Motion::Zoom(if is_closer { 2.0 } else { 0.5 })),
+            Command::ZoomProfile(is_closer) => self.profile.zoom(if is_closer { 0.25 } else { 4.0 }),
+
+            Command::ToggleMaximised => settings.is_maximised ^= true,
+            Command::ToggleNumbers => {
+                (settings.shows_numbers, settings.is_maximised) =
+                    (!settings.shows_numbers || settings.is_maximised, false);
+            }
+            Command::ToggleHex => settings.is_hex ^= true,
+            Command::KeepProbe => {
+                settings.keep(size, self.hover.filter(|_| !settings.is_pinned).unwrap_or(settings.at))
+            }
+            Command::NextKept => {
+                settings.visit_next_kept(size);
+                self.reveal_probe();
+            }
             _ => {}
         }
     }
 
-    /// Points for each texel in the large view.
-    pub fn scale(&self) -> f64 {
-        self.main.scale
+    /// Moves the probe across, down or through the picture, by texels.
+    fn step(&mut self, settings: &mut Settings, document: &Document, side: usize, amount: f64) {
+        let (size, is_oblique) = (document.header().size, settings.layout == Layout::Oblique);
+        let sheet = self
+            .leading
+            .filter(|_| is_oblique)
+            .map_or(Sheet::new(size, settings.plane, Cut::Straight), |(sheet, _)| sheet);
+        let (direction, position) = (sheet.directions().col(side).normalize(), settings.position(size));
+        for axis in Axis::ALL.into_iter().filter(|&axis| direction[axis as usize] != 0.0) {
+            settings.move_to(size, axis, position[axis] + amount * direction[axis as usize]);
+        }
+        if side < 2 {
+            settings.is_pinned = true;
+            self.reveal_probe();
+        }
     }
 
-    pub fn pictures(&self) -> Option<Vec<Arc<image::RgbaImage>>> {
-        self.main.pictures()
+    /// Points for each texel in the leading view.
+    pub fn scale(&self) -> f64 {
+        self.leading.map_or(0.0, |(_, scale)| scale)
+    }
+
+    /// Those of the leading view.
+    pub fn pictures(&self) -> Vec<Picture> {
+        if self.is_3d { self.volume.pictures() } else { self.main.pictures() }
+    }
+
+    #[cfg(test)]
+    pub fn profile(&self) -> Vec<[f64; 3]> {
+        self.profile.curves()
+    }
+
+    pub fn numbers_as_text(&self) -> Option<String> {
+        self.numbers.text()
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, probe: Option<&Probe>) {
-        Panel::top("toolbar").frame(panel_frame(ui, 8, 6)).show(ui, |ui| toolbar(ui, desk));
-        let strip = Panel::bottom("strip")
-            .resizable(false)
-            .exact_size((ui.available_height() * 0.25).min(260.0))
-            .frame(egui::Frame::NONE);
-        let strip = strip.show(ui, |ui| ui.allocate_space(ui.available_size()).1).inner;
-        Panel::bottom("depth").frame(panel_frame(ui, 10, 5)).show(ui, |ui| depth(ui, desk));
+        Panel::top("toolbar").frame(panel_frame(ui, 8, 6)).show(ui, |ui| bars::toolbar(ui, desk));
+        let (layout, shows_numbers) = (desk.settings.layout, desk.settings.shows_numbers);
+        let has_strip = !desk.settings.is_maximised && (layout != Layout::Four || shows_numbers);
+        let strip = has_strip.then(|| {
+            let height = (ui.available_height() * 0.25).clamp(if shows_numbers { 150.0 } else { 0.0 }, 260.0);
+            let panel = Panel::bottom("strip").resizable(false).exact_size(height).frame(egui::Frame::NONE);
+            panel.show(ui, |ui| ui.allocate_space(ui.available_size()).1).inner
+        });
+        Panel::bottom("depth").frame(panel_frame(ui, 10, 5)).show(ui, |ui| bars::depth(ui, desk));
+        let legend = Panel::bottom("legend").resizable(false).show_separator_line(false);
+        legend.frame(panel_frame(ui, 10, 3).fill(colours(ui).canvas)).show(ui, |ui| {
+            // A difference has a scale of its own, which only its picture knows.
+            let is_difference = desk.settings.view == View::Difference && layout != Layout::Volume;
+            let own = self.pictures().first().filter(|_| is_difference).map(|picture| picture.palette);
+            legend::show(ui, desk.document, own.unwrap_or(desk.settings.palette));
+        });
 
-        // Holding Space swaps the host and the texture in place, which shows small differences best.
-        let is_flipped =
-            ui.input(|input| input.key_down(egui::Key::Space)) && ui.memory(|memory| memory.focused().is_none());
-        let flip = |&pane: &Pane| match pane {
-            Pane::Host if is_flipped => Pane::Texture,
-            Pane::Texture if is_flipped => Pane::Host,
-            pane => pane,
-        };
-        let (panes, plane): (Vec<Pane>, _) =
-            (desk.settings.view.panes().iter().map(flip).collect(), desk.settings.plane);
-        let place = ui.available_rect_before_wrap();
-        let place = Rect::from_min_max(place.min, place.max - vec2(8.0, 8.0));
-        let mut hover = self.main.show(ui, desk, Arrangement { place, plane, panes: &panes, is_main: true }, probe);
-
+        let (panes, plane, place) = (panes(ui, desk.settings), desk.settings.plane, ui.available_rect_before_wrap());
         let is_refused = desk.document.layout().and(desk.settings.texture.resolve(desk.document.header())).is_err();
-        let small_panes = if is_refused { &[Pane::Host] } else { &panes[panes.len() - 1..] };
-        let third = |i: usize| {
-            Rect::from_min_size(
-                strip.min + vec2(i as f32 * strip.width() / 3.0, 0.0),
-                vec2(strip.width() / 3.0, strip.height()),
-            )
+        let lone = match panes[..] {
+            _ if is_refused => [Pane::Host],
+            [Pane::Texture, Pane::Second] => [Pane::Texture],
+            _ => [panes[panes.len() - 1]],
         };
-        for (i, (view, &other)) in
-            self.others.iter_mut().zip(Plane::ALL.iter().filter(|&&other| other != plane)).enumerate()
-        {
-            let arrangement =
-                Arrangement { place: third(i).shrink(4.0), plane: other, panes: small_panes, is_main: false };
-            hover = hover.or(view.show(ui, desk, arrangement, None));
-            let mut corner = ui.new_child(UiBuilder::new().max_rect(third(i).shrink(8.0)));
-            let button = corner.small_button(other.name().to_uppercase()).accessible_name(format!("Enlarge {other}"));
-            if button.on_hover_text(Command::Cut(other).tip(ui.ctx())).clicked() {
-                desk.actions.push(Action::Run(Command::Cut(other)));
-            }
+        let before = self.hover.take();
+        if layout == Layout::Four && !desk.settings.is_maximised {
+            self.show_four(ui, desk, place.shrink(2.0), &lone, probe);
+        } else {
+            let place = Rect::from_min_max(place.min, place.max - vec2(8.0, 4.0));
+            let layout = if layout == Layout::Four { Layout::Slice } else { layout };
+            self.show_view(
+                ui,
+                desk,
+                Arrangement { place, role: Role::Main, layout, plane, panes: &panes },
+                None,
+                probe,
+            );
         }
-        if desk.document.rival.is_none() {
-            self.profile.show(ui, desk, third(2));
+        match strip {
+            Some(strip) if shows_numbers => self.numbers.show(ui, desk, strip),
+            Some(strip) => self.show_strip(ui, desk, strip, &lone),
+            None => {}
         }
+        self.navigator.motions.clear();
         // The readout was drawn before the pointer's place was known.
-        if std::mem::replace(&mut self.hover, hover).map(|at| at.to_array().map(f32::to_bits))
-            != hover.map(|at| at.to_array().map(f32::to_bits))
+        if [before, self.hover]
+            .map(|hover| hover.map(|at| at.to_array().map(f32::to_bits)))
+            .windows(2)
+            .any(|pair| pair[0] != pair[1])
         {
             ui.ctx().request_repaint();
         }
     }
+
+    /// `other` is the index of a plane's view that does not lead.
+    fn show_view(
+        &mut self,
+        ui: &mut Ui,
+        desk: &mut Desk,
+        arrangement: Arrangement,
+        other: Option<usize>,
+        probe: Option<&Probe>,
+    ) {
+        let (vantage, is_3d) = (self.navigator.look(ui, desk, arrangement), arrangement.layout == Layout::Volume);
+        if other.is_none() && (arrangement.role == Role::Main || !is_3d) {
+            (self.leading, self.is_3d) = (Some((vantage.sheet, vantage.projections[0].scale[0])), is_3d);
+        }
+        let hover = match other {
+            _ if is_3d => self.volume.show(ui, desk, &vantage),
+            Some(index) => self.others[index].show(ui, desk, &vantage, probe),
+            None => self.main.show(ui, desk, &vantage, probe),
+        };
+        self.hover = self.hover.or(hover);
+        if arrangement.role != Role::Main {
+            enlarge_button(ui, desk, arrangement);
+        }
+    }
+
+    fn show_four(&mut self, ui: &mut Ui, desk: &mut Desk, place: Rect, panes: &[Pane], probe: Option<&Probe>) {
+        let quarter = |i: usize| {
+            Rect::from_min_size(
+                place.min + vec2((i % 2) as f32, (i / 2) as f32) * place.size() / 2.0,
+                place.size() / 2.0,
+            )
+            .shrink(2.0)
+        };
+        let (leading, mut others) = (desk.settings.plane, 0..);
+        // Above each other, XY and XZ share their x.
+        for (i, plane) in [(0, Plane::Xy), (2, Plane::Xz), (1, Plane::Yz)] {
+            let arrangement =
+                Arrangement { place: quarter(i), role: Role::Quarter, layout: Layout::Slice, plane, panes };
+            self.show_view(ui, desk, arrangement, if plane == leading { None } else { others.next() }, probe);
+        }
+        let arrangement = Arrangement {
+            place: quarter(3),
+            role: Role::Quarter,
+            layout: Layout::Volume,
+            plane: leading,
+            panes: &[Pane::Texture],
+        };
+        self.show_view(ui, desk, arrangement, None, None);
+    }
+
+    fn show_strip(&mut self, ui: &mut Ui, desk: &mut Desk, strip: Rect, panes: &[Pane]) {
+        let width = strip.width() / 3.0;
+        let third =
+            |i: usize| Rect::from_min_size(strip.min + vec2(i as f32 * width, 0.0), vec2(width, strip.height()));
+        let leading = desk.settings.plane;
+        for (i, &plane) in Plane::ALL.iter().filter(|&&plane| plane != leading).enumerate() {
+            let arrangement =
+                Arrangement { place: third(i).shrink(4.0), role: Role::Small, layout: Layout::Slice, plane, panes };
+            self.show_view(ui, desk, arrangement, Some(i), None);
+        }
+        if desk.document.rival.is_none() {
+            self.profile.show(ui, desk, third(2));
+        }
+    }
 }
 
-fn toolbar(ui: &mut Ui, desk: &mut Desk) {
-    let (context, is_comparison) = (ui.ctx().clone(), desk.document.rival.is_some());
-    let view_name = |view| match view {
-        View::Host if is_comparison => "A".to_owned(),
-        View::Texture if is_comparison => "B".to_owned(),
-        view => format!("{view:?}"),
-    };
-    ui.horizontal(|ui| {
-        let spare = (ui.available_width() - 380.0).clamp(0.0, 110.0);
-        let views = View::ALL.iter().map(|&view| Choice::new(view, view_name(view), Command::Show(view).tip(&context)));
-        ui.allocate_ui(vec2(215.0 + spare * 0.7, 22.0), |ui| segmented(ui, "View", &mut desk.settings.view, views));
-        ui.add_space(6.0);
-        let planes = Plane::ALL
-            .iter()
-            .map(|&plane| Choice::new(plane, plane.name().to_uppercase(), Command::Cut(plane).tip(&context)));
-        ui.allocate_ui(vec2(90.0 + spare * 0.3, 22.0), |ui| segmented(ui, "Plane", &mut desk.settings.plane, planes));
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.button("Fit").on_hover_text(Command::Fit.tip(&context)).clicked() {
-                desk.actions.push(Action::Run(Command::Fit));
-            }
-            if desk.document.header().geometry.is_known() && ui.available_width() > 120.0 {
-                let button = egui::Button::new("True proportions").selected(desk.settings.true_proportions);
-                desk.settings.true_proportions ^=
-                    ui.add(button).on_hover_text(Command::ToggleProportions.tip(&context)).clicked();
-            }
-        });
-    });
+/// Holding Space swaps the two in place, which shows small differences best.
+fn panes(ui: &Ui, settings: &Settings) -> Vec<Pane> {
+    let is_flipped =
+        ui.input(|input| input.key_down(egui::Key::Space)) && ui.memory(|memory| memory.focused().is_none());
+    let mut panes =
+        if settings.layout == Layout::Volume { settings.view.projected_panes() } else { settings.view.panes() }
+            .to_vec();
+    match &mut panes[..] {
+        _ if !is_flipped => {}
+        [first, second] => std::mem::swap(first, second),
+        [only @ Pane::Host] => *only = Pane::Texture,
+        [only @ Pane::Texture] if settings.layout != Layout::Volume => *only = Pane::Host,
+        _ => {}
+    }
+    panes
 }
 
-/// The slice's position. The slider stops at texel centres unless Shift is held, and reaches beyond both ends.
-fn depth(ui: &mut Ui, desk: &mut Desk) {
-    let (axis, size) = (desk.settings.plane.axes()[2], desk.size());
-    let (length, before) = (size[axis] as f64, desk.settings.position(size)[axis] - 0.5);
-    let beyond = (length / 8.0).ceil().max(2.0);
-    let mut index = before;
-    ui.horizontal(|ui| {
-        ui.label(RichText::new(format!("{axis} index")).color(colours(ui).axis(axis)));
-        index = widgets::value_field(ui, "Slice index", rounded(index, 7), 76.0, parse::number::<f64>)
-            .filter(|typed| typed.is_finite())
-            .unwrap_or(index);
-        ui.spacing_mut().slider_width = ui.available_width();
-        let mut dragged = index.clamp(-beyond, length - 1.0 + beyond);
-        let slider =
-            ui.add(egui::Slider::new(&mut dragged, -beyond..=length - 1.0 + beyond).show_value(false).smart_aim(false));
-        // Marks where the volume begins and ends.
-        let rail = slider.rect.shrink2(vec2(slider.rect.height() / 2.5, 0.0));
-        for end in [-0.5, length - 0.5] {
-            let x = rail.left() + rail.width() * ((end + beyond) / (length - 1.0 + 2.0 * beyond)) as f32;
-            ui.painter().vline(
-                x,
-                rail.center().y - 6.0..=rail.center().y + 6.0,
-                egui::Stroke::new(1.0, colours(ui).faint),
-            );
+fn enlarge_button(ui: &mut Ui, desk: &mut Desk, Arrangement { place, role, layout, plane, .. }: Arrangement) {
+    let name = if layout == Layout::Volume { layout.name() } else { plane.name() };
+    let mut corner = ui.new_child(UiBuilder::new().max_rect(place.shrink(4.0)).id_salt(name));
+    let button = corner.small_button(name.to_uppercase()).accessible_name(format!("Enlarge {name}"));
+    if button.on_hover_text("Enlarge this view").clicked() {
+        let settings = &mut *desk.settings;
+        match (role, layout) {
+            // Leaving the maximised view then brings all four back.
+            (Role::Quarter, Layout::Slice) => (settings.plane, settings.is_maximised) = (plane, true),
+            _ => (settings.plane, settings.layout) = (plane, layout),
         }
-        if slider.accessible_name("Slice").on_hover_text("Hold Shift to go between texels").changed() {
-            let is_fine = ui.input(|input| input.modifiers.shift || !input.pointer.any_down());
-            index = if is_fine { (dragged * 256.0).round() / 256.0 } else { dragged.round() };
-        }
-    });
-    if index != before {
-        desk.settings.move_to(size, axis, index + 0.5);
     }
 }

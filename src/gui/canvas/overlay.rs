@@ -83,8 +83,15 @@ impl Overlay<'_> {
                 font.clone(),
                 ink.gamma_multiply(0.9 * self.fade_in(VALUES_FROM)),
             );
+            // Four ticks point at the centre, where the value is written.
+            let tick = Stroke::new(1.0, ink.gamma_multiply(0.45 * self.fade_in(INDICES_FROM)));
+            let reach = cell.size().min_elem() / 2.0;
+            for direction in [egui::Vec2::X, -egui::Vec2::X, egui::Vec2::Y, -egui::Vec2::Y] {
+                let from = (reach - 5.0).min(52.0);
+                self.painter.line_segment([from, from + 5.0].map(|far| cell.center() + direction * far), tick);
+            }
             // The host has indices, and the texture has coordinates.
-            let name = if pane == Pane::Texture {
+            let name = if pane.is_fetched() {
                 format!("{}, {}", index[0] + 0.5, index[1] + 0.5)
             } else {
                 format!("{}, {}", index[0], index[1])
@@ -101,7 +108,8 @@ impl Overlay<'_> {
     }
 
     /// Outlines the texels that the probe blends, each with its weight over both layers.
-    pub fn taps(&self, probe: &Probe, colour: Color32) {
+    /// On the host they are where it holds them. On the texture, a wrapped or mirrored one is where it appears.
+    pub fn taps(&self, probe: &Probe, colour: Color32, is_fetched: bool) {
         let [across, down] = [self.axis(0), self.axis(1)];
         for (right, below) in
             [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().filter(|_| self.fade_in(GRID_FROM / 2.0) > 0.0)
@@ -111,8 +119,15 @@ impl Overlay<'_> {
             let taps = probe.taps.iter().filter(|tap| tap.is_live && is_here(tap.corner));
             let Some(weight) = taps.map(|tap| tap.weight).reduce(|a, b| a + b) else { continue };
             let place = |axis: Axis, side: usize| {
-                probe.landings[axis].indices[side]
-                    .map_or(probe.landings[axis].lower() + side as i64, |index| index as i64) as f64
+                let held = probe.landings[axis].indices[side]
+                    .map_or(probe.landings[axis].lower() + side as i64, |index| index as i64);
+                let unit = if probe.setup.sampler.normalized { self.size[axis] as f64 } else { 1.0 };
+                let texels = f64::from(probe.at[axis]) * unit;
+                let is_elsewhere = is_fetched
+                    && (held as f64 + 0.5 - texels).abs() > 1.01
+                    && probe.addressing[axis].mode.is_periodic();
+                let reach = if probe.taps.len() > 1 { 0.5 } else { 0.0 };
+                if is_elsewhere { (texels - reach).floor() + side as f64 } else { held as f64 }
             };
             let cell = self.projection.rect([place(across, right), place(down, below)], [1.0; 2]);
             self.painter.rect_stroke(cell, 0, Stroke::new(1.5, colour), StrokeKind::Middle);
@@ -126,7 +141,7 @@ impl Overlay<'_> {
     }
 
     /// Each line has the colour of the axis whose slice it is, and leaves the probe itself clear.
-    pub fn crosshair(&self, texels: [f64; 2], is_pinned: bool) {
+    pub fn crosshair(&self, texels: [f64; 2], is_pinned: bool, has_lines: bool) {
         let (at, place) = (self.projection.point(texels), self.projection.place);
         let stroke = |side| {
             Stroke::new(
@@ -136,19 +151,21 @@ impl Overlay<'_> {
                     .gamma_multiply((if is_pinned { 0.55 } else { 0.25 }) * (1.0 - 0.7 * self.fade_in(VALUES_FROM))),
             )
         };
-        for (from, to) in
-            [(place.top(), at.y - 14.0), (at.y + 14.0, place.bottom())].into_iter().filter(|(from, to)| from < to)
+        for (from, to) in [(place.top(), at.y - 14.0), (at.y + 14.0, place.bottom())]
+            .into_iter()
+            .filter(|(from, to)| has_lines && from < to)
         {
             self.painter.vline(at.x, from..=to, stroke(0));
         }
-        for (from, to) in
-            [(place.left(), at.x - 14.0), (at.x + 14.0, place.right())].into_iter().filter(|(from, to)| from < to)
+        for (from, to) in [(place.left(), at.x - 14.0), (at.x + 14.0, place.right())]
+            .into_iter()
+            .filter(|(from, to)| has_lines && from < to)
         {
             self.painter.hline(from..=to, at.y, stroke(1));
         }
-        if is_pinned {
+        if is_pinned || !has_lines {
             // Among written values, a ring leaves the one at a texel's centre legible.
-            let is_among_values = self.fade_in(VALUES_FROM) > 0.0;
+            let is_among_values = has_lines && self.fade_in(VALUES_FROM) > 0.0;
             let (radius, fill) = if is_among_values { (14.0, Color32::TRANSPARENT) } else { (2.0, Color32::WHITE) };
             self.painter.circle(at, radius, fill, Stroke::new(1.0, Color32::WHITE));
             self.painter.circle_stroke(at, radius + 1.0, Stroke::new(1.0, Color32::BLACK));

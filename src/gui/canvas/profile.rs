@@ -6,7 +6,7 @@ use crate::gui::app::Desk;
 use crate::gui::theme::{bold, colours};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::rounded;
-use crate::{Coordinate, Result, Texture};
+use crate::{Coordinate, HostTexel, Result, Texture};
 
 /// Host, ideal and texture, in the order that they are drawn.
 type Curves = Vec<[f64; 3]>;
@@ -29,28 +29,40 @@ impl Default for Profile {
 fn sample(texture: &Texture, points: &[Coordinate], channel: usize) -> Result<Curves> {
     let bits = texture.fetch(points)?;
     let values = |(&at, bits): (&Coordinate, &[u32])| {
-        let probe = texture.explain(at, bits.to_vec());
-        let host = probe.host.as_ref().map_or(&[][..], |host| &host.physical);
-        [host, &probe.ideal, &probe.physical].map(|values| values.get(channel).copied().unwrap_or(f64::NAN))
+        let host = HostTexel::at(texture.volume(), at, texture.setup().sampler.normalized);
+        let fetched =
+            bits.get(channel).map_or([f64::NAN; 2], |&bits| [texture.ideal(at, channel), texture.physical(bits)]);
+        [host.and_then(|host| host.physical.get(channel).copied()).unwrap_or(f64::NAN), fetched[0], fetched[1]]
     };
     Ok(points.iter().zip(bits.chunks_exact(texture.setup().channels)).map(values).collect())
 }
 
 impl Profile {
+    pub fn zoom(&mut self, factor: f64) {
+        self.reach = (self.reach * factor).clamp(0.004, 1e5);
+    }
+
+    #[cfg(test)]
+    pub fn curves(&self) -> Curves {
+        self.question.latest().and_then(|(_, curves)| curves.as_ref().ok()).cloned().unwrap_or_default()
+    }
+
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, place: Rect) {
         let (colours, axis, size) = (colours(ui), desk.settings.plane.axes()[0], desk.size());
         let plot = Rect::from_min_max(place.min + vec2(8.0, 26.0), place.max - vec2(8.0, 18.0));
         let response = ui.interact(place, ui.scope_id().with("profile"), Sense::hover());
+        response.widget_info(|| {
+            egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, format!("Profile along {axis}"))
+        });
         if response
-            .on_hover_text("Scroll to zoom. Close up, the texture climbs in 256 steps from one texel to the next.")
+            .on_hover_text("Scroll, or press [ and ], to zoom. Close up, the texture climbs in 256 steps from one texel to the next.")
             .hovered()
         {
-            self.reach = (self.reach * (f64::from(ui.input(|input| input.smooth_scroll_delta().y)) / -150.0).exp())
-                .clamp(0.004, 1e5);
-        }
+            self.zoom((f64::from(ui.input(|input| input.smooth_scroll_delta().y)) / -150.0).exp());
+}
         let (middle, count) = (desk.settings.position(size)[axis], (plot.width() as usize).max(2));
+        let mut moved = desk.settings.clone();
         let point = |i: usize| {
-            let mut moved = desk.settings.clone();
             moved.move_to(size, axis, middle + self.reach * (2.0 * i as f64 / (count - 1) as f64 - 1.0));
             moved.at
         };
@@ -70,7 +82,7 @@ impl Profile {
             colours.faint,
         );
         let inks = [("host", colours.host, 1.2), ("ideal", colours.faint, 1.0), ("texture", colours.texture, 1.5)];
-        inks.iter().rev().fold(place.right() - 8.0, |right, (name, colour, _)| {
+        inks.iter().rev().filter(|_| place.width() > 190.0).fold(place.right() - 8.0, |right, (name, colour, _)| {
             painter
                 .text(pos2(right, place.top() + 12.0), Align2::RIGHT_CENTER, name, FontId::proportional(10.5), *colour)
                 .left()
@@ -105,7 +117,7 @@ impl Profile {
                     .line(unbroken.iter().flatten().copied().collect(), Stroke::new(width, colour));
             }
         }
-        if asked.0 == key.0 {
+        if asked.0 == key.0 && place.width() > 230.0 {
             label(
                 plot.center_bottom() + vec2(0.0, 3.0),
                 Align2::CENTER_TOP,

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use egui::TextureHandle;
-use image::RgbaImage;
+use egui::{Color32, ColorImage, Painter, TextureHandle, TextureOptions};
 
-use crate::gui::widgets::load_picture;
+use super::camera::Projection;
+use crate::gui::widgets::paint_picture;
 use crate::gui::worker::{Scene, SceneKey, Workbench};
 use crate::present::colour::Palette;
-use crate::present::picture::Pane;
-use crate::{Error, Result, Slice, Texture, Viewport};
+use crate::present::picture::{Pane, SecondSampler};
+use crate::{Error, Result, Slice, Viewport};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Request {
@@ -19,20 +19,54 @@ pub(super) struct Request {
     pub centres: Option<Viewport>,
     pub palette: Palette,
     pub panes: Vec<Pane>,
+    pub second: SecondSampler,
 }
 
-pub(super) struct Picture {
-    pub pixels: Arc<RgbaImage>,
-    pub handle: TextureHandle,
+/// A pane's pixels, on their way to the screen.
+#[derive(Clone)]
+pub(in crate::gui) struct Picture {
+    pub pixels: Arc<ColorImage>,
+    pub viewport: Viewport,
     pub palette: Palette,
+    handle: TextureHandle,
+}
+
+impl Picture {
+    pub fn new(context: &egui::Context, pixels: Vec<Color32>, viewport: Viewport, palette: Palette) -> Self {
+        let pixels = Arc::new(ColorImage::new(viewport.pixels, pixels));
+        Self {
+            handle: context.load_texture("picture", pixels.clone(), TextureOptions::NEAREST),
+            pixels,
+            viewport,
+            palette,
+        }
+    }
+
+    pub(super) fn paint(&self, painter: &Painter, projection: &Projection) {
+        let Viewport { corner, step, pixels, .. } = self.viewport;
+        paint_picture(
+            painter,
+            &self.handle,
+            projection.rect(corner, [0, 1].map(|side| step[side] * pixels[side] as f64)),
+        );
+    }
+
+    pub fn to_image(&self) -> image::RgbaImage {
+        let mut image = image::RgbaImage::new(self.viewport.pixels[0] as u32, self.viewport.pixels[1] as u32);
+        image.copy_from_slice(self.pixels.as_raw());
+        image
+    }
+}
+
+pub(super) struct DrawnPane {
+    pub picture: Picture,
+    pub centres: Option<Slice>,
+    /// Why there is no texture, if there is none.
+    pub failure: Option<Error>,
 }
 
 pub(super) struct Rendering {
-    /// One for each pane.
-    pub pictures: Vec<Picture>,
-    pub centres: Option<Slice>,
-    /// Why there is no texture, if there is none. The host is shown all the same.
-    pub failure: Option<Error>,
+    pub panes: Vec<DrawnPane>,
 }
 
 pub(super) fn render(
@@ -41,26 +75,33 @@ pub(super) fn render(
     scene: &Scene,
     request: &Request,
 ) -> Result<Rendering> {
-    let slices = |texture: Option<&Texture>| -> Result<(Slice, Option<Slice>)> {
-        let slice = |viewport| match &scene.document.rival {
-            Some(rival) => Ok(Slice::of_pair(&scene.document.volume, rival, viewport)),
-            None => Slice::of(&scene.document.volume, texture, viewport),
+    let document = &scene.document;
+    let second = Scene { options: request.second.options(&scene.options, document.header()), ..scene.clone() };
+    let draw = |&pane: &Pane| {
+        let mut failure = None;
+        let mut slice = |viewport| -> Result<Slice> {
+            let unfetched = || -> Result<Slice> {
+                let empty = Slice::empty(document.header().size, viewport)?;
+                Ok(if pane.is_fetched() { empty } else { empty.with_host(&document.volume) })
+            };
+            match (&document.rival, pane) {
+                (_, Pane::Host) => unfetched(),
+                (Some(rival), _) => Ok(unfetched()?.with_rival(rival)),
+                (None, _) => workbench
+                    .with_texture(if pane == Pane::Second { &second } else { scene }, |texture| {
+                        unfetched()?.with_texture(texture)
+                    })
+                    .or_else(|error| {
+                        failure = Some(error);
+                        unfetched()
+                    }),
+            }
         };
-        Ok((slice(request.viewport)?, request.centres.map(slice).transpose()?))
+        let (slice, centres) = (slice(request.viewport)?, request.centres.map(slice).transpose()?);
+        let ([width, height], palette) = (request.viewport.pixels, pane.palette(&slice, request.palette));
+        let mut pixels: Vec<Color32> = bytemuck::zeroed_vec(width * height);
+        pane.paint_into(&slice, palette, bytemuck::cast_slice_mut(&mut pixels));
+        Ok(DrawnPane { picture: Picture::new(context, pixels, request.viewport, palette), centres, failure })
     };
-    let sampled = if scene.document.rival.is_some() {
-        slices(None)
-    } else {
-        workbench.with_texture(scene, |texture| slices(Some(texture)))
-    };
-    let ((slice, centres), failure) = match sampled {
-        Ok(slices) => (slices, None),
-        Err(error) => (slices(None)?, Some(error)),
-    };
-    let picture = |pane: &Pane| {
-        let palette = pane.palette(&slice, request.palette);
-        let pixels = pane.paint(&slice, palette);
-        Picture { handle: load_picture(context, &pixels), pixels: Arc::new(pixels), palette }
-    };
-    Ok(Rendering { pictures: request.panes.iter().map(picture).collect(), centres, failure })
+    Ok(Rendering { panes: request.panes.iter().map(draw).collect::<Result<_>>()? })
 }

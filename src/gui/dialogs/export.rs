@@ -7,21 +7,24 @@ use egui::{RichText, TextureHandle, Ui, vec2};
 
 use super::export_form::{Form, NAME_WIDTH, usual_extension};
 use super::path_field::{Browse, Event, PathField, beside};
-use super::{Answer, Dialog, buttons};
+use super::{Answer, Dialog, buttons_with};
 use crate::grid::Target;
 use crate::gui::app::{Action, Message};
+use crate::gui::command_line;
 use crate::gui::document::Document;
 use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, hint, row};
 use crate::gui::worker::{Question, Worker};
+use crate::options::Words;
 use crate::present::numbers::{byte_size, rounded, sentence};
 use crate::present::picture::Pane;
 use crate::present::summary;
 use crate::resample::resample_frame;
 use crate::{
-    Backend, DataType, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice, Viewport, Volume,
+    Backend, BackendChoice, DataType, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice,
+    TextureOptions, Viewport, Volume,
 };
 
 /// What is fixed while the dialog is open.
@@ -40,6 +43,20 @@ impl Subject {
         Export::plan(backend, &self.document.all_frames()?, &self.options(form)?, path)
     }
 
+    fn command(&self, form: &Form, path: &std::path::Path) -> Result<Words> {
+        let options = self.options(form)?;
+        let mut words = command_line::begin("resample", &self.document, options.frame)?;
+        form.add_words(&mut words)?;
+        if options.method == Method::Texture {
+            command_line::add_texture(&mut words, &self.document, &options.texture);
+        } else {
+            let TextureOptions { address, border, .. } = options.texture;
+            words.texture(&TextureOptions { address, border, ..Default::default() }, &Default::default());
+        }
+        words.backend(&self.settings.backend).value("output", command_line::path_word(path)?);
+        Ok(words)
+    }
+
     /// The middle slice of the output, and how far the texture unit strays from exact trilinear on it.
     fn preview(&self, context: &egui::Context, form: &Form) -> Result<(TextureHandle, Option<String>)> {
         let options =
@@ -49,7 +66,8 @@ impl Subject {
             resample_frame(&Backend::cpu(), Arc::new(self.document.volume.clone()), options, Some(target.clone()))
                 .map(|(slice, _)| slice)
         };
-        let slice = Slice::of(&sample(&options)?, None, Viewport::whole(target.size, Plane::Xy, 0.0))?;
+        let slice =
+            Slice::empty(target.size, Viewport::whole(target.size, Plane::Xy, 0.0))?.with_host(&sample(&options)?);
         let picture = widgets::load_picture(context, &Pane::Host.paint(&slice, self.settings.palette));
 
         let mut blended = ResampleOptions { skip_missing: false, no_longitude_wrap: true, ..options };
@@ -86,6 +104,8 @@ type Estimate = (String, Vec<String>);
 
 struct ExportDialog {
     subject: Subject,
+    /// Whether the volume was computed here, so that no command could open it.
+    is_derived: bool,
     form: Form,
     path: PathField,
     like: PathField,
@@ -108,6 +128,7 @@ pub(in crate::gui) fn export(
     let ending = format!("-{}.{}", made_as.unwrap_or("resampled"), usual_extension(source, document.header()));
     Box::new(ExportDialog {
         subject: Subject { document: document.clone(), settings: settings.clone() },
+        is_derived: made_as.is_some(),
         form: if made_as.is_some() { form.unchanged() } else { form },
         path: PathField::new(&beside(source, &ending), true),
         like: PathField::new("".as_ref(), false),
@@ -173,8 +194,17 @@ impl ExportDialog {
         let (subject, form, path) = (self.subject.clone(), self.form.clone(), self.path.path());
         self.failure = None;
         self.running = Some(Task::spawn(context, move |progress| {
-            let backend = Backend::new(&subject.settings.backend)?;
-            let written = subject.plan(&backend, &form, &path)?.write(replace, progress)?;
+            let write = |backend: &Backend| subject.plan(backend, &form, &path)?.write(replace, progress);
+            let mut backend = Backend::new(&subject.settings.backend)?;
+            let written = match write(&backend) {
+                Err(error @ Error::Cuda { .. }) if subject.settings.backend == BackendChoice::Auto => {
+                    backend = Backend::cpu();
+                    let mut written = write(&backend)?;
+                    written.notes.push(format!("the card failed: {error}"));
+                    written
+                }
+                written => written?,
+            };
             let notes: String = written.notes.iter().map(|note| format!(" {}", sentence(note))).collect();
             Ok(format!("Wrote {} on {}.{notes}", path.display(), backend.device().map_or("the CPU", |card| &card.name)))
         }));
@@ -223,7 +253,13 @@ impl Dialog for ExportDialog {
         }
         // Replacing a file takes a click on a button that says so.
         let exists = self.path.path().exists() || matches!(failure.map(Error::cause), Some(Error::Exists));
-        let answer = buttons(ui, if exists { "Replace" } else { "Export" }, is_ready);
+        let copy = |ui: &mut Ui| {
+            let button = ui.add_enabled(is_ready && !self.is_derived, egui::Button::new("Copy as command"));
+            if button.on_hover_text("The same export, for a shell").clicked() {
+                actions.push(command_line::copy(ui.ctx(), self.subject.command(&self.form, &self.path.path())));
+            }
+        };
+        let answer = buttons_with(ui, if exists { "Replace" } else { "Export" }, is_ready, copy);
         if answer == Answer::Accept || (event == Event::Entered && !exists) {
             self.start(ui.ctx(), exists);
         }

@@ -5,7 +5,9 @@ use std::path::Path;
 use egui::Ui;
 
 use super::path_field::{Browse, PathField};
+use crate::gui::command_line::path_word;
 use crate::gui::widgets::{self, Choice, hint, row, segmented};
+use crate::options::Words;
 use crate::present::numbers::{list, rounded};
 use crate::present::parse;
 use crate::{
@@ -107,6 +109,38 @@ impl Form {
             no_longitude_wrap: texture.address != PerAxis::default(),
             memory: Some(self.memory.trim()).filter(|text| !text.is_empty()).map(parse::bytes).transpose()?,
         })
+    }
+
+    /// The same as options of `resample`, which reads each text as the form does.
+    pub fn add_words(&self, words: &mut Words) -> Result<()> {
+        let tight = |text: &str| text.trim().replace(", ", ",").replace(" : ", ":");
+        match self.kind {
+            Kind::Same | Kind::Size => words,
+            Kind::Scale => words.value("scale", tight(&self.scale)),
+            Kind::Spacing => words.value("spacing", tight(&self.spacing)),
+            Kind::Rotate => words.value("rotate", tight(&self.rotation)),
+            Kind::Matrix => words.value("matrix", tight(&self.matrix)),
+            Kind::Like => words.value("like", path_word(&self.like)?),
+            Kind::Axes => {
+                for axis in Axis::ALL.into_iter().filter(|&axis| !self.axes[axis].trim().is_empty()) {
+                    let listed =
+                        self.axes[axis].trim().strip_prefix('@').map(|file| path_word(file.as_ref())).transpose()?;
+                    words.value(
+                        "axis",
+                        format!("{axis}={}", listed.map_or(tight(&self.axes[axis]), |file| format!("@{file}"))),
+                    );
+                }
+                words
+            }
+        }
+        .optional("size", matches!(self.kind, Kind::Size | Kind::Rotate | Kind::Matrix).then(|| tight(&self.size)))
+        .optional("align", self.align.filter(|_| matches!(self.kind, Kind::Size | Kind::Scale)))
+        .value("method", self.method)
+        .optional("dtype", Some(self.dtype).filter(|&dtype| dtype != OutputType::Same))
+        .flag("skip-missing", self.skip_missing && self.can_skip())
+        .flag("nan-outside", self.missing_outside)
+        .optional("memory", Some(self.memory.trim()).filter(|text| !text.is_empty()));
+        Ok(())
     }
 
     fn can_skip(&self) -> bool {

@@ -5,16 +5,17 @@ use egui::{Button, Key, Modifiers, RichText, Ui};
 use super::Dialog;
 use crate::gui::app::Action;
 use crate::gui::commands::TABLE;
+use crate::gui::document::Origin;
 use crate::gui::widgets;
 
-#[derive(Default)]
 struct Palette {
     query: String,
     selected: usize,
+    recent: Vec<Origin>,
 }
 
-pub(in crate::gui) fn palette() -> Box<dyn Dialog> {
-    Box::<Palette>::default()
+pub(in crate::gui) fn palette(recent: Vec<Origin>) -> Box<dyn Dialog> {
+    Box::new(Palette { query: String::new(), selected: 0, recent })
 }
 
 impl Dialog for Palette {
@@ -33,16 +34,25 @@ impl Dialog for Palette {
         widgets::text_field(ui, "Find a command", &mut self.query, "Type to search", ui.available_width())
             .request_focus();
         let query = self.query.to_lowercase();
-        let found: Vec<_> = TABLE
+        let commands = TABLE
             .iter()
-            .filter(|entry| query.split_whitespace().all(|word| entry.label.to_lowercase().contains(word)))
+            .map(|entry| (entry.label.to_owned(), entry.shortcut_text(ui.ctx()), Action::Run(entry.command)));
+        let files = self
+            .recent
+            .iter()
+            .map(|origin| (format!("Reopen {}", origin.title()), String::new(), Action::Open(origin.clone())));
+        let found: Vec<_> = commands
+            .chain(files)
+            .filter(|(label, ..)| query.split_whitespace().all(|word| label.to_lowercase().contains(word)))
             .collect();
         self.selected =
             (self.selected + usize::from(down)).saturating_sub(usize::from(up)).min(found.len().saturating_sub(1));
-        for (i, entry) in found.iter().enumerate().skip((self.selected + 1).saturating_sub(ROWS)).take(ROWS) {
-            let button = Button::selectable(i == self.selected, entry.label).right_text(entry.shortcut_text(ui.ctx()));
+        for (i, (label, keys, action)) in
+            found.into_iter().enumerate().skip((self.selected + 1).saturating_sub(ROWS)).take(ROWS)
+        {
+            let button = Button::selectable(i == self.selected, label).right_text(keys).truncate();
             if ui.add_sized([ui.available_width(), 24.0], button).clicked() || (enter && i == self.selected) {
-                actions.push(Action::Run(entry.command));
+                actions.push(action);
                 return true;
             }
         }
@@ -56,12 +66,14 @@ pub(in crate::gui) fn keys() -> Box<dyn Dialog> {
     Box::new(Keys)
 }
 
-const GESTURES: [(&str, &str); 5] = [
+const GESTURES: [(&str, &str); 7] = [
     ("Wheel", "Zoom at the pointer"),
-    ("Drag", "Pan"),
+    ("Drag", "Pan, or turn a plane or 3D view"),
+    ("Shift+drag", "Pan"),
     ("Click", "Pin the probe"),
     ("Right drag", "Move the probe"),
-    ("Hold Space", "Swap host and texture"),
+    ("Hold Space", "Swap the two pictures"),
+    ("Tab, Escape", "Next control, leave it"),
 ];
 
 impl Dialog for Keys {
@@ -70,7 +82,7 @@ impl Dialog for Keys {
     }
 
     fn width(&self) -> f32 {
-        680.0
+        940.0
     }
 
     fn show(&mut self, ui: &mut Ui, _: &mut Vec<Action>) -> bool {
@@ -80,11 +92,13 @@ impl Dialog for Keys {
             .map(|entry| (entry.shortcut_text(ui.ctx()), entry.label));
         let all: Vec<_> =
             GESTURES.into_iter().map(|(gesture, label)| (gesture.to_owned(), label)).chain(keyed).collect();
-        ui.columns(2, |columns| {
-            for (ui, part) in columns.iter_mut().zip(all.chunks(all.len().div_ceil(2))) {
+        ui.columns(3, |columns| {
+            for (ui, part) in columns.iter_mut().zip(all.chunks(all.len().div_ceil(3))) {
                 ui.spacing_mut().item_spacing.y = 0.0;
                 for (key, label) in part {
-                    widgets::row(ui, RichText::new(key).monospace().weak(), 120.0, |ui| ui.label(*label));
+                    widgets::row(ui, RichText::new(key).monospace().weak(), 116.0, |ui| {
+                        ui.label(RichText::new(*label).size(12.5))
+                    });
                 }
             }
         });

@@ -5,15 +5,15 @@ mod export_form;
 mod help;
 mod open;
 pub(super) mod path_field;
-mod picture;
 mod raw;
+mod save;
 
 use egui::{Align, Layout, Ui};
 pub(super) use export::export;
 pub(super) use help::{keys, palette};
 pub(super) use open::{open, variable};
-pub(super) use picture::picture;
 pub(super) use raw::raw;
+pub(super) use save::{picture, workspace};
 
 use super::app::Action;
 use super::theme::colours;
@@ -67,6 +67,11 @@ enum Answer {
 
 /// The buttons at a dialog's foot.
 fn buttons(ui: &mut Ui, accept: &str, can_accept: bool) -> Answer {
+    buttons_with(ui, accept, can_accept, |_| {})
+}
+
+/// The same, with more at the left.
+fn buttons_with(ui: &mut Ui, accept: &str, can_accept: bool, more: impl FnOnce(&mut Ui)) -> Answer {
     ui.add_space(10.0);
     let add = |ui: &mut Ui| match (
         widgets::primary_button(ui, can_accept, accept).clicked(),
@@ -76,5 +81,9 @@ fn buttons(ui: &mut Ui, accept: &str, can_accept: bool) -> Answer {
         (_, true) => Answer::Cancel,
         _ => Answer::None,
     };
-    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), add).inner).inner
+    ui.horizontal(|ui| {
+        more(ui);
+        ui.with_layout(Layout::right_to_left(Align::Center), add).inner
+    })
+    .inner
 }

@@ -8,15 +8,17 @@ use super::path_field::{Browse, Event, PathField};
 use super::{Answer, Dialog, buttons};
 use crate::gui::app::Action;
 use crate::gui::document::Origin;
+use crate::gui::panels::recent;
 use crate::gui::widgets::{self, hint};
 
 struct Open {
     path: PathField,
     is_missing: bool,
+    recent: Vec<Origin>,
 }
 
-pub(in crate::gui) fn open(current: &Origin) -> Box<dyn Dialog> {
-    Box::new(Open { path: PathField::new(current.path().unwrap_or(Path::new("")), true), is_missing: false })
+pub(in crate::gui) fn open(current: &Origin, recent: Vec<Origin>) -> Box<dyn Dialog> {
+    Box::new(Open { path: PathField::new(current.path().unwrap_or(Path::new("")), true), is_missing: false, recent })
 }
 
 impl Dialog for Open {
@@ -28,15 +30,21 @@ impl Dialog for Open {
         let event = self.path.show(ui, "Path", &[Browse::File, Browse::Folder]);
         hint(
             ui,
-            "NumPy, NIfTI, NRRD, DICOM, NetCDF, HDF5, Zarr, TIFF, MRC, MetaImage, VTK, DDS, KTX2, cube, DX, a folder of slices, or raw. You can also drop a file on the window.",
+            "NumPy, NIfTI, NRRD, DICOM, NetCDF, HDF5, Zarr, TIFF, MRC, MetaImage, VTK, DDS, KTX2, cube, DX, a folder of slices, raw, or a workspace. You can also drop a file on the window.",
         );
         if self.is_missing {
             widgets::warning(ui, "There is no such file or folder. Check the path.");
         }
+        if !self.recent.is_empty() {
+            widgets::heading(ui, "Recent");
+        }
+        if recent::list(ui, &self.recent[..self.recent.len().min(8)], actions) {
+            return true;
+        }
         let answer = buttons(ui, "Open", !self.path.text.trim().is_empty());
         if event != Event::None || answer == Answer::Accept {
             self.is_missing = !self.path.path().exists();
-            actions.extend((!self.is_missing).then(|| Action::Load(Origin::file(self.path.path()))));
+            actions.extend((!self.is_missing).then(|| Action::Open(Origin::file(self.path.path()))));
             return !self.is_missing;
         }
         answer == Answer::Cancel

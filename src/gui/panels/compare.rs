@@ -31,7 +31,8 @@ pub(in crate::gui) struct Stage {
 
 impl Stage {
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        self.settings.palette = desk.settings.palette;
+        (self.settings.palette, self.settings.true_proportions) =
+            (desk.settings.palette, desk.settings.true_proportions);
         let staged = &mut Desk {
             document: &self.document,
             settings: &mut self.settings,

@@ -1,13 +1,13 @@
 //! How values become colours. The histogram is the range's control.
 
-use egui::{Color32, Rect, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
+use egui::{Rect, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use super::NAME_WIDTH;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::colours;
-use crate::gui::widgets::{self, Choice, heading, row, segmented};
-use crate::present::colour::{ColourMap, Palette, Shown};
+use crate::gui::widgets::{self, Choice, gradient, heading, row, segmented};
+use crate::present::colour::{ColourMap, Palette, Scale, Shown};
 use crate::present::histogram::Histogram;
 use crate::present::numbers::rounded;
 use crate::present::parse;
@@ -29,29 +29,23 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     });
     histogram(ui, &desk.document.histogram, palette);
     ui.horizontal(|ui| {
-        let width = (ui.available_width() - 58.0) / 2.0;
+        let width = (ui.available_width() - 102.0) / 2.0;
         for (end, name) in ["Range from", "Range to"].into_iter().enumerate() {
-            let typed = widgets::value_field(ui, name, rounded(palette.range[end], 6), width, parse::number::<f64>);
+            let typed = widgets::value_field(ui, name, rounded(palette.range[end], 5), width, parse::number::<f64>);
             palette.range[end] = typed.filter(|value| value.is_finite()).unwrap_or(palette.range[end]);
         }
-        if ui.button("Auto").on_hover_text(Command::AutoRange.tip(ui.ctx())).clicked() {
-            desk.actions.push(Action::Run(Command::AutoRange));
+        for (label, command, is_on) in
+            [("Auto", Command::AutoRange, false), ("Log", Command::ToggleLog, palette.is_log)]
+        {
+            if ui.add(egui::Button::new(label).selected(is_on)).on_hover_text(command.tip(ui.ctx())).clicked() {
+                desk.actions.push(Action::Run(command));
+            }
         }
     });
-}
-
-/// Paints a strip whose colour at each fraction of its width is the map's at `level(fraction)`.
-pub(in crate::gui) fn gradient(painter: &egui::Painter, place: Rect, map: ColourMap, level: impl Fn(f32) -> f32) {
-    let (mut mesh, steps) = (egui::Mesh::default(), place.width().ceil().max(1.0));
-    for step in 0..steps as usize {
-        let [r, g, b, _] = map.table()[usize::from((level((step as f32 + 0.5) / steps) * 255.0) as u8)];
-        let left = place.left() + step as f32 * place.width() / steps;
-        mesh.add_colored_rect(
-            Rect::from_x_y_ranges(left..=left + place.width() / steps, place.y_range()),
-            Color32::from_rgb(r, g, b),
-        );
+    if header.geometry.is_known() {
+        ui.checkbox(&mut desk.settings.true_proportions, "True proportions")
+            .on_hover_text(Command::ToggleProportions.tip(ui.ctx()));
     }
-    painter.add(mesh);
 }
 
 fn swatches(ui: &mut Ui, current: &mut ColourMap) {
@@ -59,7 +53,8 @@ fn swatches(ui: &mut Ui, current: &mut ColourMap) {
     let width = (ui.available_width() + 3.0) / ColourMap::ALL.len() as f32 - 3.0;
     for &map in ColourMap::ALL {
         let button = ui.add_sized([width.floor(), 22.0], egui::Button::new("").selected(map == *current));
-        gradient(ui.painter(), button.rect.shrink(3.0), map, |fraction| fraction);
+        let share = if map == ColourMap::Labels { 5.0 / 255.0 } else { 1.0 };
+        gradient(ui.painter(), button.rect.shrink(3.0), map, |fraction| fraction * share);
         if button.accessible_name(format!("Colours: {map}")).on_hover_text(map.name()).clicked() {
             *current = map;
         }
@@ -73,23 +68,25 @@ fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette) {
     let response = response
         .on_hover_cursor(egui::CursorIcon::ResizeHorizontal)
         .on_hover_text("Drag either end of the range. Counts are on a log scale.");
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, "Histogram"));
     // Far outliers would squeeze everything else into one bin.
-    let ([least, most], [low, high]) = (histogram.extent, histogram.usual_range);
-    let [least, most] = [least.max(low - (high - low)), most.min(high + (high - low))];
-    let width = if most > least { most - least } else { 1.0 };
-    let x_of = |value: f64| place.left() + place.width() * ((value - least) / width).clamp(0.0, 1.0) as f32;
+    let ([least, most], [low, high]) = (histogram.extent, histogram.automatic_range(palette.is_log));
+    let least = if palette.is_log && low > 0.0 { least.max(low / 4.0) } else { least.max(low - (high - low)) };
+    let most = most.min(high + (high - low));
+    let axis = Scale::new([least, if most > least { most } else { least + 1.0 }], palette.is_log);
+    let x_of = |value: f64| place.left() + place.width() * axis.fraction(value).clamp(0.0, 1.0) as f32;
     if let Some((pointer, start)) = response.interact_pointer_pos().zip(ui.input(|input| input.pointer.press_origin()))
     {
         let nearer = usize::from((start.x - x_of(palette.range[1])).abs() < (start.x - x_of(palette.range[0])).abs());
         let end = ui.data_mut(|data| *data.get_temp_mut_or(response.id, nearer));
-        palette.range[end] = least + width * f64::from(((pointer.x - place.left()) / place.width()).clamp(0.0, 1.0));
+        palette.range[end] = axis.value(f64::from(((pointer.x - place.left()) / place.width()).clamp(0.0, 1.0)));
     } else {
         ui.data_mut(|data| data.remove::<usize>(response.id));
     }
 
     let (painter, (bars, strip)) = (ui.painter(), place.split_top_bottom_at_y(place.bottom() - 9.0));
     painter.rect_filled(bars, 3, colours.canvas);
-    let counts = histogram.counts([least, least + width], BINS);
+    let counts = histogram.counts(axis, BINS);
     let tallest = (counts.iter().copied().max().unwrap_or(1) as f32).ln_1p().max(1.0);
     let [from, to] = palette.range.map(x_of);
     for (bin, &count) in counts.iter().enumerate() {
@@ -105,8 +102,10 @@ fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette) {
         painter.rect_filled(bar, 0, colours.faint.gamma_multiply(if is_within { 0.8 } else { 0.3 }));
     }
     let map = if palette.shown == Shown::Rgb { ColourMap::Gray } else { palette.map };
-    let [low, high] = palette.range;
-    gradient(painter, strip, map, |fraction| ((least + width * f64::from(fraction) - low) / (high - low)) as f32);
+    gradient(painter, strip, map, |fraction| {
+        let value = axis.value(fraction.into());
+        (if map == ColourMap::Labels { (value.round() + 0.5) / 255.0 } else { palette.scale().fraction(value) }) as f32
+    });
     for x in [from, to].map(|x| x.clamp(place.left() + 3.0, place.right() - 3.0)) {
         painter.vline(x, place.y_range(), Stroke::new(1.0, colours.strong));
         let handle = Rect::from_center_size(pos2(x, strip.center().y - 1.0), vec2(6.0, 11.0));

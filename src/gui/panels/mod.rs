@@ -3,11 +3,13 @@
 mod code;
 pub(super) mod compare;
 mod diagnose;
-pub(super) mod display;
+mod display;
 mod examples;
 mod findings;
 pub(super) mod inspector;
+mod kept;
 pub(super) mod probe;
+pub(super) mod recent;
 mod sampler;
 pub(super) mod status;
 pub(super) mod top;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use egui::{Align, FontId, Label, Layout, RichText, Ui};
 
 use super::findings;
+use super::kept::KeptProbes;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::{bold, colours};
@@ -12,20 +13,26 @@ use crate::gui::widgets::{self, heading, hint};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::explain::{self, Step};
 use crate::present::numbers::{self, exact, sentence, single};
+use crate::present::picture::{SecondSampler, View};
 use crate::present::{parse, summary};
 use crate::{Axis, Coordinate, HostTexel, Probe, Result, Severity};
 
-/// A probe, and what the upload changed.
-type Answer = Result<(Probe, Vec<String>)>;
+/// A probe, what the upload changed, and the physical values under the second sampler.
+type Answer = Result<(Probe, Vec<String>, Option<Vec<f64>>)>;
 
 pub(in crate::gui) struct ProbePanel {
-    question: Question<(SceneKey, [u32; 3]), Answer>,
+    question: Question<(SceneKey, Option<SecondSampler>, [u32; 3]), Answer>,
+    kept: KeptProbes,
     wants_focus: bool,
 }
 
 impl Default for ProbePanel {
     fn default() -> Self {
-        Self { question: Question::with_patience(Duration::from_millis(4)), wants_focus: false }
+        Self {
+            question: Question::with_patience(Duration::from_millis(4)),
+            kept: KeptProbes::default(),
+            wants_focus: false,
+        }
     }
 }
 
@@ -35,12 +42,15 @@ impl ProbePanel {
     }
 
     pub fn latest(&self) -> Option<&Probe> {
-        self.question.latest()?.1.as_ref().ok().map(|(probe, _)| probe)
+        self.question.latest()?.1.as_ref().ok().map(|(probe, ..)| probe)
     }
 
     /// The last answer, unless it was for other settings.
     fn answer(&self, desk: &Desk) -> Option<&Answer> {
-        self.question.latest().filter(|((scene, _), _)| *scene == desk.scene().key()).map(|(_, answer)| answer)
+        self.question
+            .latest()
+            .filter(|((scene, second, _), _)| (scene, *second) == (&desk.scene().key(), second_sampler(desk)))
+            .map(|(_, answer)| answer)
     }
 
     pub fn current(&self, desk: &Desk) -> Option<&Probe> {
@@ -50,10 +60,23 @@ impl ProbePanel {
     /// The canvas and the status bar need the probe too, so it is asked for whichever tab shows.
     pub fn ask(&mut self, desk: &Desk, hover: Option<Coordinate>) {
         let wanted = hover.filter(|_| !desk.settings.is_pinned).unwrap_or(desk.settings.at);
-        let scene = desk.scene();
-        self.question.ask(desk.worker, &(scene.key(), wanted.to_array().map(f32::to_bits)), move |workbench, _| {
-            workbench.with_texture(&scene, |texture| Ok((texture.probe(wanted)?, texture.notes())))
-        });
+        let (scene, second) = (desk.scene(), second_sampler(desk));
+        self.question.ask(
+            desk.worker,
+            &(scene.key(), second, wanted.to_array().map(f32::to_bits)),
+            move |workbench, _| {
+                workbench.with_texture(&scene, |texture| {
+                    let other = second.and_then(|second| {
+                        texture.with_options(&second.options(&scene.options, scene.document.header())).ok()
+                    });
+                    Ok((
+                        texture.probe(wanted)?,
+                        texture.notes(),
+                        other.map(|other| other.probe(wanted)).transpose()?.map(|probe| probe.physical),
+                    ))
+                })
+            },
+        );
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
@@ -67,8 +90,29 @@ impl ProbePanel {
 
         let host = HostTexel::at(&desk.document.volume, at, desk.settings.texture.normalized);
         values(ui, desk, host.as_ref(), self.current(desk));
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match self.answer(desk) {
-            Some(Ok((probe, notes))) => explanation(ui, desk, probe, notes),
+        if let Some(Ok((.., Some(second)))) = self.answer(desk) {
+            widgets::card(ui, colours(ui).second.gamma_multiply(0.75), |ui| {
+                ui.label(RichText::new("SECOND SAMPLER").font(bold(10.5)).color(colours(ui).second));
+                ui.add(
+                    Label::new(
+                        RichText::new(format!("= {}", numbers::list(second, numbers::computed)))
+                            .monospace()
+                            .size(14.0)
+                            .color(colours(ui).second),
+                    )
+                    .wrap(),
+                );
+            });
+        }
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            self.kept.show(ui, desk);
+            self.explain(ui, desk);
+        });
+    }
+
+    fn explain(&self, ui: &mut Ui, desk: &mut Desk) {
+        match self.answer(desk) {
+            Some(Ok((probe, notes, _))) => explanation(ui, desk, probe, notes),
             Some(Err(error)) => match findings::of_settings(desk) {
                 refusals if refusals.iter().any(|finding| finding.severity == Severity::Mistake) => {
                     findings::show_all(ui, desk, &refusals)
@@ -76,18 +120,22 @@ impl ProbePanel {
                 _ => widgets::warning(ui, &sentence(&error.to_string())),
             },
             None => drop(hint(ui, "Sampling…")),
-        });
+        }
     }
+}
+
+fn second_sampler(desk: &Desk) -> Option<SecondSampler> {
+    (desk.settings.view == View::Samplers).then_some(desk.settings.second)
 }
 
 fn title(ui: &mut Ui, desk: &mut Desk) {
     ui.horizontal(|ui| {
-        ui.vertical(|ui| {
-            heading(ui, if desk.settings.is_pinned { "Probe, pinned" } else { "Probe, under the pointer" })
-        });
+        ui.vertical(|ui| heading(ui, if desk.settings.is_pinned { "Probe, pinned" } else { "Probe, at the pointer" }));
         ui.with_layout(Layout::right_to_left(Align::Max), |ui| {
             let unpin = desk.settings.is_pinned.then_some((Command::Unpin, "Unpin"));
-            for (command, label) in [(Command::CopyProbe, "Copy")].into_iter().chain(unpin) {
+            for (command, label) in
+                [(Command::CopyProbe, "Copy"), (Command::KeepProbe, "Keep")].into_iter().chain(unpin)
+            {
                 if ui.small_button(label).on_hover_text(command.tip(ui.ctx())).clicked() {
                     desk.actions.push(Action::Run(command));
                 }

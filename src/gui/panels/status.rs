@@ -6,6 +6,7 @@ use super::probe::ProbePanel;
 use crate::gui::app::{Action, Desk, Message};
 use crate::gui::canvas::Canvas;
 use crate::gui::commands::Command;
+use crate::gui::document::Origin;
 use crate::gui::loading::Loading;
 use crate::gui::theme::colours;
 use crate::gui::widgets;
@@ -64,16 +65,19 @@ pub(in crate::gui) fn error(ui: &mut Ui, message: &Message, place: &mut Option<M
     });
 }
 
-pub(in crate::gui) fn waiting(ui: &mut Ui, loading: Option<&Loading>, actions: &mut Vec<Action>) {
+pub(in crate::gui) fn waiting(ui: &mut Ui, loading: Option<&Loading>, recent: &[Origin], actions: &mut Vec<Action>) {
     ui.vertical_centered(|ui| {
         let room = ui.available_size() - egui::vec2(80.0, 140.0);
         ui.add_space(20.0);
         let Some(loading) = loading else {
-            ui.add_space(room.y / 2.0);
+            ui.add_space(room.y / 3.0);
             ui.label("Drop a volume here, or");
             if widgets::primary_button(ui, true, "Choose a file…").clicked() {
                 actions.push(Action::Run(Command::Open));
             }
+            ui.add_space(12.0);
+            ui.set_max_width(380.0);
+            super::recent::list(ui, recent, actions);
             return;
         };
         widgets::fitted_picture(ui, loading.preview.as_ref(), room);

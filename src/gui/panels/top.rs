@@ -5,6 +5,7 @@ use egui::{Align, Button, Layout, RichText, Ui};
 use crate::backend::MEASURED_ON;
 use crate::gui::app::Action;
 use crate::gui::commands::{Command, Menu, TABLE};
+use crate::gui::document::Origin;
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, Choice};
 use crate::{Backend, BackendChoice};
@@ -14,6 +15,7 @@ pub(in crate::gui) fn show(
     title: Option<&str>,
     backend: Option<&Backend>,
     choice: &mut BackendChoice,
+    recent: &[Origin],
     actions: &mut Vec<Action>,
 ) {
     egui::MenuBar::new().ui(ui, |ui| {
@@ -23,6 +25,12 @@ pub(in crate::gui) fn show(
                 for entry in TABLE.iter().filter(|entry| entry.menu == Some(menu)) {
                     if ui.add(Button::new(entry.label).shortcut_text(entry.shortcut_text(ui.ctx()))).clicked() {
                         actions.push(Action::Run(entry.command));
+                    }
+                    if entry.command == Command::Open && !recent.is_empty() {
+                        ui.menu_button("Open recent", |ui| {
+                            ui.set_width(340.0);
+                            super::recent::list(ui, recent, actions);
+                        });
                     }
                 }
             });

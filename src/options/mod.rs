@@ -1,6 +1,9 @@
-//! The options that several commands share.
+//! The input and texture options: parsed for the commands, and spelled out again for the window.
+
+mod words;
 
 use clap::Args;
+pub(crate) use words::{Words, commas};
 
 use crate::formats::parse_texel_type;
 use crate::present::parse;
@@ -11,7 +14,7 @@ use crate::{
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
-pub(super) struct Input {
+pub(crate) struct Input {
     /// The variable, dataset, array or series in a container
     #[arg(long, value_name = "NAME")]
     var: Option<String>,
@@ -91,9 +94,9 @@ impl Input {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Texture")]
-pub(super) struct Texture {
+pub(crate) struct Texture {
     /// The texel type: u8, i8, u16, i16, u32, i32, f16 or f32 [default: the stored type, or f32 where that will not do]
     #[arg(long, value_name = "TYPE")]
     format: Option<DataType>,
@@ -147,8 +150,8 @@ impl Texture {
     }
 }
 
-#[derive(Args)]
-pub(super) struct BackendArgument {
+#[derive(Args, Clone, Debug, Default)]
+pub(crate) struct BackendArgument {
     /// auto, cpu, cuda or cuda:N; resample also takes a list such as cuda:0,cuda:1
     #[arg(long = "backend", value_name = "BACKEND", default_value = "auto")]
     pub choice: BackendChoice,

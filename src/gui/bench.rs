@@ -1,0 +1,107 @@
+//! Times the whole window, with no display: from a changed setting until every view has its new picture.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use egui::{Rect, vec2};
+
+use super::App;
+use super::document::{Document, Origin};
+use super::loading::Purpose;
+use super::preferences::Memory;
+use super::settings::{Layout, Settings};
+use crate::inspect::bench::{Report, Timing};
+use crate::present::picture::View;
+use crate::{AddressMode, BackendChoice, Filter, Launch, PerAxis, Plane, RayMode, Result, Size, Volume};
+
+/// The window, drawn to nowhere.
+pub(super) struct Unseen {
+    pub context: egui::Context,
+    pub app: App,
+    size: egui::Vec2,
+}
+
+impl Unseen {
+    pub fn new(backend: &BackendChoice, size: egui::Vec2) -> Self {
+        let (context, mut launch) = (egui::Context::default(), Launch::default());
+        launch.given.backend.choice = backend.clone();
+        Self { app: App::new(&context, launch, Memory::default()), context, size }
+    }
+
+    pub fn open(&mut self, volume: Volume) -> Result<()> {
+        self.app.loading = None;
+        self.app.arrive(&self.context, Arc::new(Document::derived(&Origin::default(), volume)?), Purpose::Afresh);
+        self.settle();
+        Ok(())
+    }
+
+    /// Lays the window out once, and waits for what that asks of the worker. Returns whether it had to.
+    fn frame(&mut self) -> bool {
+        let screen_rect = Some(Rect::from_min_size(egui::Pos2::ZERO, self.size));
+        let input = egui::RawInput { screen_rect, max_texture_side: Some(8192), ..Default::default() };
+        let jobs = self.app.worker.wait();
+        self.context.run_ui(input, |ui| self.app.show(ui)).textures_delta.clear();
+        self.app.worker.wait() != jobs
+    }
+
+    fn settle(&mut self) {
+        while self.frame() | self.frame() {}
+    }
+
+    /// The median over changes that are each given their number.
+    fn time(&mut self, count: usize, until_settled: bool, change: impl Fn(&mut Settings, usize)) -> f64 {
+        let seconds = |number| {
+            let start = Instant::now();
+            change(&mut self.app.settings, number);
+            while self.frame() && until_settled {}
+            start.elapsed().as_secs_f64()
+        };
+        let mut all: Vec<f64> = (0..count).map(seconds).collect();
+        all.sort_by(f64::total_cmp);
+        all[count / 2]
+    }
+}
+
+pub(crate) fn bench(backend: &BackendChoice, side: usize, report: Report) -> Result<()> {
+    let (mut window, size) = (Unseen::new(backend, vec2(1440.0, 900.0)), Size::new(side, side, side));
+    window.open(super::showpiece::of_size(size)?)?;
+    let mut time = |window: &mut Unseen,
+                    id: String,
+                    what,
+                    (count, until_settled),
+                    change: &dyn Fn(&mut Settings, usize)| {
+        window.settle();
+        let seconds = window.time(count, until_settled, change);
+        let amount =
+            window.app.canvas.pictures().iter().map(|picture| picture.viewport.pixels.iter().product::<usize>()).sum();
+        report(Timing { id: format!("window/{id}"), what, seconds, amount, unit: "pixels" });
+    };
+    let toggle_filter = |settings: &mut Settings, number: usize| settings.texture.filter = Filter::ALL[number % 2];
+    let cycle_address = |settings: &mut Settings, number: usize| {
+        settings.texture.address = PerAxis::splat(AddressMode::ALL[number % 4])
+    };
+    let step_slice = |settings: &mut Settings, number: usize| {
+        settings.move_to(size, settings.plane.axes()[2], (number * 37 % side) as f64 + 0.3);
+    };
+    for view in [View::Split, View::Texture] {
+        (window.app.settings.view, window.app.settings.plane) = (view, Plane::Xy);
+        time(&mut window, format!("{view}/filter"), "another filter", (42, false), &toggle_filter);
+        time(&mut window, format!("{view}/address"), "another address mode", (41, false), &cycle_address);
+        for &plane in Plane::ALL {
+            window.app.settings.plane = plane;
+            time(&mut window, format!("{view}/{plane}"), "another slice", (41, false), &step_slice);
+        }
+    }
+    window.app.settings.layout = Layout::Oblique;
+    time(&mut window, "oblique".into(), "another angle", (41, false), &|settings, _| {
+        settings.turn(Layout::Oblique, [1.3, 0.7])
+    });
+    window.app.settings.layout = Layout::Volume;
+    let orbit = |settings: &mut Settings, _| settings.turn(Layout::Volume, [17.0, 0.0]);
+    for &mode in RayMode::ALL {
+        window.app.settings.ray_mode = mode;
+        time(&mut window, format!("3d/{mode}"), "another angle: its first picture", (21, false), &orbit);
+        time(&mut window, format!("3d/{mode}/all"), "the same until it is finished", (3, true), &orbit);
+    }
+    Ok(())
+}

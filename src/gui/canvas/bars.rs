@@ -1,0 +1,195 @@
+//! The rows of controls above and below the pictures.
+
+use egui::{Align, Button, Layout as Flow, RichText, Ui, vec2};
+
+use crate::gui::app::{Action, Desk};
+use crate::gui::commands::Command;
+use crate::gui::settings::Layout;
+use crate::gui::theme::colours;
+use crate::gui::widgets::{self, Choice, segmented};
+use crate::present::numbers::rounded;
+use crate::present::parse;
+use crate::present::picture::View;
+use crate::{AddressMode, Filter, Plane, RayMode};
+
+/// With less room, the toolbar takes two rows.
+const ONE_ROW_FROM: f32 = 720.0;
+
+pub(super) fn toolbar(ui: &mut Ui, desk: &mut Desk) {
+    let has_room = ui.available_width() >= ONE_ROW_FROM;
+    ui.horizontal(|ui| {
+        if desk.document.rival.is_none() {
+            ui.allocate_ui(vec2(250.0, 22.0), |ui| layouts(ui, desk));
+            ui.add_space(4.0);
+        }
+        if has_room {
+            ui.allocate_ui(vec2(310.0, 22.0), |ui| views(ui, desk));
+            ui.add_space(4.0);
+        }
+        let context = ui.ctx().clone();
+        let planes = Plane::ALL
+            .iter()
+            .map(|&plane| Choice::new(plane, plane.name().to_uppercase(), Command::Cut(plane).tip(&context)));
+        ui.add_enabled_ui(desk.settings.layout != Layout::Volume, |ui| {
+            ui.allocate_ui(vec2(90.0, 22.0), |ui| segmented(ui, "Plane", &mut desk.settings.plane, planes));
+        });
+        ui.with_layout(Flow::right_to_left(Align::Center), |ui| command_button(ui, desk, "Fit", Command::Fit, false));
+    });
+    if !has_room {
+        views(ui, desk);
+    }
+    match desk.settings.layout {
+        Layout::Oblique => drop(ui.horizontal(|ui| tilt(ui, desk))),
+        Layout::Volume | Layout::Four => drop(ui.horizontal(|ui| rays(ui, desk))),
+        Layout::Slice | Layout::Mosaic => {}
+    }
+    if desk.settings.view == View::Samplers {
+        second_sampler(ui, desk);
+    }
+}
+
+fn command_button(ui: &mut Ui, desk: &mut Desk, label: &str, command: Command, is_on: bool) {
+    if ui.add(Button::new(label).selected(is_on)).on_hover_text(command.tip(ui.ctx())).clicked() {
+        desk.actions.push(Action::Run(command));
+    }
+}
+
+fn layouts(ui: &mut Ui, desk: &mut Desk) {
+    let name = |layout| if layout == Layout::Volume { "3D".to_owned() } else { format!("{layout:?}") };
+    let choices: Vec<_> = Layout::ALL
+        .iter()
+        .map(|&layout| Choice::new(layout, name(layout), Command::Arrange(layout).tip(ui.ctx())))
+        .collect();
+    segmented(ui, "Layout", &mut desk.settings.layout, choices);
+}
+
+fn views(ui: &mut Ui, desk: &mut Desk) {
+    let (context, is_comparison) = (ui.ctx().clone(), desk.document.rival.is_some());
+    let name = |view| match view {
+        View::Host if is_comparison => "A".to_owned(),
+        View::Texture if is_comparison => "B".to_owned(),
+        view => format!("{view:?}"),
+    };
+    let is_3d = desk.settings.layout == Layout::Volume;
+    let is_offered = |view: &&View| match view {
+        View::Samplers => !is_comparison,
+        view => !is_3d || **view == View::Texture,
+    };
+    let mut view = if is_3d && desk.settings.view != View::Samplers { View::Texture } else { desk.settings.view };
+    let choices = View::ALL
+        .iter()
+        .filter(is_offered)
+        .map(|&view| Choice::new(view, name(view), Command::Show(view).tip(&context)));
+    if segmented(ui, "View", &mut view, choices) {
+        desk.settings.show(view);
+    }
+}
+
+fn tilt(ui: &mut Ui, desk: &mut Desk) {
+    let [across, down, _] = desk.settings.plane.axes();
+    for (side, axis) in [(1, across), (0, down)] {
+        ui.label(RichText::new(format!("About {axis}")).color(colours(ui).axis(axis)));
+        let shown = format!("{}°", rounded(desk.settings.tilt[side], 5));
+        let degrees = |text: &str| parse::number::<f64>(text.trim().trim_end_matches('°'));
+        let typed = widgets::value_field(ui, &format!("Degrees about {axis}"), shown, 64.0, degrees);
+        desk.settings.tilt[side] = typed.filter(|typed| typed.is_finite()).unwrap_or(desk.settings.tilt[side]);
+    }
+    if ui.button("Square").on_hover_text("Turn the plane back to the axes").clicked() {
+        desk.settings.tilt = [0.0; 2];
+    }
+    ui.add(egui::Label::new(RichText::new("Drag to turn, and with Shift to pan").small().weak()).truncate());
+}
+
+fn rays(ui: &mut Ui, desk: &mut Desk) {
+    let modes = [
+        Choice::new(RayMode::Maximum, "Maximum", "The greatest value along each ray"),
+        Choice::new(RayMode::Shaded, "Shaded", "The display's range runs from clear to opaque"),
+    ];
+    ui.allocate_ui(vec2(140.0, 22.0), |ui| segmented(ui, "Rays", &mut desk.settings.ray_mode, modes));
+    ui.checkbox(&mut desk.settings.shows_planes, "Planes").on_hover_text("Draw the three slices through the probe");
+    ui.add_enabled_ui(desk.settings.ray_mode == RayMode::Shaded, |ui| {
+        ui.label("Opacity");
+        ui.spacing_mut().slider_width = ui.available_width().min(220.0);
+        ui.add(egui::Slider::new(&mut desk.settings.opacity, 0.0..=1.0).show_value(false).max_decimals(2))
+            .accessible_name("Opacity");
+    });
+}
+
+fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
+    let second = &mut desk.settings.second;
+    ui.horizontal(|ui| {
+        ui.label(RichText::new("Second").color(colours(ui).second));
+        let width = ui.available_width().min(460.0) - 6.0;
+        let filters =
+            Filter::ALL.iter().map(|&filter| Choice::new(Some(filter), filter, format!("cudaFilterMode{filter:?}")));
+        let filters = [Choice::new(None, "same", "The first sampler's filter")].into_iter().chain(filters);
+        ui.allocate_ui(vec2(width * 0.37, 22.0), |ui| segmented(ui, "Second filter", &mut second.filter, filters));
+        let modes =
+            AddressMode::ALL.iter().map(|&mode| Choice::new(Some(mode), mode, format!("cudaAddressMode{mode:?}")));
+        let modes = [Choice::new(None, "same", "The first sampler's address modes")].into_iter().chain(modes);
+        ui.allocate_ui(vec2(width * 0.63, 22.0), |ui| segmented(ui, "Second address", &mut second.address, modes));
+    });
+    if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.texture.normalized) {
+        ui.horizontal(|ui| {
+            ui.label(
+                RichText::new(format!("With texel coordinates, {mode} acts as clamp."))
+                    .size(12.0)
+                    .color(colours(ui).warning),
+            );
+            if ui.button("Normalize").on_hover_text("Use normalized coordinates").clicked() {
+                desk.settings.set_normalized(desk.document.header().size, true);
+            }
+        });
+    }
+}
+
+/// The slice's position, and what the strip below it holds.
+pub(super) fn depth(ui: &mut Ui, desk: &mut Desk) {
+    let (axis, size) = (desk.settings.plane.axes()[2], desk.size());
+    let (length, before) = (size[axis] as f64, desk.settings.position(size)[axis] - 0.5);
+    let mut index = before;
+    ui.horizontal(|ui| {
+        ui.label(RichText::new(format!("{axis} index")).color(colours(ui).axis(axis)));
+        let typed = widgets::value_field(ui, "Slice index", rounded(index, 7), 64.0, parse::number::<f64>);
+        let buttons = if desk.document.rival.is_none() { 156.0 } else { 82.0 };
+        index = slider(
+            ui,
+            typed.filter(|typed| typed.is_finite()).unwrap_or(index),
+            length,
+            ui.available_width() - buttons,
+        );
+        if desk.document.rival.is_none() {
+            command_button(
+                ui,
+                desk,
+                "Numbers",
+                Command::ToggleNumbers,
+                desk.settings.shows_numbers && !desk.settings.is_maximised,
+            );
+        }
+        command_button(ui, desk, "Maximise", Command::ToggleMaximised, desk.settings.is_maximised);
+    });
+    if index != before {
+        desk.settings.move_to(size, axis, index + 0.5);
+    }
+}
+
+/// It stops at texel centres unless Shift is held, and reaches beyond both ends.
+fn slider(ui: &mut Ui, index: f64, length: f64, width: f32) -> f64 {
+    let beyond = (length / 8.0).ceil().max(2.0);
+    ui.spacing_mut().slider_width = width.max(40.0);
+    let mut dragged = index.clamp(-beyond, length - 1.0 + beyond);
+    let slider =
+        ui.add(egui::Slider::new(&mut dragged, -beyond..=length - 1.0 + beyond).show_value(false).smart_aim(false));
+    // Marks where the volume begins and ends.
+    let rail = slider.rect.shrink2(vec2(slider.rect.height() / 2.5, 0.0));
+    for end in [-0.5, length - 0.5] {
+        let x = rail.left() + rail.width() * ((end + beyond) / (length - 1.0 + 2.0 * beyond)) as f32;
+        ui.painter().vline(x, rail.center().y - 6.0..=rail.center().y + 6.0, egui::Stroke::new(1.0, colours(ui).faint));
+    }
+    if !slider.accessible_name("Slice").on_hover_text("Hold Shift to go between texels").changed() {
+        return index;
+    }
+    let is_fine = ui.input(|input| input.modifiers.shift || !input.pointer.any_down());
+    if is_fine { (dragged * 256.0).round() / 256.0 } else { dragged.round() }
+}

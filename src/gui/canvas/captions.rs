@@ -1,0 +1,67 @@
+//! The words on and above a pane.
+
+use egui::{Align2, Color32, FontId, Painter, Rect, Ui, vec2};
+
+use super::navigator::Vantage;
+use crate::gui::app::Desk;
+use crate::gui::settings::Layout;
+use crate::gui::theme::{bold, colours};
+use crate::present::numbers::sentence;
+use crate::present::picture::Pane;
+use crate::{Axis, Error, TextureOptions};
+
+pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {
+    let (colours, painter, place) = (colours(ui), ui.painter(), vantage.projections[pane].place);
+    let (is_comparison, first, panes) =
+        (desk.document.rival.is_some(), desk.settings.texture, vantage.arrangement.panes);
+    let (name, detail, colour) = match panes[pane] {
+        Pane::Host if is_comparison => ("A", "the first volume".into(), colours.host),
+        Pane::Texture if is_comparison => ("B", "the second volume".into(), colours.texture),
+        Pane::Difference if is_comparison => ("DIFFERENCE", "B less A".into(), colours.strong),
+        Pane::Host => ("HOST", "stored texels, by index".into(), colours.host),
+        Pane::Texture if panes.contains(&Pane::Second) => ("FIRST", describe_sampler(desk, &first), colours.texture),
+        Pane::Texture if vantage.arrangement.layout == Layout::Volume => {
+            ("TEXTURE", "one ray of tex3D for each pixel".into(), colours.texture)
+        }
+        Pane::Texture => ("TEXTURE", "one tex3D for each pixel".into(), colours.texture),
+        Pane::Second => (
+            "SECOND",
+            describe_sampler(desk, &desk.settings.second.options(&first, desk.document.header())),
+            colours.second,
+        ),
+        Pane::Difference => ("DIFFERENCE", "texture less host".into(), colours.strong),
+    };
+    let rise = if vantage.arrangement.layout == Layout::Slice { 26.0 } else { 16.0 };
+    let named = painter.text(place.left_top() - vec2(0.0, rise), Align2::LEFT_CENTER, name, bold(11.0), colour);
+    let detail = painter.layout_no_wrap(detail, FontId::proportional(11.5), colours.faint);
+    if named.width() + 8.0 + detail.size().x < place.width() {
+        painter.galley(named.right_center() + vec2(8.0, -detail.size().y / 2.0), detail, colours.faint);
+    }
+}
+
+/// The modes that are really in force.
+fn describe_sampler(desk: &Desk, options: &TextureOptions) -> String {
+    let sampler = options.with_defaults(desk.document.header()).sampler;
+    let modes = Axis::ALL.map(|axis| sampler.effective_address(axis).name());
+    format!("{}, {}", sampler.filter, modes[..if modes == [modes[0]; 3] { 1 } else { 3 }].join(" "))
+}
+
+/// A refusal has its reason and its remedy in the readout.
+pub(super) fn describe_failure(error: &Error) -> String {
+    match error {
+        Error::Refused { name, .. } => format!("No texture: {name}"),
+        error => sentence(&error.to_string()),
+    }
+}
+
+pub(super) fn explain_in_place(ui: &Ui, place: Rect, text: String) {
+    let text =
+        ui.painter().layout(text, FontId::proportional(13.0), colours(ui).warning, (place.width() - 48.0).min(360.0));
+    let around = Rect::from_center_size(place.center(), text.size());
+    ui.painter().rect_filled(around.expand(10.0), 6, colours(ui).panel);
+    ui.painter().galley(around.min, text, Color32::PLACEHOLDER);
+}
+
+pub(super) fn footnote(painter: &Painter, place: Rect, text: &str, colour: Color32) {
+    painter.text(place.right_bottom() - vec2(8.0, 6.0), Align2::RIGHT_BOTTOM, text, FontId::proportional(11.0), colour);
+}

@@ -1,0 +1,241 @@
+//! Where each view looks, and how the pointer and the keys move it.
+
+use std::collections::BTreeMap;
+
+use egui::emath::GuiRounding;
+use egui::{PointerButton, Rect, Response, Sense, Ui, vec2};
+
+use super::camera::{Camera, Projection};
+use crate::gui::app::Desk;
+use crate::gui::settings::{Layout, Settings};
+use crate::inspect::Sheet;
+use crate::present::picture::{self, Pane};
+use crate::{Axis, Coordinate, Cut, PerAxis, Plane, Viewport};
+
+/// A move of the cameras that waits for the panes' sizes to be known.
+#[derive(Clone, Copy)]
+pub(super) enum Motion {
+    Reveal,
+    Zoom(f64),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It has titles and rulers.
+    Main,
+    /// One of four.
+    Quarter,
+    /// In the strip.
+    Small,
+}
+
+/// What to draw, and where.
+#[derive(Clone, Copy)]
+pub(super) struct Arrangement<'a> {
+    pub place: Rect,
+    pub role: Role,
+    /// Any but [`Layout::Four`].
+    pub layout: Layout,
+    pub plane: Plane,
+    pub panes: &'a [Pane],
+}
+
+/// A view as it stands in this frame.
+pub(super) struct Vantage<'a> {
+    pub arrangement: Arrangement<'a>,
+    pub sheet: Sheet,
+    /// One for each pane. They differ only in their place.
+    pub projections: Vec<Projection>,
+    pub viewport: Viewport,
+    /// The probe, on the sheet.
+    pub crosshair: [f64; 3],
+    pub pointer: Option<Pointer>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    pub pane: usize,
+    pub place: [f64; 2],
+    pub pins: bool,
+}
+
+/// By a view's name. One that has none fits its pane.
+pub(in crate::gui) type Cameras = BTreeMap<String, Camera>;
+
+#[derive(Default)]
+pub(super) struct Navigator {
+    pub cameras: Cameras,
+    /// They apply to every view of a frame.
+    pub motions: Vec<Motion>,
+}
+
+impl Arrangement<'_> {
+    fn name(&self) -> String {
+        match (self.layout, self.role) {
+            (Layout::Volume, Role::Main) => "3d".into(),
+            (Layout::Volume, _) => "four 3d".into(),
+            (layout, Role::Main) => format!("{layout} {}", self.plane),
+            (_, Role::Quarter) => format!("four {}", self.plane),
+            (_, Role::Small) => format!("small {}", self.plane),
+        }
+    }
+
+    /// What a screen reader hears.
+    fn label(&self, pane: Pane) -> String {
+        match self.layout {
+            Layout::Volume => format!("{pane:?} in 3D"),
+            Layout::Oblique | Layout::Mosaic => format!("{pane:?} {} {}", self.layout, self.plane),
+            _ => format!("{pane:?} {}", self.plane),
+        }
+    }
+
+    fn pane_places(&self, pixels_per_point: f32) -> Vec<Rect> {
+        let margin = match (self.role, self.layout) {
+            (Role::Main, Layout::Slice) => vec2(38.0, 40.0),
+            (Role::Main, _) => vec2(8.0, 40.0),
+            _ => vec2(0.0, 0.0),
+        };
+        let width = self.place.width() / self.panes.len() as f32;
+        let size = (vec2(width, self.place.height()) - margin).max(vec2(8.0, 8.0)).round_to_pixels(pixels_per_point);
+        let corner =
+            |i: usize| (self.place.min + margin + vec2(i as f32 * width, 0.0)).round_to_pixels(pixels_per_point);
+        (0..self.panes.len()).map(|i| Rect::from_min_size(corner(i), size)).collect()
+    }
+
+    /// The sheet, and the height of one of its units over the width.
+    fn sheet(&self, desk: &Desk, pane: Rect) -> (Sheet, f64) {
+        let (size, settings, [across, down, through]) = (desk.size(), &desk.settings, self.plane.axes());
+        let proportions =
+            if settings.true_proportions { picture::proportions(desk.document.header()) } else { PerAxis::splat(1.0) };
+        let aspect = proportions[down] / proportions[across];
+        match self.layout {
+            Layout::Volume => (Sheet::new(size, Plane::Xy, orbiting(settings.orbit, proportions)), 1.0),
+            Layout::Oblique => {
+                let degrees = [settings.tilt[1], settings.tilt[0], 0.0];
+                (Sheet::new(size, self.plane, Cut::Oblique { degrees, proportions }), 1.0)
+            }
+            Layout::Mosaic => {
+                let shape = f64::from(pane.aspect_ratio()) * size[down] as f64 * aspect / size[across] as f64;
+                let columns = ((size[through] as f64 * shape).sqrt().round() as usize).clamp(1, size[through]);
+                (Sheet::new(size, self.plane, Cut::Mosaic { columns }), aspect)
+            }
+            Layout::Slice | Layout::Four => (Sheet::new(size, self.plane, Cut::Straight), aspect),
+        }
+    }
+}
+
+/// A turntable about z, with z up.
+pub(super) fn orbiting([around, above]: [f64; 2], proportions: PerAxis<f64>) -> Cut {
+    Cut::Oblique { degrees: [-90.0 - above, 0.0, around], proportions }
+}
+
+impl Navigator {
+    pub fn look<'a>(&mut self, ui: &mut Ui, desk: &mut Desk, arrangement: Arrangement<'a>) -> Vantage<'a> {
+        let (name, places) = (arrangement.name(), arrangement.pane_places(ui.pixels_per_point()));
+        let (unturned, aspect) = arrangement.sheet(desk, places[0]);
+        let margin = match arrangement.layout {
+            Layout::Slice => 0.82,
+            Layout::Mosaic => 0.97,
+            _ => 1.05,
+        };
+        let fitted = Camera::fitting(unturned.bounds(), aspect, places[0], margin);
+        let (mut camera, mut pointer) = (self.cameras.get(&name).map_or(fitted, Camera::within_limits), None);
+        for (pane, (&place, &kind)) in places.iter().zip(arrangement.panes).enumerate() {
+            let response = ui.interact(place, ui.scope_id().with((&name, pane)), Sense::CLICK | Sense::DRAG);
+            response
+                .widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, arrangement.label(kind)));
+            let place = steer(ui, desk.settings, &response, &mut camera, aspect, arrangement.layout);
+            let pins = response.clicked() || response.dragged_by(PointerButton::Secondary);
+            pointer = pointer.or(place.map(|place| Pointer { pane, place, pins }));
+        }
+
+        let (sheet, mut position) = (arrangement.sheet(desk, places[0]).0, desk.settings.position(desk.size()));
+        if desk.document.layout().is_err() {
+            // With no array, there is nothing to see beyond the host.
+            let through = arrangement.plane.axes()[2];
+            position[through] = position[through].clamp(0.5, desk.size()[through] as f64 - 0.5);
+        }
+        let (crosshair, before) = (sheet.place_of(position), unturned.place_of(position));
+        let probe = [crosshair[0], crosshair[1]];
+        if camera != fitted && arrangement.layout == Layout::Oblique {
+            // Close up, the plane turns about the probe rather than swinging it out of sight.
+            camera.centre = [0, 1].map(|side| camera.centre[side] + (crosshair[side] - before[side]));
+        }
+        for &motion in &self.motions {
+            let projection = Projection::new(camera, aspect, places[0]);
+            match motion {
+                Motion::Reveal if projection.place.shrink(8.0).contains(projection.point(probe)) => {}
+                Motion::Reveal if arrangement.role == Role::Small && camera == fitted => {}
+                Motion::Reveal => camera.centre = probe,
+                Motion::Zoom(_) if arrangement.role == Role::Small => {}
+                Motion::Zoom(factor) => {
+                    camera.zoom(factor, probe);
+                    camera.centre = probe;
+                }
+            }
+        }
+        if camera != fitted {
+            self.cameras.insert(name, camera);
+        }
+
+        let depth = match arrangement.layout {
+            Layout::Volume | Layout::Mosaic => desk.size()[sheet.plane.axes()[2]] as f64 / 2.0,
+            _ => crosshair[2],
+        };
+        let projections: Vec<_> = places.into_iter().map(|place| Projection::new(camera, aspect, place)).collect();
+        let viewport = projections[0].viewport(&sheet, depth, ui.pixels_per_point());
+        Vantage { arrangement, sheet, projections, viewport, crosshair, pointer }
+    }
+}
+
+/// The wheel zooms at the pointer, and a drag turns what can be turned and otherwise pans. Returns the pointer's place.
+fn steer(
+    ui: &Ui,
+    settings: &mut Settings,
+    response: &Response,
+    camera: &mut Camera,
+    aspect: f64,
+    layout: Layout,
+) -> Option<[f64; 2]> {
+    const DEGREES_PER_POINT: f64 = 0.4;
+    let (projection, drag) = (Projection::new(*camera, aspect, response.rect), response.drag_delta());
+    let turns = matches!(layout, Layout::Oblique | Layout::Volume) && !ui.input(|input| input.modifiers.shift);
+    if turns && response.dragged_by(PointerButton::Primary) {
+        settings.turn(layout, [0, 1].map(|side| f64::from(drag[side]) * DEGREES_PER_POINT));
+        return None;
+    }
+    if !response.dragged_by(PointerButton::Secondary) {
+        camera.centre = [0, 1].map(|side| camera.centre[side] - f64::from(drag[side]) / projection.scale[side]);
+    }
+    let place = projection.texels(response.interact_pointer_pos().or(response.hover_pos())?);
+    let factor =
+        ui.input(|input| f64::from(input.zoom_delta()) * (f64::from(input.smooth_scroll_delta().y) / 200.0).exp());
+    if factor != 1.0 {
+        camera.zoom(factor, place);
+    }
+    Some(place)
+}
+
+impl Vantage<'_> {
+    /// The coordinate under the pointer at a depth. A click pins the probe there.
+    pub fn point_at(&self, settings: &mut Settings, depth: f64) -> Option<Coordinate> {
+        let Pointer { place: [across, down], pins, .. } = self.pointer?;
+        let (texels, mut at) = (self.sheet.in_volume([across, down, depth])?, settings.at);
+        let kept = (self.sheet.cut == Cut::Straight).then_some(self.sheet.plane.axes()[2]);
+        for axis in Axis::ALL.into_iter().filter(|&axis| Some(axis) != kept) {
+            let unit = if settings.texture.normalized { self.sheet.size[axis] as f64 } else { 1.0 };
+            // As many decimals as one point of the screen can tell apart, or a tenth of a texel.
+            let [across, down] = self.projections[0].scale;
+            let decimals = 10f64.powf((across.max(down).max(10.0) * unit).log10().ceil());
+            at[axis] = ((texels[axis] / unit * decimals).round() / decimals) as f32;
+        }
+        if self.arrangement.layout == Layout::Mosaic {
+            let through = self.sheet.plane.axes()[2];
+            at[through] = settings.coordinate(self.sheet.size, texels)[through];
+        }
+        if pins {
+            (settings.at, settings.is_pinned) = (at, true);
+        }
+        Some(at)
+    }
+}

@@ -1,0 +1,95 @@
+//! The commands that do what the window is doing.
+
+use std::path::Path;
+
+use super::app::{Action, Message};
+use super::canvas::Picture;
+use super::document::Document;
+use super::settings::{Layout, Settings};
+use crate::options::{Words, commas};
+use crate::present::colour::Shown;
+use crate::present::picture::View;
+use crate::{Cut, Error, Result, TextureOptions};
+
+/// Stands for a built-in volume, which has no file.
+const PLACEHOLDER: &str = "FILE";
+
+/// From the root, so that it works in any folder and cannot be taken for an option.
+pub(super) fn path_word(path: &Path) -> Result<String> {
+    let unspellable =
+        |_| Error::invalid("its name is not Unicode, so a command cannot hold it", "Rename it").in_file(path);
+    std::path::absolute(path)?.into_os_string().into_string().map_err(unspellable)
+}
+
+/// The command's name, the file and its input options.
+pub(super) fn begin(command: &str, document: &Document, frame: Option<usize>) -> Result<Words> {
+    let file = document.origin.path().map_or(Ok(PLACEHOLDER.to_owned()), path_word)?;
+    let mut words = Words(vec!["texelscope".into(), command.into(), file]);
+    words.input(&document.origin.options, frame);
+    Ok(words)
+}
+
+/// A dump has settings of its own, so there "auto" must be spelled as what it has come to.
+pub(super) fn add_texture(words: &mut Words, document: &Document, options: &TextureOptions) {
+    let (dump, setup) = (document.dataset.texture_options(), options.with_defaults(document.header()));
+    let spelled = TextureOptions {
+        format: Some(setup.format),
+        channels: Some(setup.channels),
+        read: Some(setup.sampler.read),
+        ..*options
+    };
+    words.texture(if dump.is_some() { &spelled } else { options }, &dump.unwrap_or_default());
+}
+
+/// `slice`, for the very pixels of the leading view.
+pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Picture]) -> Result<Words> {
+    let Some(Picture { viewport, .. }) = pictures.first().filter(|_| document.rival.is_none()) else {
+        return Err(Error::invalid("no command draws this view", "Show the volume's own slices"));
+    };
+    let (mut words, is_3d, palette) =
+        (begin("slice", document, document.origin.given_frame())?, settings.layout == Layout::Volume, settings.palette);
+    add_texture(&mut words, document, &settings.texture);
+    let view = match settings.view {
+        View::Split | View::Samplers if pictures.len() == 1 => View::Texture,
+        View::Host | View::Difference if is_3d => View::Texture,
+        view => view,
+    };
+    words.backend(&settings.backend).value("view", view);
+    if view == View::Samplers {
+        words.optional("second-filter", settings.second.filter).optional("second-address", settings.second.address);
+    }
+    if is_3d {
+        words.value("project", settings.ray_mode).value("opacity", settings.opacity);
+    }
+    words.value("plane", viewport.plane).value("index", viewport.depth - 0.5);
+    match viewport.cut {
+        Cut::Oblique { degrees, .. } => {
+            words.value("oblique", commas(&degrees)).flag("true-proportions", settings.true_proportions)
+        }
+        Cut::Mosaic { columns } => words.value("mosaic", columns),
+        Cut::Straight => &mut words,
+    };
+    words
+        .value("corner", commas(&viewport.corner))
+        .value("step", commas(&viewport.step))
+        .value("pixels", commas(&viewport.pixels));
+    words.optional("show", Some(palette.shown).filter(|&shown| shown != Shown::usual(document.header().channels)));
+    if view != View::Difference {
+        let range = Some(palette.range).filter(|[low, high]| low != high).map(|range| commas(&range));
+        words.value("map", palette.map).optional("range", range).flag("log", palette.is_log);
+    }
+    words.value("output", "view.png");
+    Ok(words)
+}
+
+/// Puts a command on the clipboard, and says so or why not.
+pub(super) fn copy(context: &egui::Context, words: Result<Words>) -> Action {
+    Action::Tell(match words.and_then(|words| Ok((words.command_line()?, words.0[2] == PLACEHOLDER))) {
+        Ok((line, is_built_in)) => {
+            context.copy_text(line);
+            let advice = if is_built_in { " This volume is built in, so put a file in the place of FILE." } else { "" };
+            Message::done(format!("The command is on the clipboard.{advice}"))
+        }
+        Err(error) => Message::failed(error),
+    })
+}

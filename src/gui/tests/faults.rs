@@ -1,0 +1,62 @@
+//! A card that fails, and many volumes one after another.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Window, ramp};
+use crate::gui::bench::Unseen;
+use crate::gui::worker::{Question, Scene};
+use crate::{BackendChoice, Error, Size, Volume};
+
+#[test]
+fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
+    let mut window = Window::on("ramp.npy", &ramp());
+    window.value_at("2.3, 1.75, 0.5");
+    window.harness.state_mut().as_mut().unwrap().settings.backend = BackendChoice::Auto;
+    window.settle();
+    let (app, mut question) = (window.app(), Question::default());
+    let before = app.settings.clone();
+    let scene =
+        Scene { document: app.document.clone().unwrap(), options: before.texture, backend: BackendChoice::Auto };
+    question.ask(&app.worker, &(), move |workbench, ()| {
+        let has_failed = AtomicBool::new(false);
+        workbench.with_texture(&scene, |texture| match has_failed.swap(true, Ordering::Relaxed) {
+            false => Err(Error::Cuda { cause: "CUDA failed to launch".into(), fix: "Check the card".into() }),
+            true => Ok(texture.is_on_gpu()),
+        })
+    });
+    window.settle();
+    assert!(matches!(question.poll(), Some((_, Ok(false)))) && window.app().settings == before);
+    assert!(window.shows("the CPU model answers from now on. CUDA failed to launch"));
+    assert_eq!(window.value_at("1.5, 0.5, 0.5"), 100.0);
+}
+
+/// Returns what `measure` gives after ten volumes, and after a thousand.
+fn open_a_thousand<T>(backend: &BackendChoice, measure: impl Fn(&Unseen) -> T) -> [T; 2] {
+    let mut window = Unseen::new(backend, egui::vec2(700.0, 260.0));
+    [10, 990].map(|count| {
+        for number in 0..count {
+            let old = window.app.document.as_ref().map(Arc::downgrade);
+            window.open(Volume::from_values(Size::new(16, 16, 4), 1, &[number as f32; 1024]).unwrap()).unwrap();
+            assert!(old.is_none_or(|old| old.strong_count() == 0));
+            assert_eq!(window.app.inspector.probe.latest().unwrap().value, [f64::from(number)]);
+        }
+        measure(&window)
+    })
+}
+
+#[test]
+fn a_thousand_volumes_leave_no_document_or_picture_behind() {
+    let [early, late] =
+        open_a_thousand(&BackendChoice::Cpu, |window| window.context.tex_manager().read().num_allocated());
+    assert_eq!(early, late);
+}
+
+/// Another program, or another test, that uses the card at the same time would spoil it.
+#[test]
+#[ignore = "needs a GPU to itself"]
+fn a_thousand_volumes_leave_nothing_on_the_gpu() {
+    let free = |window: &Unseen| window.app.worker.backend().unwrap().engines()[0].free_memory().unwrap().unwrap();
+    let [early, late] = open_a_thousand(&BackendChoice::Cuda(vec![0]), free);
+    assert_eq!(early, late);
+}
