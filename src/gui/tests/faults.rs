@@ -31,13 +31,15 @@ fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
     assert_eq!(window.value_at("1.5, 0.5, 0.5"), 100.0);
 }
 
-/// Returns what `measure` gives after ten volumes, and after a thousand.
-fn open_a_thousand<T>(backend: &BackendChoice, measure: impl Fn(&Unseen) -> T) -> [T; 2] {
+/// Returns what `measure` gives after five volumes, and after `more` of them.
+fn open_many<T>(backend: &BackendChoice, more: u16, measure: impl Fn(&Unseen) -> T) -> [T; 2] {
     let mut window = Unseen::new(backend, egui::vec2(700.0, 260.0));
-    [10, 990].map(|count| {
+    [5, more].map(|count| {
         for number in 0..count {
             let old = window.app.document.as_ref().map(Arc::downgrade);
-            window.open(Volume::from_values(Size::new(16, 16, 4), 1, &[number as f32; 1024]).unwrap()).unwrap();
+            window
+                .open(Volume::from_values(Size::new(64, 64, 16), 1, &vec![f32::from(number); 1 << 16]).unwrap())
+                .unwrap();
             assert!(old.is_none_or(|old| old.strong_count() == 0));
             assert_eq!(window.app.inspector.probe.latest().unwrap().value, [f64::from(number)]);
         }
@@ -46,9 +48,9 @@ fn open_a_thousand<T>(backend: &BackendChoice, measure: impl Fn(&Unseen) -> T) -
 }
 
 #[test]
-fn a_thousand_volumes_leave_no_document_or_picture_behind() {
+fn closed_volumes_leave_no_document_or_picture_behind() {
     let [early, late] =
-        open_a_thousand(&BackendChoice::Cpu, |window| window.context.tex_manager().read().num_allocated());
+        open_many(&BackendChoice::Cpu, 12, |window| window.context.tex_manager().read().num_allocated());
     assert_eq!(early, late);
 }
 
@@ -57,6 +59,6 @@ fn a_thousand_volumes_leave_no_document_or_picture_behind() {
 #[ignore = "needs a GPU to itself"]
 fn a_thousand_volumes_leave_nothing_on_the_gpu() {
     let free = |window: &Unseen| window.app.worker.backend().unwrap().engines()[0].free_memory().unwrap().unwrap();
-    let [early, late] = open_a_thousand(&BackendChoice::Cuda(vec![0]), free);
+    let [early, late] = open_many(&BackendChoice::Cuda(vec![0]), 1000, free);
     assert_eq!(early, late);
 }

@@ -21,16 +21,14 @@ impl Window {
     }
 
     fn click_at(&mut self, place: egui::Pos2) {
-        self.drag(place, place);
+        [egui::Event::PointerMoved(place), button(place, true), button(place, false)]
+            .into_iter()
+            .for_each(|event| self.harness.event(event));
+        self.settle();
+        assert!(self.app().settings.is_pinned);
     }
 
     fn drag(&mut self, from: egui::Pos2, to: egui::Pos2) {
-        let button = |pos, pressed| egui::Event::PointerButton {
-            pos,
-            button: PointerButton::Primary,
-            pressed,
-            modifiers: Modifiers::NONE,
-        };
         for event in
             [egui::Event::PointerMoved(from), button(from, true), egui::Event::PointerMoved(to), button(to, false)]
         {
@@ -39,9 +37,22 @@ impl Window {
         }
     }
 
+    /// Zooms the 3D views out, since an unoptimised build marches slowly and most rays then miss.
+    pub(super) fn shrink_3d(&mut self) {
+        let size = self.header().size;
+        let camera =
+            serde_json::json!({"centre": [size.x as f64 / 2.0, size.y as f64 / 2.0], "scale": 48.0 / size.x as f64});
+        let cameras = serde_json::from_value(serde_json::json!({"3d": camera, "four 3d": camera})).unwrap();
+        *self.harness.state_mut().as_mut().unwrap().canvas.cameras() = cameras;
+    }
+
     fn place_of(&self, label: &str) -> egui::Rect {
         self.harness.get_by_label(label).rect()
     }
+}
+
+fn button(pos: egui::Pos2, pressed: bool) -> egui::Event {
+    egui::Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE }
 }
 
 /// The gray of a value of the ramp.
@@ -53,6 +64,7 @@ fn gray(value: f64) -> [u8; 4] {
 #[test]
 fn four_views_share_the_crosshair_and_each_can_be_maximised() {
     let mut window = Window::on("ramp.npy", &ramp());
+    window.shrink_3d();
     window.click("Layout: Four");
     let (side, texel) = (window.place_of("Texture xz"), window.app().canvas.scale() as f32);
     window.click_at(window.place_of("Texture xy").center() + vec2(-texel, 1.5 * texel));
@@ -156,6 +168,7 @@ fn the_3d_view_refines_to_the_librarys_picture_and_a_click_finds_the_bright_texe
     let mut window = Window::on("spot.npy", &volume);
     window.click("Filter: Point");
     window.enter("Range to", "1");
+    window.shrink_3d();
     window.click("Layout: 3D");
     window.click("Rays: Maximum");
     let pane = window.place_of("Texture in 3D");

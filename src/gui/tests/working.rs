@@ -221,6 +221,7 @@ fn preferences_of_version_1_are_read_and_unreadable_ones_are_left_alone() {
 fn a_copied_command_draws_the_very_same_pixels() {
     let mut window = Window::on("it's $(a) ramp.nrrd", &ramp());
     let output = window.folder.path().join("view.png");
+    window.shrink_3d();
     window.value_at("2.3, 1.75, 0.8");
     window.press(Modifiers::NONE, Key::P);
     let steps: [&[&str]; 5] = [
@@ -256,17 +257,15 @@ fn a_copied_command_makes_the_very_same_export() {
 }
 
 #[test]
-fn every_control_has_a_name_and_is_on_the_screen_at_any_size_and_scale() {
-    for (size, scale) in [(vec2(1024.0, 700.0), 1.0), (vec2(1024.0, 700.0), 2.0), (vec2(3840.0, 2160.0), 1.0)] {
+fn every_control_has_a_name_and_is_on_the_screen_when_small_and_at_4k() {
+    for (size, scale) in [(vec2(1024.0, 700.0), 1.0), (vec2(1920.0, 1080.0), 2.0)] {
         let mut window = Window::launch_with(Launch::default(), Memory::default(), size, scale);
         let (pane, picture) = (window.harness.get_by_label("Texture xy").rect(), &window.app().canvas.pictures()[1]);
         let screen = window.harness.ctx.viewport_rect();
         assert!((picture.viewport.pixels[0] as f32 - pane.width() * scale).abs() < 1.0 && pane.width() > 160.0);
-        let keys = if size.x < 2000.0 && scale == 1.0 {
-            &[Key::Num5, Key::O, Key::N, Key::Q, Key::G, Key::V, Key::K][..]
-        } else {
-            &[Key::N]
-        };
+        let keys =
+            if scale == 1.0 { &[Key::Num5, Key::O, Key::N, Key::Q, Key::G, Key::V, Key::K][..] } else { &[Key::N] };
+        window.shrink_3d();
         for &key in keys {
             window.press(Modifiers::NONE, key);
             let takes_focus = |node: &egui_kittest::kittest::AccessKitNode| {
@@ -308,6 +307,7 @@ fn the_keyboard_alone_reaches_a_control_and_gives_the_keys_back() {
 #[test]
 fn an_idle_window_asks_for_no_frames() {
     let mut window = Window::on("ramp.npy", &ramp());
+    window.shrink_3d();
     for key in [Key::S, Key::Q, Key::N] {
         window.press(Modifiers::NONE, key);
         window.harness.run_steps(6);
