@@ -16,7 +16,7 @@ pub enum Error {
     File { path: PathBuf, error: Box<Error> },
     /// The operating system refused.
     #[error("{}", describe_io(.0))]
-    Io(#[from] io::Error),
+    Io(#[source] io::Error),
     /// The file breaks its format's rules.
     #[error("{cause}. The file is damaged: copy it or write it again")]
     Damaged { cause: String },
@@ -50,6 +50,13 @@ pub enum Error {
     /// The caller asked for the work to stop.
     #[error("cancelled; nothing was written")]
     Cancelled,
+}
+
+impl From<io::Error> for Error {
+    /// A reader can only fail with an `io::Error`, so one of ours may be inside.
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
 }
 
 impl Error {
@@ -88,6 +95,8 @@ fn describe_io(error: &io::Error) -> String {
         NotFound => "there is no such file or folder. Check the path".into(),
         PermissionDenied | ReadOnlyFilesystem => format!("{error}. Check its permissions, or use another folder"),
         StorageFull | QuotaExceeded => "the disk is full. Free some space, or write to another disk".into(),
+        FileTooLarge => "the disk does not allow so large a file. Write to another disk, or write .zarr".into(),
+        OutOfMemory => "there is too little memory. Close other programs, or use a smaller volume".into(),
         UnexpectedEof => "the file is cut short. Copy or download it again".into(),
         InvalidData | InvalidInput => format!("{error}. The file may be damaged: copy it or write it again"),
         _ => format!("{error}. Check the path and the disk, and try again"),

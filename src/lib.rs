@@ -45,6 +45,8 @@ mod diagnose;
 mod error;
 mod examples;
 mod formats;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod grid;
 #[cfg(feature = "gui")]
 mod gui;
@@ -70,13 +72,13 @@ pub use inspect::{
     Totals, Verdict, Verification, Viewport, WorstSample, verify,
 };
 pub use present::code::{DUMP_HEADER, Language};
-pub use resample::{Export, Method, OutputType, Progress, ResampleOptions, Written, resample};
+pub use resample::{Export, Method, OutputType, ResampleOptions, Written, resample};
 pub use texture::{
     AddressMode, CopyLayout, CopyOptions, Filter, HostOrder, Limits, ReadMode, Sampler, Setup, TextureOptions,
 };
 pub use volume::{
-    Axis, AxisInfo, Coordinate, DataType, Geometry, Header, PerAxis, Scalar, Size, Space, Statistics, TexelIndex,
-    Volume, World,
+    Axis, AxisInfo, Coordinate, DataType, Geometry, Header, PerAxis, Progress, Scalar, Size, Space, Statistics,
+    TexelIndex, Volume, World,
 };
 
 /// What the command line asks the window to start with.

@@ -183,7 +183,7 @@ fn errors_exit_with_2_name_the_cause_and_write_nothing() {
         ("resample ramp.npy --size 200000,200000,200000 -o a.npy", "disk"),
         ("resample ramp.npy -o a.unknown", ".nii.gz"),
         ("resample ramp.npy -o absent/a.npy", "no folder"),
-        ("resample ramp.npy --scale 2 --address border --border nan --dtype u8 -o ramp.npy --force", "NaN"),
+        ("resample ramp.npy --scale 2 --address border --border nan --dtype u8 -o a.npy --force", "NaN"),
         ("verify", "NVIDIA card"),
         ("inof", "no such file or command"),
     ];

@@ -51,6 +51,8 @@ pub(super) enum Command {
     Bench(Bench),
     /// List the back ends and their limits
     Devices(Devices),
+    /// Print a script that completes commands and options in a shell
+    Completions(super::completions::Completions),
 }
 
 #[derive(Args)]

@@ -106,10 +106,12 @@ fn plan_exports(arguments: &Compare, a: &Dataset, b: &Dataset) -> crate::Result<
         return Err(Error::invalid("--sum and --difference name one file", "Give each its own"));
     }
     let plan = |combination: Combination, path: &PathBuf| {
+        let mut combined = combination.of(a, b, arguments.input.frame)?;
+        combined.inputs.0 = [a, b].map(|dataset| dataset.inputs.0.clone()).concat();
+        combined.inputs.check(path)?;
         if path.is_file() && !arguments.force {
             return Err(Error::Exists.in_file(path));
         }
-        let combined = combination.of(a, b, arguments.input.frame)?;
         Export::plan(&Backend::cpu(), &combined, &ResampleOptions::default(), path)
             .inspect(|export| terminal::note_all(export.notes()))
     };
@@ -169,6 +171,5 @@ fn to_text(comparison: &Comparison, tolerance: f64, datasets: [&Dataset; 2]) -> 
         ("worst", worst),
         ("verdict", Some(verdict)),
     ];
-    let rows: Vec<_> = fields.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).collect();
-    explain::table(rows.iter().map(|row| &row[..])).join("\n")
+    explain::fields(fields)
 }

@@ -41,9 +41,7 @@ pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
         ("directions", geometry.directions.map(|all| all.to_array().map(vector).join(" "))),
         ("space", geometry.space.map(|space| space.to_string())),
     ];
-    let rows: Vec<[String; 2]> =
-        fields.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).collect();
-    terminal::print(explain::table(rows.iter().map(|row| &row[..])).join("\n"))?;
+    terminal::print(explain::fields(fields))?;
     readback.map_or(Ok(()), |readback| {
         terminal::print(format!("\n{}\n{}", summary::readback(&readback), readback.verdict.message()))
     })?;

@@ -3,6 +3,7 @@
 mod arguments;
 mod code;
 mod compare;
+mod completions;
 mod diagnose;
 mod info;
 mod machine;
@@ -27,6 +28,7 @@ use crate::{Backend, Dataset, Launch};
 /// Runs the command line. With no command, it hands its arguments to `open_window`.
 pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> ExitCode {
     let Arguments { command, file, example, input, texture } = Arguments::parse();
+    terminal::hush_decoder_panics();
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
         Some(Command::Info(arguments)) => info::run(arguments),
@@ -39,6 +41,7 @@ pub(crate) fn run(open_window: impl FnOnce(Launch) -> anyhow::Result<()>) -> Exi
         Some(Command::Verify(arguments)) => machine::verify(arguments),
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
+        Some(Command::Completions(arguments)) => succeed(completions::run(arguments)),
         None => succeed(launch(FileOrExample { file, example }, &input, &texture).and_then(open_window)),
     };
     result.unwrap_or_else(|error| {

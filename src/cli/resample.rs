@@ -8,7 +8,8 @@ use crate::present::summary;
 use crate::{Backend, BackendChoice, Dataset, Error, Export, Grid, Method, ResampleOptions};
 
 pub(super) fn run(arguments: Resample) -> anyhow::Result<()> {
-    let dataset = open(&arguments.file, &arguments.input)?;
+    let mut dataset = open(&arguments.file, &arguments.input)?;
+    dataset.inputs.0.extend(arguments.grid.like.clone());
     let texture = &arguments.texture;
     let grid = grid(arguments.grid)?;
     // A dump's settings count as given, except that with no grid it is converted like any other file.

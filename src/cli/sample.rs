@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::arguments::Sample;
 use super::{Subject, terminal, with_backend};
-use crate::formats::{Output, npy_preamble};
+use crate::formats::{Inputs, Output, npy_preamble};
 use crate::inspect::findings;
 use crate::present::{explain, json};
 use crate::{Coordinate, DataType, Dataset, Endian, Error, Texture};
@@ -17,6 +17,10 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     let of_copy = findings::of_copy(&input.copy, dataset.host_header());
     let options = arguments.texture.over(subject.texture(&dataset));
     let setup = options.resolve(dataset.header()).map_err(|error| dataset.blame(error))?;
+    if let Some(output) = &arguments.output {
+        dataset.inputs.check(output)?;
+        Inputs(arguments.points.iter().cloned().collect()).check(output)?;
+    }
     let mut points = match (&arguments.points, subject.scene()) {
         (Some(path), _) => read_points(path)?,
         (None, Some(scene)) if arguments.at.is_empty() => vec![scene.at],

@@ -8,15 +8,28 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Progress;
-use crate::present::numbers::printable;
+use crate::present::numbers::{is_unprintable, printable};
 
 /// A closed pipe ends up as an error that [`is_closed_pipe`] recognises, where `println!` would panic.
 pub(super) fn print(text: impl Display) -> io::Result<()> {
-    writeln!(io::stdout().lock(), "{}", printable(&text.to_string()))
+    print_verbatim(&(printable(&text.to_string()) + "\n"))
+}
+
+/// For text in which nothing comes from a file.
+pub(super) fn print_verbatim(text: &str) -> io::Result<()> {
+    io::stdout().lock().write_all(text.as_bytes())
 }
 
 pub(super) fn print_json(value: &serde_json::Value) -> io::Result<()> {
-    writeln!(io::stdout().lock(), "{value:#}")
+    // JSON lets most of these stand bare in a string. None of them is part of its own syntax but the line feed.
+    let mut text = String::new();
+    for letter in format!("{value:#}").chars() {
+        match letter != '\n' && is_unprintable(letter) {
+            true => text += &format!("\\u{:04x}", u32::from(letter)),
+            false => text.push(letter),
+        }
+    }
+    print_verbatim(&(text + "\n"))
 }
 
 pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
@@ -24,11 +37,22 @@ pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 pub(super) fn tell(label: &str, text: impl Display) {
-    writeln!(io::stderr().lock(), "{label}: {}", printable(&text.to_string())).ok();
+    // Indented, a line from a file cannot pass for one of ours.
+    writeln!(io::stderr().lock(), "{label}: {}", printable(&text.to_string()).replace('\n', "\n    ")).ok();
 }
 
 pub(super) fn note_all<T: Display>(notes: impl IntoIterator<Item = T>) {
     notes.into_iter().for_each(|note| tell("note", note));
+}
+
+/// A panic in a format's library is reported as an error, so Rust's own report of it would only alarm.
+pub(super) fn hush_decoder_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::dataset::is_decoding() || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
+            report(panic);
+        }
+    }));
 }
 
 /// Runs `work` under a progress bar. Ctrl+C cancels it, so that it can remove what it has begun to write.

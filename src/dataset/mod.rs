@@ -9,9 +9,10 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use guard::is_decoding;
 pub(crate) use rearrange::permute_further;
 
-use crate::formats::{self, AxisOrder, Endian, Hints, RawLayout};
+use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout};
 use crate::grid::find_axis;
 use crate::texture::CopyOptions;
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
@@ -50,6 +51,8 @@ pub struct Dataset {
     /// Before the copy.
     host: Arc<Header>,
     path: Option<PathBuf>,
+    /// What an export of it must leave alone.
+    pub(crate) inputs: Inputs,
     format: &'static str,
     notes: Vec<String>,
     variables: Vec<String>,
@@ -99,8 +102,10 @@ impl Dataset {
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options)?;
+        opened.companions.push(path.to_owned());
         Ok(Self {
             format,
+            inputs: Inputs(opened.companions),
             notes: opened.notes,
             variables: opened.variables,
             variable: opened.variable,
@@ -198,26 +203,25 @@ impl Dataset {
             None => error,
         }
     }
-}
 
-impl From<Volume> for Dataset {
-    fn from(volume: Volume) -> Self {
-        Self::from_source(Arc::new(volume))
-    }
-}
-
-impl Dataset {
     pub(crate) fn from_source(source: Arc<dyn Source>) -> Self {
         Self {
             host: Arc::new(source.header().clone()),
             source,
             path: None,
+            inputs: Inputs::default(),
             format: "memory",
             notes: Vec::new(),
             variables: Vec::new(),
             variable: None,
             dump: None,
         }
+    }
+}
+
+impl From<Volume> for Dataset {
+    fn from(volume: Volume) -> Self {
+        Self::from_source(Arc::new(volume))
     }
 }
 

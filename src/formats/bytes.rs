@@ -1,11 +1,12 @@
 //! Bytes that can be read at any position: files, memory and compressed streams.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::spool;
 use crate::named::named_enum;
 use crate::{Error, Result};
 
@@ -79,7 +80,10 @@ impl Bytes for File {
         let mut done = 0;
         while done < out.len() {
             match read_some_at(self, offset.saturating_add(done as u64), &mut out[done..]) {
-                Ok(0) => return Err(Error::Truncated { needed: offset + out.len() as u64, found: self.length()? }),
+                Ok(0) => {
+                    let needed = offset.saturating_add(out.len() as u64);
+                    return Err(Error::Truncated { needed, found: self.length()? });
+                }
                 Ok(count) => done += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error.into()),
@@ -108,6 +112,10 @@ fn read_some_at(file: &File, offset: u64, out: &mut [u8]) -> io::Result<usize> {
 }
 
 pub(crate) fn open_file(path: &Path) -> Result<Arc<File>> {
+    // Opening a pipe waits for its writer, and a device can be endless.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(Error::invalid("this is not an ordinary file", "Save the data in one first").in_file(path));
+    }
     File::open(path).map(Arc::new).map_err(|error| Error::from(error).in_file(path))
 }
 
@@ -194,10 +202,8 @@ impl Decoded {
         if let State::Spooled(file) = state {
             return Ok(file.clone());
         }
-        let mut spool = io::BufWriter::with_capacity(1 << 20, tempfile::tempfile()?);
-        io::copy(&mut (self.start)()?, &mut spool)?;
-        spool.flush()?;
-        let file = Arc::new(spool.into_parts().0);
+        // One byte too many shows that there are too many.
+        let file = Arc::new(spool::of(&mut (self.start)()?.take(self.most.saturating_add(1)))?);
         *state = State::Spooled(file.clone());
         Ok(file)
     }

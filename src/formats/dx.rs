@@ -1,6 +1,7 @@
 //! OpenDX fields on a regular grid, as text or binary. The last count varies fastest, so it is x.
 
 use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
 
 use super::array::{ArraySource, Layout};
 use super::text::{self, Numbers, parse_integer, parse_number, read_line};
@@ -224,7 +225,9 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     }
     let dtype = array.binary()?.map_or(DataType::F64, |(dtype, _)| dtype);
     let header = Header { channels: array.channels(), geometry: geometry.clone(), ..Header::new(*size, dtype) };
-    let mut opened = Opened::new(source(input, array, end, header)?);
+    let (path, start) = locate(input, array, end)?;
+    let mut opened = Opened::new(source(&path, start, array, header)?);
+    opened.companions.push(path);
     if names.len() > 1 {
         (opened.variable, opened.variables) = (Some(names[index].clone()), names);
     }
@@ -234,20 +237,23 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     Ok(opened)
 }
 
-fn source(input: &Input, array: &Object, end: Option<u64>, header: Header) -> Result<ArraySource> {
-    header.check()?;
+/// The file that holds an array's values, and where they start.
+fn locate(input: &Input, array: &Object, end: Option<u64>) -> Result<(PathBuf, u64)> {
     let offset = |words: &[String]| words.first().and_then(|word| parse_integer::<u64>(word));
-    let (path, start) =
-        match (array.follows_at, array.clauses("file").next(), array.clauses("data").last().and_then(offset)) {
-            (Some(start), ..) => (input.path.clone(), start),
-            (_, Some([name, rest @ ..]), _) => (input.path.with_file_name(name), offset(rest).unwrap_or(0)),
-            (_, _, Some(offset)) if let Some(end) = end => (input.path.clone(), end.saturating_add(offset)),
-            _ => return Err(Error::damaged("its array does not say where the data is, and may be cut short")),
-        };
-    let (data, layout) = (Input::open(&path)?, Layout::interleaved(&header));
+    Ok(match (array.follows_at, array.clauses("file").next(), array.clauses("data").last().and_then(offset)) {
+        (Some(start), ..) => (input.path.clone(), start),
+        (_, Some([name, rest @ ..]), _) => (input.path.with_file_name(name), offset(rest).unwrap_or(0)),
+        (_, _, Some(offset)) if let Some(end) = end => (input.path.clone(), end.saturating_add(offset)),
+        _ => return Err(Error::damaged("its array does not say where the data is, and may be cut short")),
+    })
+}
+
+fn source(path: &Path, start: u64, array: &Object, header: Header) -> Result<ArraySource> {
+    header.check()?;
+    let (data, layout) = (Input::open(path)?, Layout::interleaved(&header));
     let bytes = data.bytes()?;
     if let Some((_, endian)) = array.binary()? {
-        return ArraySource::dense(header, layout, bytes, start, endian).map_err(|error| error.in_file(&path));
+        return ArraySource::dense(header, layout, bytes, start, endian).map_err(|error| error.in_file(path));
     }
     let values = text::values(&*bytes, DataType::F64, header.total_bytes() / 8, move || {
         let mut reader = data.reader()?;

@@ -1,11 +1,12 @@
 //! A file or folder that is being opened. A gzip wrapper around any format is removed here.
 
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bytes::{self, Bytes, Decoded, FileReader, Stream};
+use super::spool;
 use super::text::{self, LineFeeds};
 use crate::{Error, Result};
 
@@ -86,8 +87,8 @@ impl Input {
         if !self.is_gzip {
             return Ok(PlainFile::Original(self.path.clone()));
         }
-        let mut copy = tempfile::NamedTempFile::new()?;
-        io::copy(&mut self.binary_reader()?, &mut copy)?;
+        let copy = tempfile::NamedTempFile::new().map_err(spool::explain)?;
+        spool::fill(copy.as_file(), &mut self.stream()?)?;
         Ok(PlainFile::Unpacked(copy.into_temp_path()))
     }
 }

@@ -10,6 +10,7 @@ mod dx;
 mod hdf5;
 mod input;
 mod ktx2;
+mod limits;
 mod metaimage;
 mod mrc;
 mod netcdf;
@@ -22,6 +23,8 @@ mod output;
 mod ram_disk;
 mod raw;
 mod slices;
+mod spool;
+mod staging;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -34,11 +37,12 @@ mod zarr;
 use std::path::{Path, PathBuf};
 
 pub use array::AxisOrder;
+pub(crate) use bytes::DEFLATE_RATIO;
 pub use bytes::Endian;
 use input::Input;
 pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
 pub(crate) use nrrd::dump_keys;
-pub(crate) use output::Output;
+pub(crate) use output::{Inputs, Output};
 pub use raw::RawLayout;
 pub(crate) use raw::{layout_from_name, layouts_that_fit, parse_texel_type};
 
@@ -110,11 +114,14 @@ pub(crate) struct Opened {
     /// In a container, every name that `--var` accepts, and the one that was opened.
     pub variables: Vec<String>,
     pub variable: Option<String>,
+    /// The other files that hold its values or describe them.
+    pub companions: Vec<PathBuf>,
 }
 
 impl Opened {
     fn new(source: impl Source + 'static) -> Self {
-        Self { source: Box::new(source), notes: Vec::new(), variables: Vec::new(), variable: None }
+        let source = Box::new(source);
+        Self { source, notes: Vec::new(), variables: Vec::new(), variable: None, companions: Vec::new() }
     }
 }
 
@@ -135,12 +142,21 @@ fn choose_variable(candidates: &[String], wanted: Option<&str>) -> Result<usize>
     Err(Error::Choice { cause, choices: candidates.to_vec() })
 }
 
+fn recognise(input: &Input) -> Option<&'static Reader> {
+    READERS.iter().find(|reader| (reader.recognises)(input))
+}
+
+#[cfg(any(test, fuzzing))]
+pub(crate) fn format_of(path: &Path) -> Option<&'static str> {
+    recognise(&Input::open(path).ok()?).map(|reader| reader.name)
+}
+
 /// Opens a file or folder, and names its format.
 pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)> {
     let input = Input::open_as(path, hints.raw.is_some())?;
     let reader = match hints.raw {
         Some(_) => &raw::READER,
-        None => READERS.iter().find(|reader| (reader.recognises)(&input)).ok_or_else(|| raw::unrecognised(&input))?,
+        None => recognise(&input).ok_or_else(|| raw::unrecognised(&input))?,
     };
     let opened = (reader.open)(&input, hints)?;
     opened.source.header().check()?;
@@ -196,8 +212,7 @@ impl Writer {
     }
 
     /// Writes all or nothing, and returns the paths that were written.
-    pub fn write(&self, source: &dyn Source, path: &Path, replace: bool) -> Result<Vec<PathBuf>> {
-        let output = Output::begin(path, replace)?;
+    pub fn write_to(&self, source: &dyn Source, output: Output) -> Result<Vec<PathBuf>> {
         (self.write)(source, &output)?;
         output.commit()
     }

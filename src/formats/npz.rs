@@ -10,7 +10,7 @@ use zip::{CompressionMethod, ZipArchive};
 use super::bytes::{DEFLATE_RATIO, Stream};
 use super::common::data_files::{Data, Place};
 use super::npy::Preamble;
-use super::{Hints, Input, Opened, Reader, choose_variable};
+use super::{Hints, Input, Opened, Reader, choose_variable, spool};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "numpy", recognises, open };
@@ -62,11 +62,7 @@ fn inflate(reader: BufReader<Stream>, checksum: u32) -> Stream {
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let mut file = input.file()?;
-    if input.is_gzip {
-        file = Arc::new(tempfile::tempfile()?);
-        io::copy(&mut input.binary_reader()?, &mut &*file)?;
-    }
+    let file = if input.is_gzip { Arc::new(spool::of(&mut input.binary_reader()?)?) } else { input.file()? };
     let (mut arrays, mut refused) = (Vec::new(), Vec::new());
     for member in members(&file)? {
         match Preamble::read(&mut member.stream()?) {
@@ -144,7 +140,7 @@ impl<R: Read> Read for Checked<R> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use std::io::Write;
 
     use super::*;
@@ -158,6 +154,15 @@ mod tests {
             writer.write_all(&file(1, descr, "False", shape, values)).unwrap();
         }
         writer.finish().unwrap().into_inner()
+    }
+
+    pub fn samples() -> [Vec<u8>; 2] {
+        let methods = [CompressionMethod::Stored, CompressionMethod::Deflated];
+        methods.map(|method| archive(method, &[("a.npy", "'|u1'", "(2, 1, 2)", &[5, 6, 7, 8])]))
+    }
+
+    pub fn terabytes() -> Vec<u8> {
+        archive(CompressionMethod::Deflated, &[("a.npy", "'<f4'", "(9999, 9999, 9999)", &[0; 4])])
     }
 
     #[test]

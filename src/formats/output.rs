@@ -11,14 +11,32 @@ use gzp::par::compress::{ParCompress, ParCompressBuilder};
 
 use super::bytes::Endian;
 use super::common::compression;
+use super::staging::Staging;
 use crate::volume::{Source, for_each_slab};
 use crate::{Error, Result};
 
 pub(crate) struct Output {
     folder: PathBuf,
     name: OsString,
-    staging: tempfile::TempDir,
+    staging: Staging,
     replace: bool,
+    inputs: Inputs,
+}
+
+/// The files and folders that a job reads, and so must not replace.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inputs(pub Vec<PathBuf>);
+
+impl Inputs {
+    /// Fails if replacing `place` would remove one of them, however either is spelled.
+    pub fn check(&self, place: &Path) -> Result<()> {
+        let Ok(real) = place.canonicalize() else { return Ok(()) };
+        if self.0.iter().any(|input| input.canonicalize().is_ok_and(|input| input.starts_with(&real))) {
+            let cause = "it is the input or a part of it, which not even --force replaces";
+            return Err(Error::invalid(cause, "Choose another name").in_file(place));
+        }
+        Ok(())
+    }
 }
 
 impl Output {
@@ -28,9 +46,12 @@ impl Output {
         if !folder.is_dir() {
             return Err(Error::invalid(format!("there is no folder {}", folder.display()), "Create it first"));
         }
-        let staging = tempfile::Builder::new().prefix(".texelscope-").tempdir_in(folder)?;
-        fs::create_dir(staging.path().join("new"))?;
-        Ok(Self { folder: folder.to_owned(), name: name.to_owned(), staging, replace })
+        let staging = Staging::begin(folder, name)?;
+        Ok(Self { folder: folder.to_owned(), name: name.to_owned(), staging, replace, inputs: Inputs::default() })
+    }
+
+    pub fn sparing(self, inputs: Inputs) -> Self {
+        Self { inputs, ..self }
     }
 
     /// Writes one file, all or nothing.
@@ -62,6 +83,7 @@ impl Output {
     /// The same for a folder. An existing one is replaced only if `is_ours` accepts it, lest a slip erase other work.
     pub fn stage_folder(&self, name: impl AsRef<OsStr>, is_ours: impl Fn(&Path) -> bool) -> Result<PathBuf> {
         let place = self.folder.join(name.as_ref());
+        self.inputs.check(&place)?;
         match fs::metadata(&place) {
             Ok(found) if found.is_dir() && !is_ours(&place) => {
                 Err(Error::invalid("a folder with other contents is in the way", "Choose another name").in_file(&place))
@@ -70,7 +92,7 @@ impl Output {
                 Err(Error::invalid("this is not an ordinary file", "Choose another name").in_file(&place))
             }
             Ok(_) if !self.replace => Err(Error::Exists.in_file(&place)),
-            _ => Ok(self.staging.path().join("new").join(name.as_ref())),
+            _ => Ok(self.staging.built().join(name.as_ref())),
         }
     }
 
@@ -89,22 +111,22 @@ impl Output {
 
     /// A file for intermediate data, on the output's disk.
     pub fn scratch(&self) -> Result<File> {
-        Ok(tempfile::tempfile_in(self.staging.path())?)
+        Ok(tempfile::tempfile_in(self.staging.root())?)
     }
 
     /// Moves everything that was staged into place, the named file last, and returns the paths.
     pub fn commit(self) -> Result<Vec<PathBuf>> {
-        let staged = fs::read_dir(self.staging.path().join("new"))?;
+        let staged = fs::read_dir(self.staging.built())?;
         let mut names = staged.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
         names.sort_by_key(|name| (*name == self.name, name.clone()));
         let mut places = Vec::new();
         for name in names {
-            let (new, place) = (self.staging.path().join("new").join(&name), self.folder.join(&name));
+            let (new, place) = (self.staging.built().join(&name), self.folder.join(&name));
             if place.exists() && !self.replace {
                 return Err(Error::Exists.in_file(&place));
             }
             // A rename replaces a file in one step, but not a folder.
-            let aside = (place.exists() && (place.is_dir() || new.is_dir())).then(|| self.staging.path().join("old"));
+            let aside = (place.exists() && (place.is_dir() || new.is_dir())).then(|| self.staging.aside());
             if let Some(aside) = &aside {
                 fs::rename(&place, aside)?;
             }

@@ -1,12 +1,14 @@
 //! What the formats' tests share.
 
+use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::array::{ArraySource, Layout};
-use super::{Endian, Hints, Writer};
+use super::{Endian, Hints, Output, Writer};
 use crate::Result;
+use crate::fuzzing::NEXT_FILE;
 use crate::volume::{Block, Buffer, Header, Source};
 
 /// A source whose values count 0, 1, ... 100, 0, 1, ... in the order `[frame][z][y][x][channel]`.
@@ -60,8 +62,36 @@ fn check_boxes(source: &dyn Source, all: &[f64]) {
     }
 }
 
+/// The files at or below a path, in order.
+pub fn files_under(path: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
+    let mut files: Vec<_> = entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect();
+    files.sort();
+    files
+}
+
+/// The fuzzer starts from what the tests read. `fuzz/run.py` names a folder for it.
+pub fn keep_as_seed(path: &Path) {
+    let Some(seeds) = std::env::var_os("TEXELSCOPE_SEEDS") else { return };
+    let Some(format) = super::format_of(path) else { return };
+    let own = path.ancestors().find(|folder| folder.is_dir() && folder.parent() == Some(&std::env::temp_dir()));
+    let own = own.filter(|_| !path.starts_with(env!("CARGO_MANIFEST_DIR")));
+    let name = |file: &Path| file.strip_prefix(own.unwrap()).unwrap().as_os_str().as_encoded_bytes().to_vec();
+    let seed = match &files_under(own.unwrap_or(path))[..] {
+        [only] if only == path && format != "raw" => fs::read(path).unwrap(),
+        files => files
+            .iter()
+            .fold(name(path), |seed, file| [&seed, NEXT_FILE, &name(file), b"\n", &fs::read(file).unwrap()].concat()),
+    };
+    if seed.len() <= 1 << 15 {
+        let folder = Path::new(&seeds).join(format);
+        fs::create_dir_all(&folder).and(fs::write(folder.join(fastrand::u64(..).to_string()), seed)).unwrap();
+    }
+}
+
 /// The header and every value. Reading boxes is checked on the way, so that every format's tests cover it.
 pub fn read(path: &Path, hints: &Hints) -> Result<(Header, Vec<f64>)> {
+    keep_as_seed(path);
     let (_, opened) = super::open(path, hints)?;
     let all = values(&*opened.source)?;
     check_boxes(&*opened.source, &all);
@@ -72,8 +102,14 @@ pub fn read(path: &Path, hints: &Hints) -> Result<(Header, Vec<f64>)> {
 pub fn read_bytes(content: &[u8]) -> Result<(Header, Vec<f64>)> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("a file é.bin");
-    std::fs::write(&path, content)?;
+    fs::write(&path, content)?;
     read(&path, &Hints::default())
+}
+
+impl Writer {
+    pub fn write(&self, source: &dyn Source, path: &Path, replace: bool) -> Result<Vec<PathBuf>> {
+        self.write_to(source, Output::begin(path, replace)?)
+    }
 }
 
 /// Writes counting values under `name`, checks that they read back, and returns the header that was read.

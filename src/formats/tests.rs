@@ -1,45 +1,15 @@
-//! Every writer and its reader, under random headers and random damage.
+//! Every writer and its reader, under random headers.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-use std::fs;
+mod allocator;
+mod damage;
+mod promises;
 
 use fastrand::Rng;
 use glam::{DMat3, DVec3};
 
+use super::testing::files_under;
 use super::*;
 use crate::volume::{Axis, Geometry, PerAxis, Size, Space, World, millimetres_per};
-
-thread_local! {
-    static LARGEST_ALLOCATION: Cell<usize> = const { Cell::new(0) };
-}
-
-/// The system lends more memory than it has, so only the allocator sees a reckless request.
-struct Watched;
-
-#[global_allocator]
-static ALLOCATOR: Watched = Watched;
-
-#[allow(unsafe_code, reason = "an allocator cannot be written without it")]
-// SAFETY: every request goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Watched {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LARGEST_ALLOCATION.set(LARGEST_ALLOCATION.get().max(layout.size()));
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        LARGEST_ALLOCATION.set(LARGEST_ALLOCATION.get().max(layout.size()));
-        // SAFETY: as above.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
 
 fn names() -> impl Iterator<Item = (&'static Writer, String)> {
     let writers = WRITERS.iter().filter(|writer| cfg!(feature = "zarr") || writer.title != zarr::WRITER.title);
@@ -133,73 +103,4 @@ fn only_the_formats_that_say_so_compress() {
         let bytes: u64 = files_under(folder.path()).iter().map(|file| file.metadata().unwrap().len()).sum();
         assert_eq!(writer.compresses(Path::new(&name)), bytes < source.header().total_bytes(), "{name}");
     }
-}
-
-fn files_under(path: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
-    let mut files: Vec<_> = entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect();
-    files.sort();
-    files
-}
-
-/// Cuts the file, or changes its header as a binary or a textual number might go wrong.
-fn damage(random: &mut Rng, bytes: &mut Vec<u8>) {
-    let at = random.usize(..bytes.len().min(800));
-    match random.u8(..5) {
-        0 => bytes.truncate(random.usize(..bytes.len())),
-        1 => bytes[at] = random.u8(..),
-        2 => bytes[at] ^= 1 << random.u8(..8),
-        3 => {
-            let value = random.choice([0, 0x7F, 0x80, 0xFF]).unwrap();
-            bytes[at & !3..].iter_mut().take(4 << random.u8(..2)).for_each(|byte| *byte = value);
-        }
-        _ => {
-            let digit = at + bytes[at..].iter().position(u8::is_ascii_digit).unwrap_or(0);
-            let number = random.choice(["0", "-1", "999999999", "18446744073709551615", "1e308", "nan"]).unwrap();
-            bytes.splice(digit..=digit, number.bytes());
-        }
-    }
-}
-
-fn open_damaged_files(seed: u64) {
-    let mut random = Rng::with_seed(seed);
-    for (writer, name) in names() {
-        let folder = tempfile::tempdir().unwrap();
-        let source = testing::counting(random_header(&mut random, writer).0);
-        let path = writer.write(&source, &folder.path().join(&name), false).unwrap().pop().unwrap();
-        let (files, mut refusals) = (files_under(folder.path()), 0);
-        for round in 0..100 {
-            let file = random.choice(&files).unwrap();
-            let whole = fs::read(file).unwrap();
-            let mut damaged = whole.clone();
-            damage(&mut random, &mut damaged);
-            fs::write(file, damaged).unwrap();
-            LARGEST_ALLOCATION.set(0);
-            let read = open(&path, &Hints::default()).and_then(|(_, Opened { source, .. })| {
-                // A Zarr array may be of any size, with its chunks absent.
-                if source.header().total_bytes() > 1 << 20 { Ok(Vec::new()) } else { testing::values(&*source) }
-            });
-            let largest = LARGEST_ALLOCATION.get();
-            assert!(largest <= 64 << 20, "{name} asked for {largest} bytes in round {round} of seed {seed}");
-            refusals += usize::from(read.is_err());
-            fs::write(file, whole).unwrap();
-        }
-        assert!(refusals > 0, "no damage to {name} was noticed");
-    }
-}
-
-/// Keeps the readers' parallel work on the thread whose allocations are watched.
-fn on_one_thread(work: impl FnOnce() + Send) {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(work);
-}
-
-#[test]
-fn damage_causes_no_panic_and_no_huge_allocation() {
-    on_one_thread(|| open_damaged_files(0));
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn neither_does_much_more_damage() {
-    on_one_thread(|| (1..20).for_each(open_damaged_files));
 }

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::cases::Case;
+use crate::Progress;
 use crate::backend::{Backend, Engine};
 use crate::cpu::{self, Model, tap_index};
 use crate::grid::Lattice;
-use crate::resample::Progress;
 use crate::texture::{Limits, Setup};
 use crate::volume::{Coordinate, Size, TexelIndex};
 use crate::{Error, Result};

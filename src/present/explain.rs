@@ -193,3 +193,10 @@ pub(crate) fn table<'a>(rows: impl Iterator<Item = &'a [String]> + Clone) -> Vec
     };
     rows.clone().map(|row| line(row).trim_end().to_owned()).collect()
 }
+
+/// Names beside their values, a line each. One with no value is left out.
+pub(crate) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+    let row = |(name, value): (&str, Option<String>)| Some([name.to_owned(), numbers::one_line(&value?)]);
+    let rows: Vec<_> = fields.into_iter().filter_map(row).collect();
+    table(rows.iter().map(|row| &row[..])).join("\n")
+}

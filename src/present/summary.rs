@@ -1,6 +1,6 @@
 //! A header in words.
 
-use super::numbers::{computed, list, rounded};
+use super::numbers::{computed, list, one_line, rounded};
 use crate::inspect::{Readback, Totals};
 use crate::volume::{Axis, AxisInfo, Header, PerAxis};
 
@@ -12,14 +12,14 @@ pub(crate) fn shape(header: &Header) -> String {
 }
 
 pub(crate) fn with_unit(text: String, unit: &Option<String>) -> String {
-    unit.iter().fold(text, |text, unit| format!("{text} {unit}"))
+    unit.iter().fold(text, |text, unit| format!("{text} {}", one_line(unit)))
 }
 
 /// An axis's name, extent and spacing, as far as they are known.
 pub(crate) fn axis(info: &AxisInfo) -> Option<String> {
     let ends = info.coordinates.as_deref().and_then(|all| all.first().zip(all.last()));
     let parts = [
-        info.name.clone(),
+        info.name.as_deref().map(one_line),
         ends.map(|(&first, &last)| format!("{} to {}", rounded(first, 10), rounded(last, 10))),
         info.spacing
             .map(|spacing| format!("step {}", rounded(spacing, 7)))

@@ -12,7 +12,6 @@ mod missing;
 mod options;
 mod outside;
 mod plan;
-mod progress;
 mod sampling;
 mod stream;
 #[cfg(test)]
@@ -26,12 +25,11 @@ pub use export::{Export, Written};
 pub(crate) use footprint::Footprint;
 pub use options::{Method, OutputType, ResampleOptions};
 use plan::Plan;
-pub use progress::Progress;
 
 use crate::Result;
 use crate::backend::Backend;
 use crate::grid::Target;
-use crate::volume::{Source, Volume};
+use crate::volume::{Progress, Source, Volume};
 
 /// Resamples a volume in memory. [`Export`] does the same to a file, at any size.
 pub fn resample(backend: &Backend, volume: &Volume, options: &ResampleOptions) -> Result<Volume> {

@@ -3,6 +3,7 @@
 mod buffer;
 mod geometry;
 mod header;
+mod progress;
 mod scalar;
 mod source;
 mod space;
@@ -15,6 +16,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use geometry::millimetres_per;
 pub use geometry::{AxisInfo, Geometry, Space};
 pub use header::Header;
+pub use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use scalar::{Convert, with_type};
 pub use scalar::{DataType, Scalar};

@@ -9,7 +9,7 @@ use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
 use crate::formats::text::{self, Numbers};
-use crate::formats::{Endian, Input, Opened, Output};
+use crate::formats::{Endian, Input, Opened, Output, limits};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -28,6 +28,8 @@ pub struct Data {
     pub offset: u64,
     /// The length of `bytes`, where it is known without decoding them.
     pub end: Option<u64>,
+    /// The files that they lie in, if those are not the header's.
+    pub files: Vec<PathBuf>,
 }
 
 impl Place {
@@ -63,7 +65,7 @@ impl Place {
         if self.is_gzip {
             return Ok(Data { offset, ..Data::new(Arc::new(Decoded::gzip(file, 0)?)) });
         }
-        Ok(Data { end: Some(file.length()?), bytes: file, offset })
+        Ok(Data { end: Some(file.length()?), offset, ..Data::new(file) })
     }
 
     /// The output of a decoder that makes at most `ratio` bytes of each one.
@@ -74,6 +76,7 @@ impl Place {
     ) -> Result<Data> {
         let stored = self.file.length()?.saturating_mul(if self.is_gzip { DEFLATE_RATIO } else { 1 });
         let most = stored.saturating_sub(self.offset).saturating_mul(ratio);
+        let most = most.min(limits::largest_volume(self.file.length()?));
         Ok(Data::new(Arc::new(Decoded::new(most, move || Ok(decoder(self.reader()?))))))
     }
 
@@ -94,7 +97,7 @@ impl Place {
 
 impl Data {
     pub fn new(bytes: Arc<dyn Bytes>) -> Self {
-        Self { bytes, offset: 0, end: None }
+        Self { bytes, offset: 0, end: None, files: Vec::new() }
     }
 
     /// The bytes that are known to follow the first `length`.
@@ -106,7 +109,8 @@ impl Data {
     pub fn open(self, header: Header, layout: Layout, endian: Endian, mut notes: Vec<String>) -> Result<Opened> {
         let unused = self.unused(header.total_bytes());
         notes.extend((unused > 0).then(|| format!("{unused} bytes after the values are not used")));
-        Ok(Opened { notes, ..Opened::new(ArraySource::dense(header, layout, self.bytes, self.offset, endian)?) })
+        let source = ArraySource::dense(header, layout, self.bytes, self.offset, endian)?;
+        Ok(Opened { notes, companions: self.files, ..Opened::new(source) })
     }
 
     /// Only the last `length` bytes.
@@ -230,7 +234,7 @@ pub fn join(
             part.bytes.require(part.offset.saturating_add(share))
         })?;
     }
-    Ok(Data { end: Some(end), ..Data::new(Arc::new(joined)) })
+    Ok(Data { end: Some(end), files: joined.paths.clone(), ..Data::new(Arc::new(joined)) })
 }
 
 pub fn wrong_count(files: usize) -> Error {

@@ -4,12 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::dimensions::{self, Meaning};
 use crate::formats::array::{ArraySource, Layout, Role};
+use crate::formats::limits::MOST_COORDINATES;
 use crate::formats::{Hints, Opened, choose_variable};
 use crate::volume::{Axis, AxisInfo, DataType, Header, Source};
 use crate::{Error, Result};
-
-/// A sparse file can claim any length for free, so longer coordinates are not believed.
-const MOST_COORDINATES: usize = 1 << 24;
 
 pub enum Attribute {
     Texts(Vec<String>),

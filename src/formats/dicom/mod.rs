@@ -8,7 +8,7 @@ mod jpeg_ls;
 mod pixels;
 mod source;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use super::{Hints, Input, Opened, Reader, choose_variable};
 use crate::{Error, Result};

@@ -14,6 +14,7 @@ use super::jpeg_ls;
 use crate::formats::array::scatter;
 use crate::formats::bytes::{Bytes, Endian};
 use crate::formats::common::colour::ycbcr_to_rgb;
+use crate::formats::limits;
 use crate::volume::DataType;
 use crate::{Error, Result};
 
@@ -111,6 +112,9 @@ impl Pixels {
             if file.endian == Endian::Big && element.vr == Some(VR::OW) && bits_allocated < 16 {
                 return Err(Error::unsupported("8-bit DICOM in big-endian words", "Convert it with `dcmconv +te`"));
             }
+        } else {
+            let promised = (format.values() as u64 * dtype.bytes() as u64).saturating_mul(frames as u64);
+            limits::check_volume(promised, path.metadata()?.len())?;
         }
         Ok(pixels)
     }

@@ -9,7 +9,7 @@ use super::arrange;
 use super::image::Image;
 use crate::Result;
 use crate::formats::bytes::Bytes;
-use crate::volume::{DataType, Header, Size, Source};
+use crate::volume::{Buffer, DataType, Header, Size, Source};
 
 pub struct SeriesSource {
     header: Header,
@@ -57,7 +57,7 @@ impl SeriesSource {
             return pixels.read(bytes, image.index, out);
         }
         let (dtype, count) = (pixels.format.dtype, pixels.format.values());
-        let mut stored = vec![0; count * dtype.bytes()];
+        let mut stored = Buffer::zeroed(count * dtype.bytes())?;
         pixels.read(bytes, image.index, &mut stored)?;
         let (scale, offset, fill) = (image.scale, image.offset, image.instance.fill);
         let own = Header { scale, offset, fill, ..Header::new(self.header.size, dtype) };

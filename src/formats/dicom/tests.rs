@@ -4,7 +4,7 @@ use std::io::Read;
 use dicom_core::Tag;
 use dicom_dictionary_std::tags::*;
 
-use crate::formats::testing::{read_bytes, values};
+use crate::formats::testing::{keep_as_seed, read_bytes, values};
 use crate::formats::{Hints, Opened};
 use crate::volume::{DataType, PerAxis, Space, World};
 use crate::{Error, Result};
@@ -66,6 +66,24 @@ fn compressed(mut set: Set, syntax: &str, fragments: &[&[u8]]) -> Vec<u8> {
     [meta(syntax), set.bare(), element(PIXEL_DATA, u32::MAX, &items), element(Tag(0xFFFE, 0xE0DD), 0, &[])].concat()
 }
 
+/// These hold 24 x 16 values of 12 bits, and were written by imagecodecs.
+const LOSSLESS: [(&str, &[u8]); 3] = [
+    (".4.70", include_bytes!("../../../tests/fixtures/dicom/lossless.jpg")),
+    (".4.80", include_bytes!("../../../tests/fixtures/dicom/lossless.jls")),
+    (".4.90", include_bytes!("../../../tests/fixtures/dicom/lossless.j2k")),
+];
+
+/// A plain file, and one in JPEG-LS.
+pub fn samples() -> [Vec<u8>; 2] {
+    let (syntax, stream) = LOSSLESS[1];
+    [[meta(""), image(&[1, 2]).bare()].concat(), compressed(image(&[0; 24]).word(ROWS, 16), syntax, &[stream])]
+}
+
+pub fn terabytes() -> Vec<u8> {
+    let set = image(&[0]).word(ROWS, 65535).word(COLUMNS, 65535).with(NUMBER_OF_FRAMES, "500");
+    compressed(set, ".5", &[&[0u8; 64][..]; 500])
+}
+
 fn open_folder(sets: &[Set], variable: Option<&str>) -> Result<(Opened, Vec<f64>)> {
     let folder = tempfile::tempdir()?;
     std::fs::create_dir(folder.path().join("study é"))?;
@@ -74,6 +92,7 @@ fn open_folder(sets: &[Set], variable: Option<&str>) -> Result<(Opened, Vec<f64>
         std::fs::write(folder.path().join(format!("study é/{index}")), [meta(""), set.bare()].concat())?;
     }
     let hints = Hints { variable: variable.map(str::to_owned), ..Hints::default() };
+    keep_as_seed(folder.path());
     let (_, opened) = crate::formats::open(folder.path(), &hints)?;
     let values = values(&*opened.source)?;
     Ok((opened, values))
@@ -168,17 +187,11 @@ fn run_lengths_and_deflate_are_undone() {
     assert!(read_bytes(&compressed(image(&[0]), ".4.110", &[&rle])).unwrap_err().to_string().contains("JPEG XL"));
 }
 
-/// The fixtures hold 24 x 16 values of 12 bits, and were written by imagecodecs.
 #[test]
 fn the_lossless_jpeg_family_is_exact() {
     let value = |i: u32| if i % 24 < 9 { 100 + i / 96 } else { i * i * 7 % 4096 };
     let expected: Vec<f64> = (0..24 * 16).map(|i| value(i).into()).collect();
-    let streams: [(&str, &[u8]); 3] = [
-        (".4.70", include_bytes!("../../../tests/fixtures/dicom/lossless.jpg")),
-        (".4.80", include_bytes!("../../../tests/fixtures/dicom/lossless.jls")),
-        (".4.90", include_bytes!("../../../tests/fixtures/dicom/lossless.j2k")),
-    ];
-    for (syntax, stream) in streams {
+    for (syntax, stream) in LOSSLESS {
         let set = image(&[0; 24]).word(ROWS, 16).with(NUMBER_OF_FRAMES, "2");
         let fragments = [&stream[..100], &stream[100..], stream];
         assert_eq!(read_bytes(&compressed(set.clone(), syntax, &fragments)).unwrap().1, expected.repeat(2), "{syntax}");

@@ -85,7 +85,7 @@ pub(super) fn storage(bytes: Arc<dyn Bytes>) -> Result<Arc<dyn Storage>> {
 pub(super) fn explain(fault: Fault) -> Error {
     match fault {
         Fault::Context { source, .. } => explain(*source),
-        Fault::Io(error) => error.downcast::<Error>().unwrap_or_else(Error::Io),
+        Fault::Io(error) => error.into(),
         Fault::UnexpectedEof { .. } | Fault::OffsetOutOfBounds(_) => {
             Error::damaged("part of its structure lies past its end, so it may be cut short")
         }

@@ -12,9 +12,9 @@ use hdf5_reader::messages::layout::{ChunkIndexing, DataLayout};
 use hdf5_reader::{ByteOrder, Dataset, Datatype, FilterRegistry, extensible_array, fixed_array};
 
 use super::{Container, explain, filters};
-use crate::formats::Endian;
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::common::chunked::{Chunked, Chunks, Streamed};
+use crate::formats::{Endian, limits};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 
@@ -113,6 +113,7 @@ pub(super) fn open(
     let superblock = container.file.superblock();
     let is_unwritten = |address| hdf5_reader::io::Cursor::is_undefined_offset(address, superblock.offset_size);
     let shape = layout.shape();
+    limits::check_volume(header.total_bytes(), container.bytes.length()?)?;
     match *storage.ok_or_else(|| Error::damaged("a dataset does not say where its values are"))? {
         DataLayout::Compact { ref data } => {
             ArraySource::dense(header, layout, Arc::new(data.clone()), 0, element.endian)
@@ -233,6 +234,7 @@ impl Chunks for Stored {
 
     fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>> {
         let Some((range, skipped)) = self.locate(place)? else { return Ok(None) };
+        limits::check_piece(self.chunk_bytes as u64, range.end - range.start)?;
         let mut values = vec![0; (range.end - range.start) as usize];
         self.container.bytes.read_at(range.start, &mut values)?;
         if !self.pipeline.is_empty() {

@@ -16,7 +16,7 @@ use super::bytes::{self, Bytes};
 use super::common::data_files::{self, Data, Place};
 use super::output::write_values;
 use super::text::{self, Numbers};
-use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd};
+use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
 use crate::volume::{DataType, Source};
 use crate::{Error, Result};
 
@@ -66,7 +66,8 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         return open_as(input, layout, hints.endian.unwrap_or_default(), hints.skip);
     }
     let (mut opened, note) = if let Some((header, reader)) = description(input) {
-        let opened = (reader.open)(&header, hints).map_err(|error| error.in_file(&header.path))?;
+        let mut opened = (reader.open)(&header, hints).map_err(|error| error.in_file(&header.path))?;
+        opened.companions.push(header.path.clone());
         (opened, format!("the layout is taken from {}", header.path.display()))
     } else {
         let (layout, endian) = named_layout(input).ok_or_else(|| unrecognised(input))?;
@@ -136,7 +137,7 @@ fn is_text(place: &Place, fitting: Option<DataType>) -> Result<bool> {
 /// Parses the whole text at once, because only its end shows whether the count is right.
 fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
     let width = layout.dtype.bytes();
-    let (mut numbers, mut values) = (Numbers::listed(place.reader()?), tempfile::tempfile()?);
+    let (mut numbers, mut values) = (Numbers::listed(place.reader()?), spool::create()?);
     let (mut batch, mut found) = (vec![0; 1 << 16], 0);
     loop {
         let count = numbers.fill(layout.dtype, &mut batch).map_err(|error| match error {
@@ -149,7 +150,7 @@ fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
             break;
         }
         Endian::Little.convert(&mut batch, width);
-        values.write_all(&batch[..count * width])?;
+        values.write_all(&batch[..count * width]).map_err(spool::explain)?;
         found += count as u64;
     }
     let needed = layout.bytes() / width as u64;

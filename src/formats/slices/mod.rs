@@ -52,15 +52,9 @@ impl Kind {
         if self == Self::Png { "png" } else { "tiff" }
     }
 
-    /// Also tells whether the file gathers the others into a volume by itself.
-    fn open(self, path: &Path, hints: &Hints) -> Result<(Opened, bool)> {
-        let input = Input::open(path)?;
-        let opened = if self == Self::Png {
-            png::open(&input, hints).map(|png| (png, false))
-        } else {
-            tiff::open(&input, hints)
-        };
-        opened.map_err(|error| error.in_file(path))
+    fn open(self, path: &Path, hints: &Hints) -> Result<Opened> {
+        let open = if self == Self::Png { png::open } else { tiff::open };
+        open(&Input::open(path)?, hints).map_err(|error| error.in_file(path))
     }
 }
 
@@ -107,7 +101,10 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
         entries.into_iter().zip(kinds).filter(|(_, own)| *own == Some(kind)).map(|(path, _)| path).collect();
 
     let hints = if present.len() == 1 { hints.clone() } else { Hints { variable: None, ..hints.clone() } };
-    let (mut opened, gathers_others) = kind.open(&paths[0], &hints)?;
+    let mut opened = kind.open(&paths[0], &hints)?;
+    // As one file of an OME-TIFF set does.
+    let gathers_others = !opened.companions.is_empty();
+    opened.companions.clone_from(&paths);
     if present.len() > 1 {
         (opened.variable, opened.variables) = (Some(kind.name().into()), names);
     }
@@ -148,7 +145,7 @@ impl Folder {
             let scaled = if header.is_scaled() { format!(", times {scale} plus {offset}") } else { String::new() };
             format!("{size} texels of {channels} {dtype}{frames}{scaled}")
         };
-        let source = self.kind.open(path, &self.hints)?.0.source;
+        let source = self.kind.open(path, &self.hints)?.source;
         let (found, expected) = (describe(source.header()), describe(&self.one));
         if found != expected {
             let first = self.paths[0].file_name().unwrap_or_default().display();

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::ops::Range;
 
-use ::png::{ColorType, Decoder, DecodingError, Limits, Transformations, Unit};
+use ::png::{BitDepth, ColorType, Decoder, DecodingError, Limits, Transformations, Unit};
 
 use crate::formats::bytes::{Bytes, DEFLATE_RATIO};
 use crate::formats::input::PlainFile;
@@ -45,6 +45,8 @@ struct Png {
     header: Header,
     file: PlainFile,
     palette: Palette,
+    /// Its size and its pixel as the decoder gives them.
+    form: ((u32, u32), (ColorType, BitDepth)),
 }
 
 pub fn open(input: &Input, hints: &Hints) -> Result<Opened> {
@@ -87,7 +89,12 @@ pub fn open(input: &Input, hints: &Hints) -> Result<Opened> {
             };
         }
     }
-    Ok(Opened { source: Box::new(Png { header, file, palette }), notes, variables, variable })
+    let pixel = match palette {
+        Palette::Colours => start(&file, &palette)?.output_color_type(),
+        _ => reader.output_color_type(),
+    };
+    let form = (info.size(), pixel);
+    Ok(Opened { notes, variables, variable, ..Opened::new(Png { header, file, palette, form }) })
 }
 
 impl Source for Png {
@@ -97,6 +104,10 @@ impl Source for Png {
 
     fn read_slices(&self, _frame: usize, _slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         let mut reader = start(&self.file, &self.palette)?;
+        // The file is opened afresh for each read.
+        if (reader.info().size(), reader.output_color_type()) != self.form {
+            return Err(Error::invalid("the picture was replaced while it was open", "Open it again"));
+        }
         let frame = reader.next_frame(out).map_err(explain)?;
         let (bits, width) = (frame.bit_depth as usize, self.header.size.x);
         if bits < 8 {

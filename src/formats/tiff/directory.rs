@@ -111,7 +111,7 @@ impl TiffFile {
         let mut file = Self { length: bytes.length()?, bytes, flavour, tables: Vec::new() };
         let (word, count_bytes) = (flavour.word() as u64, flavour.count_bytes() as u64);
         let mut next = flavour.number(&file.read(word, word)?);
-        let mut seen = HashSet::new();
+        let (mut seen, mut table_bytes) = (HashSet::new(), 0);
         while next != 0 {
             if !seen.insert(next) {
                 return Err(Error::damaged("its pages form a loop"));
@@ -121,6 +121,11 @@ impl TiffFile {
                 return Err(Error::damaged(format!("page {} claims {count} tags", file.tables.len())));
             }
             let mut table = file.read(next + count_bytes, count * flavour.entry_bytes() as u64 + word)?;
+            // Pages that overlap could make a small file fill the memory.
+            table_bytes += table.len() as u64;
+            if table_bytes > file.length {
+                return Err(Error::damaged("its pages overlap"));
+            }
             next = flavour.number(&table.split_off(table.len() - flavour.word()));
             if count > 0 {
                 file.tables.push(table);

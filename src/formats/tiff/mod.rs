@@ -14,16 +14,13 @@ mod stack;
 mod tests;
 mod write;
 
-use super::{Hints, Input, Opened, Reader, Storage, Writer};
+use super::{Hints, Input, Opened, Reader, Storage, Writer, limits};
 use crate::Result;
 use crate::volume::DataType;
 use directory::TiffFile;
 
-pub(super) const READER: Reader = Reader {
-    name: "tiff",
-    recognises: |input| directory::Flavour::of(&input.head).is_some(),
-    open: |input, hints| Ok(open(input, hints)?.0),
-};
+pub(super) const READER: Reader =
+    Reader { name: "tiff", recognises: |input| directory::Flavour::of(&input.head).is_some(), open };
 
 pub(super) const WRITER: Writer = Writer {
     title: "TIFF",
@@ -47,13 +44,14 @@ pub(super) const OME_WRITER: Writer = Writer {
     write: |source, output| write::write(source, output, true),
 };
 
-/// Also tells whether the volume draws on other files, as one file of an OME-TIFF set does.
-pub(super) fn open(input: &Input, hints: &Hints) -> Result<(Opened, bool)> {
+pub(super) fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let file = TiffFile::open(input)?;
     let series = match ome::find(&file, &input.path, hints)? {
         Some(series) => series,
         None => series::find(&file, hints)?,
     };
-    let spans_files = series.planes.iter().any(|plane| plane.file.is_some());
-    Ok((series.open(file.bytes, hints)?, spans_files))
+    let opened = series.open(file.bytes, hints)?;
+    let others = opened.companions.iter().map(|path| path.metadata().map_or(0, |found| found.len()));
+    limits::check_volume(opened.source.header().total_bytes(), file.length + others.sum::<u64>())?;
+    Ok(opened)
 }

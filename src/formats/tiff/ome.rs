@@ -114,7 +114,9 @@ pub fn find(file: &TiffFile, path: &Path, hints: &Hints) -> Result<Option<Series
         return Ok(None);
     }
     let names: Vec<&str> = document.images.iter().map(|image| image.name.as_str()).collect();
-    let unique = |(index, name): (usize, &&str)| match names.iter().filter(|other| *other == name).count() {
+    let mut counts = HashMap::new();
+    names.iter().for_each(|name| *counts.entry(name).or_insert(0) += 1);
+    let unique = |(index, name): (usize, &&str)| match counts[name] {
         1 if !name.is_empty() => name.to_string(),
         _ => format!("{index}_{name}"),
     };

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::codec::{ChunkShape, Codec, Coding};
 use super::directory::{Directory, tag};
 use crate::formats::bytes::{Bytes, Endian};
+use crate::formats::limits;
 use crate::volume::{DataType, with_type};
 use crate::{Error, Result};
 
@@ -175,7 +176,8 @@ impl Page {
                 _ => needed,
             };
             directory.file.require(offset, length)?;
-            if needed >> 20 > directory.file.length || (length == 0 && offset != 0 && !is_tiled) {
+            limits::check_piece(needed, if length == 0 { directory.file.length } else { length })?;
+            if length == 0 && offset != 0 && !is_tiled {
                 return Err(Error::damaged(format!("a strip or tile of {length} bytes cannot hold {needed}")));
             }
             self.chunks.push(offset..offset + length);

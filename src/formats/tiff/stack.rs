@@ -1,5 +1,6 @@
 //! Pages arranged as channels, slices and frames.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -88,8 +89,10 @@ impl Series {
         let size = Size::new(shape.width, shape.height, counts.size.z);
         let channels = counts.channels * shape.samples;
         let header = Header { size, channels, frames: counts.frames, dtype: shape.dtype, ..self.header };
+        let others: BTreeSet<&Path> = self.planes.iter().filter_map(|plane| plane.file.as_deref()).collect();
+        let companions = others.into_iter().map(Path::to_owned).collect();
         let source = Box::new(Stack { header, bytes, planes: self.planes, layout: self.layout });
-        Ok(Opened { source, notes: self.notes, variables: self.variables, variable: self.variable })
+        Ok(Opened { source, notes: self.notes, variables: self.variables, variable: self.variable, companions })
     }
 }
 

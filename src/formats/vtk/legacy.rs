@@ -119,7 +119,7 @@ pub(super) fn read(input: &Input) -> Result<Grid> {
         }
         geometry.set_coordinates(axis, values);
     }
-    Ok(Grid { points, geometry, fields: parser.fields })
+    Ok(Grid { points, geometry, fields: parser.fields, companions: Vec::new() })
 }
 
 impl Parser {

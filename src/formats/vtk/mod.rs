@@ -8,11 +8,14 @@ mod tests;
 mod write;
 mod xml;
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::array::{ArraySource, Layout};
 use super::bytes::{Bytes, Window};
+use super::limits::MOST_COORDINATES;
 use super::text::{self, Numbers};
 use super::{Endian, Hints, Input, Opened, Reader, Storage, Writer, choose_variable};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Source, World};
@@ -35,6 +38,8 @@ struct Grid {
     /// Where the points lie.
     geometry: Geometry,
     fields: Vec<Field>,
+    /// The files of a parallel set.
+    companions: Vec<PathBuf>,
 }
 
 type OpenValues = Box<dyn FnOnce(Header) -> Result<Box<dyn Source>>>;
@@ -49,18 +54,13 @@ struct Field {
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let Grid { points, geometry, mut fields } =
+    let Grid { points, geometry, mut fields, companions } =
         if legacy::recognises(input) { legacy::read(input)? } else { xml::read(input)? };
     let is_data = |field: &Field| field.dtype.is_ok() && !field.name.starts_with("vtkGhost");
     if fields.iter().any(is_data) {
         fields.retain(|field| is_data(field) || hints.variable.as_ref() == Some(&field.name));
     }
-    let mut variables: Vec<String> = Vec::new();
-    for field in &fields {
-        // Points and cells may each have an array of one name, and time steps repeat theirs.
-        let numbered = (2..).map(|number| format!("{}#{number}", field.name));
-        variables.extend(std::iter::once(field.name.clone()).chain(numbered).find(|name| !variables.contains(name)));
-    }
+    let variables = unique_names(&fields);
     let chosen = choose_variable(&variables, hints.variable.as_deref())?;
     let Field { name, on_cells, channels, dtype, open } = fields.swap_remove(chosen);
     let dtype = dtype.map_err(|kind| Error::unsupported(format!("an array of type {kind}"), "Save it as numbers"))?;
@@ -68,7 +68,21 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let header =
         Header { channels, geometry, value_name: Some(name), ..Header::new(size_of_array(points, on_cells), dtype) };
     header.check()?;
-    Ok(Opened { source: open(header)?, notes: Vec::new(), variable: Some(variables[chosen].clone()), variables })
+    let variable = Some(variables[chosen].clone());
+    Ok(Opened { source: open(header)?, notes: Vec::new(), variable, variables, companions })
+}
+
+/// Points and cells may each have an array of one name, and time steps repeat theirs.
+fn unique_names(fields: &[Field]) -> Vec<String> {
+    let (mut taken, mut counts) = (HashSet::new(), HashMap::new());
+    let unique = |Field { name, .. }: &Field| loop {
+        let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let numbered = if *count == 1 { name.clone() } else { format!("{name}#{count}") };
+        if taken.insert(numbered.clone()) {
+            break numbered;
+        }
+    };
+    fields.iter().map(unique).collect()
 }
 
 /// A flat grid still has one layer of cells.
@@ -120,6 +134,9 @@ impl Values {
     fn to_numbers(&self, dtype: DataType, count: usize) -> Result<Vec<f64>> {
         let length = count.saturating_mul(dtype.bytes());
         self.bytes.require(self.offset.saturating_add(length as u64))?;
+        if count > MOST_COORDINATES {
+            return Err(Error::unsupported(format!("a list of {count} coordinates or blocks"), "Save it in pieces"));
+        }
         let (mut bytes, mut numbers) = (vec![0; length], vec![0.0; count]);
         self.bytes.read_at(self.offset, &mut bytes)?;
         self.endian.convert(&mut bytes, dtype.bytes());

@@ -43,7 +43,9 @@ fn preamble(header: &Header) -> String {
     let direction = list(Axis::ALL.map(|row| Axis::ALL.map(|axis| geometry.direction(axis)[row])).as_flattened());
     let extent = Axis::ALL.map(|axis| format!("0 {}", header.size[axis] - 1)).join(" ");
     let space = geometry.space.map(|space| format!(" {SPACE}=\"{space}\"")).unwrap_or_default();
-    let name = header.value_name.as_deref().unwrap_or_default().replace(char::is_control, " ");
+    // XML has no way to write these.
+    let is_barred = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    let name = header.value_name.as_deref().unwrap_or_default().replace(is_barred, " ");
     let name = quick_xml::escape::escape(if name.trim().is_empty() { "values" } else { name.trim() });
     let kind = TYPES.iter().find(|(_, dtype)| *dtype == header.dtype).map_or("", |(name, _)| name);
     let channels = header.channels;

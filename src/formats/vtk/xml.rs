@@ -141,7 +141,8 @@ pub(super) fn read(input: &Input) -> Result<Grid> {
         let space = dataset.get(SPACE).and_then(|space| space.parse().ok());
         Geometry { origin: Some(even.world_at(PerAxis::from_fn(|axis| low[axis] as f64))), space, ..even }
     };
-    Ok(Grid { points, geometry, fields })
+    let sources = dataset.all("Piece").filter_map(|piece| Some(input.path.parent()?.join(piece.get("Source")?)));
+    Ok(Grid { points, geometry, fields, companions: sources.collect() })
 }
 
 fn listed_geometry(pieces: &[Piece]) -> Result<Geometry> {

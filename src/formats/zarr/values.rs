@@ -1,6 +1,7 @@
 //! Decodes an array's chunks with the `zarrs` crate.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,11 +11,11 @@ use zarrs::array::{
 };
 use zarrs::filesystem::FilesystemStore;
 
-use crate::formats::Endian;
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes};
 use crate::formats::common::chunked::{Chunked, Chunks, Streamed};
 use crate::formats::common::compression::Compression;
+use crate::formats::{Endian, limits};
 use crate::volume::Header;
 use crate::{Error, Result};
 
@@ -23,6 +24,7 @@ pub(super) fn open(folder: &Path, metadata: &Value, header: Header, layout: Layo
     if let Some(grid) = metadata["chunk_grid"]["name"].as_str().filter(|&grid| grid != "regular") {
         return Err(Error::unsupported(format!("a {grid} grid of chunks"), fix));
     }
+    limits::check_volume(header.total_bytes(), stored_bytes(folder, header.total_bytes()))?;
     let store = Arc::new(FilesystemStore::new(folder).map_err(Error::damaged)?);
     let parsed = serde_json::from_value(metadata.clone())
         .map_err(|_| Error::damaged("the array's metadata is not that of Zarr 2 or 3").in_file(folder))?;
@@ -43,8 +45,23 @@ pub(super) fn open(folder: &Path, metadata: &Value, header: Header, layout: Layo
     }
     let chunk_bytes =
         chunk_shape.iter().fold(absent.len() as u64, |bytes, &length| bytes.saturating_mul(length as u64));
-    let stored = Stored { array, store, shards, simple: simple_encoding(metadata), chunk_bytes };
+    let stored =
+        Stored { folder: folder.to_owned(), array, store, shards, simple: simple_encoding(metadata), chunk_bytes };
     ArraySource::new(header, layout, Chunked::new(stored, shape, chunk_shape, absent)?)
+}
+
+/// The bytes below a folder, counted only until they make `promised` believable.
+fn stored_bytes(folder: &Path, promised: u64) -> u64 {
+    let (mut waiting, mut seen, mut stored) = (vec![folder.to_owned()], HashSet::new(), 0);
+    while let Some(path) = waiting.pop().filter(|_| limits::largest_volume(stored) < promised) {
+        match path.read_dir() {
+            // Links may lead in a circle.
+            Ok(_) if !seen.insert(path.canonicalize().ok()) => {}
+            Ok(entries) => waiting.extend(entries.flatten().map(|entry| entry.path())),
+            Err(_) => stored += path.metadata().map_or(0, |found| found.len()),
+        }
+    }
+    stored
 }
 
 /// The byte order and compression of chunks that are no more than compressed values in C order.
@@ -72,6 +89,7 @@ fn simple_encoding(metadata: &Value) -> Option<(Endian, Compression)> {
 }
 
 struct Stored {
+    folder: PathBuf,
     store: Arc<FilesystemStore>,
     simple: Option<(Endian, Compression)>,
     chunk_bytes: u64,
@@ -91,12 +109,21 @@ impl Chunks for Stored {
 
     fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>> {
         let place: Vec<u64> = place.iter().map(|&index| index as u64).collect();
+        if let Ok(found) = self.store.key_to_fspath(&self.array.chunk_key(&place)).metadata()
+            && self.shards.is_none()
+        {
+            limits::check_piece(self.chunk_bytes, found.len())?;
+        }
         // The chunks are already spread over the cores.
         let options = CodecOptions::default().with_concurrent_target(1);
         let decoded: Result<Option<ArrayBytes>, _> = match &self.shards {
             Some(shards) => self.array.retrieve_subchunk_opt(shards, &place, &options).map(Some),
             None => self.array.retrieve_chunk_if_exists_opt(&place, &options),
         };
+        // An absent chunk stands for the fill, but not if the whole array has gone.
+        if (self.shards.is_some() || matches!(decoded, Ok(None))) && !super::is_node(&self.folder) {
+            return Err(Error::invalid("the array was moved or removed while it was open", "Open it again"));
+        }
         let fault = |error| Error::damaged(format!("chunk {place:?} is cut short or cannot be decoded ({error})"));
         let fixed = decoded.map_err(fault)?.map(ArrayBytes::into_fixed).transpose().map_err(Error::damaged)?;
         Ok(fixed.map(std::borrow::Cow::into_owned))

@@ -1,0 +1,73 @@
+"""Checks that at ten times the size, CPU time and peak memory grow no faster than the data.
+
+Usage: growth.py TEXELSCOPE FOLDER
+It needs 2 GB in FOLDER for a while, numpy, and a Unix.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+# The usual size is a CT scan of 50 MiB. Each axis of the large one is about 2.15 times as long.
+SHAPES = [(100, 512, 512), (216, 1101, 1102)]
+FORMATS = ["npy", "nii.gz", "zarr", "tif"]
+JOBS = {
+    "open": "info {}",
+    "slice": "slice {} --plane yz --backend cpu --force -o out.png",
+    "convert": "resample {} --force -o out.nrrd",
+}
+SAMPLING = {
+    "load as a texture": "sample {} --at 1,1,1 --backend cpu",
+    "export, texture": "resample {} --scale 0.8 --method texture --backend cpu --force -o out.nrrd",
+    "export, cubic": "resample {} --scale 0.8 --method cubic --backend cpu --force -o out.nrrd",
+    "export, rotated": "resample {} --rotate 1,1,1:30 --backend cpu --force -o out.nrrd",
+}
+# Repeated runs differ by this much, and so do volumes that fit a cache and those that do not.
+SLACK = 1.25
+# A child's peak starts from its parent's size, so the parent must be small.
+MEASURE = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10))"
+)
+
+
+def measure(texelscope: Path, folder: str, line: str) -> tuple[float, float]:
+    """The least CPU seconds and MiB of three runs."""
+    command = [sys.executable, "-c", MEASURE, str(texelscope), *line.split()]
+    runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(3)]
+    return min(float(seconds) for seconds, _ in runs), min(float(memory) for _, memory in runs)
+
+
+def compare(texelscope: Path, folder: str, job: str, line: str, ending: str) -> bool:
+    growth = float(np.prod(SHAPES[1]) / np.prod(SHAPES[0]))
+    small, large = (measure(texelscope, folder, line.format(f"{size}.{ending}")) for size in range(2))
+    ratios = [large[0] / small[0], large[1] / small[1]]
+    is_linear = max(ratios) <= growth * SLACK
+    print(
+        f"{job:18} {ending:7} {small[0]:6.2f} s {large[0]:6.2f} s {ratios[0]:5.1f}x",
+        f"{small[1]:6.0f} MiB {large[1]:6.0f} MiB {ratios[1]:5.1f}x {'ok' if is_linear else 'MISSED'}",
+        flush=True,
+    )
+    return is_linear
+
+
+def main() -> int:
+    texelscope, results = Path(sys.argv[1]).resolve(), []
+    with tempfile.TemporaryDirectory(dir=sys.argv[2]) as folder:
+        for size, shape in enumerate(SHAPES):
+            np.save(Path(folder, f"{size}.npy"), np.random.default_rng(1).integers(0, 16, shape, dtype=np.uint16))
+        results += [compare(texelscope, folder, job, line, "npy") for job, line in SAMPLING.items()]
+        for ending in FORMATS:
+            for size in range(2) if ending != "npy" else []:
+                convert = [str(texelscope), "resample", f"{size}.npy", "-o", f"{size}.{ending}"]
+                subprocess.run(convert, cwd=folder, check=True, capture_output=True)
+            results += [compare(texelscope, folder, job, line, ending) for job, line in JOBS.items()]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

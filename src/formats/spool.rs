@@ -1,0 +1,30 @@
+//! Temporary files for unpacked data. Their faults name the temporary folder, since the input is not to blame.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+
+use crate::{Error, Result};
+
+pub(super) fn explain(error: io::Error) -> Error {
+    let cause = format!("it must be unpacked in {}, and that failed: {error}", std::env::temp_dir().display());
+    Error::invalid(cause, "Free some space there, or name another temporary folder in TMPDIR (TMP on Windows)")
+}
+
+/// A file that has no name, and so goes away by itself.
+pub(super) fn create() -> Result<File> {
+    tempfile::tempfile().map_err(explain)
+}
+
+pub(super) fn fill(mut file: &File, stream: &mut dyn Read) -> Result<()> {
+    let mut piece = vec![0; 1 << 18];
+    loop {
+        match super::bytes::read_up_to(stream, &mut piece)? {
+            0 => return Ok(()),
+            length => file.write_all(&piece[..length]).map_err(explain)?,
+        }
+    }
+}
+
+pub(super) fn of(stream: &mut dyn Read) -> Result<File> {
+    create().and_then(|file| fill(&file, stream).map(|()| file))
+}
