@@ -3,6 +3,7 @@
 mod arguments;
 mod code;
 mod compare;
+mod completions;
 mod diagnose;
 mod info;
 mod machine;
@@ -32,6 +33,8 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         })
     };
     let Arguments { command, file, example, input, texture } = Arguments::parse_from(words);
+    terminal::hush_decoder_panics();
+
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
         Some(Command::Info(arguments)) => info::run(arguments),
@@ -44,6 +47,7 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         Some(Command::Verify(arguments)) => machine::verify(arguments),
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments, window)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
+        Some(Command::Completions(arguments)) => succeed(completions::run(arguments)),
         None => succeed(
             launch(FileOrExample { file, example }, &input, &texture).and_then(|launch| (window()?.open)(launch)),
         ),

@@ -48,7 +48,7 @@ pub(crate) fn run(launch: Launch) -> anyhow::Result<()> {
         .with_app_id("texelscope")
         .with_inner_size(egui::Vec2::from(memory.look.window_size).clamp(LEAST_SIZE, egui::Vec2::splat(8192.0)))
         .with_min_inner_size(LEAST_SIZE)
-        .with_icon(showpiece::icon());
+        .with_icon(eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default());
     // Dithering would change the pixels of a picture that is meant to be exact.
     let options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     let create = |creation: &eframe::CreationContext| {

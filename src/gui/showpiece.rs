@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 
-use crate::present::colour::ColourMap;
 use crate::{Result, Size, Volume};
 
 /// Two bright arms that wind out from a core, and turn with depth. Coordinates run from -1 to 1.
@@ -30,15 +29,4 @@ pub(super) fn of_size(size: Size) -> Result<Volume> {
         (spiral(x * 0.9, y * 1.2, z) * 1000.0).round() / 10.0
     };
     Volume::from_values(size, 1, &(0..size.count()).into_par_iter().map(texel).collect::<Vec<f32>>())
-}
-
-/// The same spiral, in texels on the left and smooth on the right.
-pub(super) fn icon() -> egui::IconData {
-    const SIDE: usize = 64;
-    let pixel = |i: usize| {
-        let place =
-            |index: usize| if i % SIDE < SIDE / 2 { centred(index / 8, SIDE / 8) } else { centred(index, SIDE) };
-        ColourMap::Magma.table()[(spiral(place(i % SIDE), place(i / SIDE), 0.0) * 255.0) as usize]
-    };
-    egui::IconData { rgba: (0..SIDE * SIDE).flat_map(pixel).collect(), width: SIDE as u32, height: SIDE as u32 }
 }
