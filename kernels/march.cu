@@ -15,7 +15,7 @@ struct Hit {
 
 #define EACH(i) _Pragma("unroll") for (int i = 0; i < 3; i++)
 
-__device__ constexpr float AMBIENT = 0.3f, UNSHADED = 0.75f, FLAT = 0.004f, FAINT = 1.0f / 512, OPAQUE = 1.0f / 128;
+__device__ constexpr float AMBIENT = 0.3f, UNSHADED = 0.75f, FLAT = 0.004f, FAINT = 1.0f / 256, OPAQUE = 1.0f / 128;
 
 struct Sample {
     float values[3];
@@ -90,7 +90,7 @@ extern "C" __global__ void march(cudaTextureObject_t texture, Rays rays, Hit* ou
             if (sample.level == sample.level && !(sample.level <= strongest)) strongest = sample.level, hit.steps = steps;
             continue;
         }
-        const float level = within_range(sample.level), weight = fminf(level * level * rays.absorption, 1) * clear;
+        const float level = within_range(sample.level), weight = fminf(level * level * level * rays.absorption, 1) * clear;
         if (!(weight > 0)) continue;
         EACH(i) if (sample.values[i] == sample.values[i]) hit.values[i] += weight * sample.values[i];
         if (weight > FAINT) hit.light += weight * shade(texture, rays, at);

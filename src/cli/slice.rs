@@ -39,7 +39,7 @@ pub(super) struct Slice {
     /// Draw the whole volume by marching rays through the texture: maximum or shaded
     #[arg(long, value_name = "KIND", conflicts_with = "mosaic")]
     project: Option<RayMode>,
-    /// How solid a shaded volume is, from 0 to 1 [default: 0.6]
+    /// How solid a shaded volume is, from 0 to 1 [default: 0.7]
     #[arg(long, value_name = "F", requires = "project")]
     opacity: Option<f64>,
     #[command(flatten)]
@@ -193,7 +193,7 @@ impl Job<'_> {
             image.copy_from_slice(colours.as_flattened());
             Ok(image)
         };
-        let samplers = &self.options[..self.arguments.view.projected_panes().len()];
+        let samplers = &self.options[..if self.arguments.view == View::Samplers { 2 } else { 1 }];
         Ok((samplers.iter().map(paint).collect::<Result<_>>()?, palette))
     }
 }

@@ -12,7 +12,7 @@ const UNSHADED: f32 = 0.75;
 /// A gradient this weak is half taken for no surface.
 const FLAT: f32 = 0.004;
 /// A sample with less weight is not worth the six fetches of a gradient.
-const FAINT: f32 = 1.0 / 512.0;
+const FAINT: f32 = 1.0 / 256.0;
 /// A ray stops when less light than this gets through.
 const OPAQUE: f32 = 1.0 / 128.0;
 
@@ -71,7 +71,8 @@ impl Ray {
 
     #[inline]
     fn at(&self, rays: &Rays, steps: f32) -> [f32; 3] {
-        [0, 1, 2].map(|axis| self.origin[axis] + steps * rays.step[axis])
+        let ([x, y, z], step) = (self.origin, rays.step);
+[x + steps * step[0], y + steps * step[1], z + steps * step[2]]
     }
 
     #[inline]
@@ -91,7 +92,7 @@ impl Ray {
     #[inline]
     fn absorb(&mut self, rays: &Rays, sample: Sample, steps: f32) -> Option<f32> {
         let level = within_range(sample.level);
-        let weight = (level * level * rays.absorption).min(1.0) * self.clear;
+        let weight = (level * level * level * rays.absorption).min(1.0) * self.clear;
         if weight <= 0.0 || self.clear < OPAQUE {
             return None;
         }
@@ -121,7 +122,7 @@ impl Ray {
 /// From the levels a texel before and after a sample on each axis.
 fn shade(rays: &Rays, level: impl Fn(usize) -> f32) -> f32 {
     let rise = |axis: usize| within_range(level(2 * axis + 1)) - within_range(level(2 * axis));
-    let [x, y, z] = [0, 1, 2].map(|axis| rise(axis) * rays.density[axis]);
+    let (x, y, z) = (rise(0) * rays.density[0], rise(1) * rays.density[1], rise(2) * rays.density[2]);
     let facing = x * rays.lamp[0] + y * rays.lamp[1] + z * rays.lamp[2];
     ((1.0 - AMBIENT) * facing.abs() + (UNSHADED - AMBIENT) * FLAT) / ((x * x + y * y + z * z).sqrt() + FLAT) + AMBIENT
 }
@@ -149,8 +150,8 @@ impl Batch<'_> {
         self.points.clear();
     }
 
-    #[inline]
-    fn sample(&self, index: usize) -> Sample {
+    #[inline(always)]
+fn sample(&self, index: usize) -> Sample {
         let (rays, mut sample) = (self.rays, Sample { values: [0.0; 3], level: f32::NAN });
         let bits = &self.bits[index * self.setup.channels + rays.first_channel as usize..][..rays.channels as usize];
         for (value, &bits) in sample.values.iter_mut().zip(bits) {
@@ -181,15 +182,10 @@ impl Batch<'_> {
                 }
                 ray.left.start = if ray.clear < OPAQUE { ray.left.end } else { ray.left.start + STEPS_AT_ONCE };
             }
-            for &(_, _, at) in &unshaded {
-                let beside = |side: usize| {
-                    let mut moved = at;
-                    moved[side / 2] += [-1.0, 1.0][side % 2];
-                    moved
-                };
-                self.add((0..6).map(beside));
-            }
-            self.fetch();
+            for &(_, _, [x, y, z]) in &unshaded {
+self.add([[x - 1.0, y, z], [x + 1.0, y, z], [x, y - 1.0, z], [x, y + 1.0, z], [x, y, z - 1.0], [x, y, z + 1.0]].into_iter());
+}
+self.fetch();
             for (index, (number, weight, _)) in unshaded.drain(..).enumerate() {
                 bundle[number].hit.light += weight * shade(rays, |side| self.sample(6 * index + side).level);
             }

@@ -49,12 +49,8 @@ pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Pict
     let (mut words, is_3d, palette) =
         (begin("slice", document, document.origin.given_frame())?, settings.layout == Layout::Volume, settings.palette);
     add_texture(&mut words, document, &settings.texture);
-    let view = match settings.view {
-        View::Split | View::Samplers if pictures.len() == 1 => View::Texture,
-        View::Host | View::Difference if is_3d => View::Texture,
-        view => view,
-    };
-    words.backend(&settings.backend).value("view", view);
+    let view = settings.view_in_force();
+words.backend(&settings.backend).value("view", view);
     if view == View::Samplers {
         words.optional("second-filter", settings.second.filter).optional("second-address", settings.second.address);
     }

@@ -1,6 +1,6 @@
 //! The volume that the window opens on, made from a formula.
 
-use rayon::prelude::*;
+
 
 use crate::{Result, Size, Volume};
 
@@ -19,14 +19,11 @@ fn centred(index: usize, length: usize) -> f32 {
 
 /// It is small enough that its texels show, and bright enough at its edges that the address mode does.
 pub(super) fn volume() -> Result<Volume> {
-    of_size(Size::new(24, 32, 20))
-}
-
-pub(super) fn of_size(size: Size) -> Result<Volume> {
+    let size = Size::new(24, 32, 20);
     let texel = |i: usize| {
         let [x, y, z] =
             [centred(i % size.x, size.x), centred(i / size.x % size.y, size.y), centred(i / size.x / size.y, size.z)];
         (spiral(x * 0.9, y * 1.2, z) * 1000.0).round() / 10.0
     };
-    Volume::from_values(size, 1, &(0..size.count()).into_par_iter().map(texel).collect::<Vec<f32>>())
+    Volume::from_values(size, 1, &(0..size.count()).map(texel).collect::<Vec<f32>>())
 }

@@ -23,6 +23,7 @@ pub use findings::{Finding, Remedy, Severity};
 pub use probe::{HostTexel, Probe};
 pub use projection::{Projection, RayMode, RayOptions};
 pub use readback::{Readback, Totals, Verdict};
+pub(crate) use slice::PIXELS_PER_TASK;
 pub use slice::{Layer, Slice};
 pub use texture::Texture;
 pub use verify::{Verification, verify};

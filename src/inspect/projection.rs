@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Cut, Layer, Texture, Viewport};
+use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport};
 use crate::grid::{Hit, Rays};
 use crate::named::named_enum;
 use crate::volume::{Axis, DataType};
@@ -40,7 +40,7 @@ pub struct RayOptions {
 
 impl Default for RayOptions {
     fn default() -> Self {
-        Self { mode: RayMode::default(), channels: 0..1, range: [0.0, 1.0], opacity: 0.6 }
+        Self { mode: RayMode::default(), channels: 0..1, range: [0.0, 1.0], opacity: 0.7 }
     }
 }
 
@@ -75,10 +75,10 @@ impl Texture {
         self.loaded().march(self.setup(), &rays, &mut hits)?;
         let ([scale, offset], channels) = (self.fetched_to_physical(), rays.channels as usize);
         let mut values = vec![0.0; hits.len() * channels];
-        values.par_chunks_exact_mut(channels).zip(&hits).with_min_len(4096).for_each(|(out, hit)| {
+        values.par_chunks_exact_mut(channels).zip(&hits).with_min_len(PIXELS_PER_TASK).for_each(|(out, hit)| {
             out.iter_mut().zip(hit.values).for_each(|(out, value)| *out = f64::from(value) * scale + offset);
         });
-        let each = |part: &(dyn Fn(&Hit) -> f32 + Sync)| hits.par_iter().with_min_len(4096).map(part).collect();
+        let each = |part: &(dyn Fn(&Hit) -> f32 + Sync)| hits.par_iter().with_min_len(PIXELS_PER_TASK).map(part).collect();
         Ok(Projection {
             values: Layer { channels, values },
             light: each(&|hit| hit.light),
@@ -108,7 +108,7 @@ impl Texture {
 
         let (directions, lengths) = (sheet.directions(), DVec3::from(size.to_array().map(|length| length as f64)));
         // A small volume gets several samples in each texel. An odd number of them includes its centre.
-        let samples_per_texel = ((128.0 / lengths.max_element()) as u32 | 1) as f64;
+        let samples_per_texel = ((96.0 / lengths.max_element()) as u32 | 1) as f64;
         let step = 1.0 / (directions.z_axis.length() * samples_per_texel);
         let density = lengths / sheet.sides();
         let lamp = (directions * DVec3::new(0.3, 0.4, 1.0) / density).normalize();
@@ -172,7 +172,7 @@ mod tests {
     #[test]
     fn a_uniform_haze_stops_light_as_beers_law_says() {
         let seen = project(&[0.5; 256], Size::new(1, 1, 256), &RayOptions { opacity: 0.0, ..Default::default() });
-        assert!((seen.opacity[0] - (1.0 - (-0.25f32).exp())).abs() < 1e-3, "{seen:?}");
+        assert!((seen.opacity[0] - (1.0 - (-0.125f32).exp())).abs() < 1e-3, "{seen:?}");
         assert!((seen.values.values[0] - 0.5).abs() < 1e-6 && (seen.light[0] - 0.75).abs() < 1e-5);
     }
 

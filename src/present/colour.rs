@@ -157,6 +157,24 @@ impl Palette {
         Scale::new(self.range, self.is_log)
     }
 
+    /// Colours pixels of `channels` values each. As in CUDA, a channel that is not there reads as 0.
+    pub fn paint_row(self, values: &[f64], channels: usize, out: &mut [Rgba]) {
+        let (pixels, scale, table) = (values.chunks_exact(channels).zip(out), self.scale(), self.map.table());
+        match self.shown {
+            // The usual case, with every choice made outside the loop.
+            Shown::Channel(channel) if channel < channels && self.map != ColourMap::Labels && !self.is_log && scale.width != 0.0 => {
+                for (pixel, out) in pixels {
+                    let level = ((pixel[channel] / 2.0 - scale.start) / scale.width * 255.0 + 0.5) as u8;
+                    *out = special(pixel[channel]).map_or(table[usize::from(level)], |kind| SPECIALS[kind].1);
+                }
+            }
+            _ => {
+                let colour_of = self.painter();
+                pixels.for_each(|(pixel, out)| *out = colour_of(move |channel| pixel.get(channel).copied().unwrap_or(0.0)));
+            }
+        }
+    }
+
     /// A function from a pixel, given as its value in each channel, to its colour.
     pub fn painter<F: Fn(usize) -> f64>(self) -> impl Fn(F) -> Rgba {
         let (scale, table) = (self.scale(), self.map.table());

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::colour::{ColourMap, Palette, Rgba, Shown};
 use crate::formats::Output;
-use crate::inspect::{Layer, Projection, RayMode, RayOptions, Slice};
+use crate::inspect::{Layer, PIXELS_PER_TASK, Projection, RayMode, RayOptions, Slice};
 use crate::named::named_enum;
 use crate::texture::{AddressMode, Filter, TextureOptions};
 use crate::volume::{Header, PerAxis};
@@ -49,11 +49,7 @@ impl View {
         }
     }
 
-    /// The host has no sampler to march a ray through.
-    pub fn projected_panes(self) -> &'static [Pane] {
-        if self == Self::Samplers { self.panes() } else { &[Pane::Texture] }
     }
-}
 
 /// How the second of two samplers differs from the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -134,14 +130,26 @@ impl Pane {
     }
 
     pub fn paint_into(self, slice: &Slice, palette: Palette, out: &mut [Rgba]) {
-        let width = slice.viewport.pixels[0];
-        out.par_chunks_exact_mut(width).with_min_len(8).enumerate().for_each(|(row, out)| {
-            let colour_of = palette.painter();
-            for (column, out) in out.iter_mut().enumerate().filter(|(column, _)| self.has_value(slice, *column, row)) {
-                *out = colour_of(move |channel| self.value(slice, row * width + column, channel));
-            }
-        });
-    }
+        let (width, layer) = (slice.viewport.pixels[0], if self == Self::Host { &slice.host } else { &slice.texture });
+if layer.channels == 0 {
+return;
+}
+out.par_chunks_exact_mut(width).with_min_len(PIXELS_PER_TASK.div_ceil(width)).enumerate().for_each(|(row, out)| {
+if self == Self::Difference {
+let channels = layer.channels.max(slice.host.channels);
+let gaps = (row * width..(row + 1) * width).flat_map(|pixel| (0..channels).map(move |channel| self.value(slice, pixel, channel)));
+palette.paint_row(&gaps.collect::<Vec<_>>(), channels, out);
+} else {
+palette.paint_row(&layer.values[row * width * layer.channels..], layer.channels, out);
+}
+if !self.is_fetched() || slice.texture_is_bounded {
+match slice.inside_row(row) {
+Some(inside) => out.iter_mut().zip(inside).for_each(|(out, &is_inside)| *out = if is_inside { *out } else { [0; 4] }),
+None => out.fill([0; 4]),
+}
+}
+});
+}
 }
 
 /// The length of a texel along each axis, against that along x, within what can be drawn.

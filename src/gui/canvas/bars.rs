@@ -43,7 +43,7 @@ pub(super) fn toolbar(ui: &mut Ui, desk: &mut Desk) {
         Layout::Volume | Layout::Four => drop(ui.horizontal(|ui| rays(ui, desk))),
         Layout::Slice | Layout::Mosaic => {}
     }
-    if desk.settings.view == View::Samplers {
+    if desk.settings.view_in_force() == View::Samplers {
         second_sampler(ui, desk);
     }
 }
@@ -70,15 +70,9 @@ fn views(ui: &mut Ui, desk: &mut Desk) {
         View::Texture if is_comparison => "B".to_owned(),
         view => format!("{view:?}"),
     };
-    let is_3d = desk.settings.layout == Layout::Volume;
-    let is_offered = |view: &&View| match view {
-        View::Samplers => !is_comparison,
-        view => !is_3d || **view == View::Texture,
-    };
-    let mut view = if is_3d && desk.settings.view != View::Samplers { View::Texture } else { desk.settings.view };
-    let choices = View::ALL
-        .iter()
-        .filter(is_offered)
+    let offered: Vec<View> = desk.settings.offered_views().iter().copied().filter(|&view| !is_comparison || view != View::Samplers).collect();
+let mut view = desk.settings.view_in_force();
+    let choices = offered.iter()
         .map(|&view| Choice::new(view, name(view), Command::Show(view).tip(&context)));
     if segmented(ui, "View", &mut view, choices) {
         desk.settings.show(view);
@@ -107,7 +101,8 @@ fn rays(ui: &mut Ui, desk: &mut Desk) {
     ];
     ui.allocate_ui(vec2(140.0, 22.0), |ui| segmented(ui, "Rays", &mut desk.settings.ray_mode, modes));
     ui.checkbox(&mut desk.settings.shows_planes, "Planes").on_hover_text("Draw the three slices through the probe");
-    ui.add_enabled_ui(desk.settings.ray_mode == RayMode::Shaded, |ui| {
+    ui.add_space(10.0);
+ui.add_enabled_ui(desk.settings.ray_mode == RayMode::Shaded, |ui| {
         ui.label("Opacity");
         ui.spacing_mut().slider_width = ui.available_width().min(220.0);
         ui.add(egui::Slider::new(&mut desk.settings.opacity, 0.0..=1.0).show_value(false).max_decimals(2))
@@ -117,6 +112,7 @@ fn rays(ui: &mut Ui, desk: &mut Desk) {
 
 fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
     let second = &mut desk.settings.second;
+let had_address = second.address.is_some();
     ui.horizontal(|ui| {
         ui.label(RichText::new("Second").color(colours(ui).second));
         let width = ui.available_width().min(460.0) - 6.0;
@@ -129,7 +125,11 @@ fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
         let modes = [Choice::new(None, "same", "The first sampler's address modes")].into_iter().chain(modes);
         ui.allocate_ui(vec2(width * 0.63, 22.0), |ui| segmented(ui, "Second address", &mut second.address, modes));
     });
-    if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.texture.normalized) {
+    if second.address.is_some() && !had_address {
+// One difference at a time is what can be read, and the filter was only a starting point.
+second.filter = None;
+}
+if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.texture.normalized) {
         ui.horizontal(|ui| {
             ui.label(
                 RichText::new(format!("With texel coordinates, {mode} acts as clamp."))

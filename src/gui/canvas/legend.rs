@@ -23,11 +23,10 @@ pub(super) fn show(ui: &mut Ui, document: &Document, palette: Palette) {
         let words: Vec<_> =
             [&header.value_name, &header.value_unit].into_iter().flatten().map(String::as_str).collect();
         if !words.is_empty() {
-            ui.allocate_ui(vec2(ui.available_width() / 3.0, 24.0), |ui| {
-                ui.add(egui::Label::new(RichText::new(words.join(", ")).small()).truncate())
-            });
-        }
-        let (place, bar) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
+            let short: String = words.join(", ").chars().take((ui.available_width() / 20.0) as usize).collect();
+ui.label(RichText::new(short).small()).on_hover_text(words.join(", "));
+}
+let (place, bar) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
         let [low, high] = palette.range.map(|end| rounded(end, 4));
         bar.widget_info(|| {
             egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, format!("Colour bar from {low} to {high}"))

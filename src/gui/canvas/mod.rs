@@ -157,7 +157,7 @@ impl Canvas {
         let legend = Panel::bottom("legend").resizable(false).show_separator_line(false);
         legend.frame(panel_frame(ui, 10, 3).fill(colours(ui).canvas)).show(ui, |ui| {
             // A difference has a scale of its own, which only its picture knows.
-            let is_difference = desk.settings.view == View::Difference && layout != Layout::Volume;
+            let is_difference = desk.settings.view_in_force() == View::Difference;
             let own = self.pictures().first().filter(|_| is_difference).map(|picture| picture.palette);
             legend::show(ui, desk.document, own.unwrap_or(desk.settings.palette));
         });

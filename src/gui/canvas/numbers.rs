@@ -12,7 +12,7 @@ use crate::present::neighbours::{self, Neighbours};
 use crate::present::numbers::{rounded, sentence};
 
 const ROW_HEIGHT: f32 = 19.0;
-const HEADING_WIDTH: f32 = 46.0;
+const HEADING_WIDTH: f32 = 50.0;
 const LETTER_WIDTH: f32 = 6.4;
 
 #[derive(Default)]
@@ -103,7 +103,7 @@ fn grid(ui: &mut Ui, place: Rect, table: &Neighbours, side: usize) -> Option<usi
         )
     };
     let write = |place: Rect, text: &str, room: f32, colour| {
-        let text = shortened(text, ((room - 4.0) / LETTER_WIDTH) as usize);
+        let text = shortened(text, ((room - 10.0) / LETTER_WIDTH) as usize);
         let size = (10.5 * (room - 4.0) / (LETTER_WIDTH * text.len() as f32)).min(10.5);
         painter.text(
             place.right_center() - vec2(3.0, 0.0),

@@ -11,8 +11,8 @@ use crate::present::picture::paint_projection;
 use crate::{RayOptions, Result, Texture, Viewport};
 
 /// The CPU first marches one ray for so many pixels each way, and then more. A card does them all at once.
-const STRIDES: [usize; 3] = [8, 3, 1];
-const TURN: Duration = Duration::from_millis(30);
+const STRIDES: [usize; 3] = [9, 3, 1];
+const TURN: Duration = Duration::from_millis(50);
 const BAND_ROWS: usize = 16;
 
 #[derive(Clone)]

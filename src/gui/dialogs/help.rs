@@ -68,7 +68,7 @@ pub(in crate::gui) fn keys() -> Box<dyn Dialog> {
 
 const GESTURES: [(&str, &str); 7] = [
     ("Wheel", "Zoom at the pointer"),
-    ("Drag", "Pan, or turn a plane or 3D view"),
+    ("Drag", "Pan, or turn the view"),
     ("Shift+drag", "Pan"),
     ("Click", "Pin the probe"),
     ("Right drag", "Move the probe"),

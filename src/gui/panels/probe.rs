@@ -125,7 +125,7 @@ impl ProbePanel {
 }
 
 fn second_sampler(desk: &Desk) -> Option<SecondSampler> {
-    (desk.settings.view == View::Samplers).then_some(desk.settings.second)
+    (desk.settings.view_in_force() == View::Samplers).then_some(desk.settings.second)
 }
 
 fn title(ui: &mut Ui, desk: &mut Desk) {

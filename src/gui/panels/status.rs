@@ -76,8 +76,7 @@ pub(in crate::gui) fn waiting(ui: &mut Ui, loading: Option<&Loading>, recent: &[
                 actions.push(Action::Run(Command::Open));
             }
             ui.add_space(12.0);
-            ui.set_max_width(380.0);
-            super::recent::list(ui, recent, actions);
+            ui.allocate_ui(egui::vec2(380.0, 0.0), |ui| super::recent::list(ui, recent, actions));
             return;
         };
         widgets::fitted_picture(ui, loading.preview.as_ref(), room);

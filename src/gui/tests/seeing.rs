@@ -198,7 +198,9 @@ fn two_samplers_stand_side_by_side() {
     assert_eq!(window.colour_at(1, [2.25, 1.5, 0.5]), gray(300.0));
     window.click("Second address: wrap");
     assert!(window.shows("wrap acts as clamp"));
-    window.click("Normalize");
+    assert_eq!(window.app().settings.second.filter, None);
+window.click("Second filter: point");
+window.click("Normalize");
     assert_eq!([0, 1].map(|pane| window.colour_at(pane, [-0.3, 0.2, 0.5])), [gray(0.0), gray(400.0)]);
 }
 
