@@ -78,10 +78,13 @@ def make_seeds() -> None:
     seeds["tiff-description"] = [found for seed in seeds["tiff"] for found in description.findall(seed)]
     seeds["jpeg-ls"] = [(ROOT / "tests/fixtures/dicom/lossless.jls").read_bytes()]
     seeds["dump"] = [(ROOT / "tests/fixtures/dump/version1.nrrd").read_bytes()]
+    # Its one chunk takes an unoptimised decoder many seconds.
+    seeds["hdf5"] = [seed for seed in seeds["hdf5"] if seed != (ROOT / "tests/fixtures/hdf5/large.h5").read_bytes()]
     for parser in ["typed", "transcript"]:
         seeds[parser] = [text.replace(rb"\n", b"\n") for text in strings_of(parser)]
     for parser in SOURCES:
-        add_seeds(parser, seeds[parser])
+        # Changes to a gzip stream are slow, and seldom get past its checksum. One parser is enough for that wrapper.
+        add_seeds(parser, [seed for seed in seeds[parser] if parser == "raw" or b"\x1f\x8b\x08" not in seed])
 
 
 def build() -> Path:

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::Progress;
 use crate::present::numbers::{is_unprintable, printable};
+use crate::{Error, Progress};
 
 /// A closed pipe ends up as an error that [`is_closed_pipe`] recognises, where `println!` would panic.
 pub(super) fn print(text: impl Display) -> io::Result<()> {
@@ -17,7 +18,10 @@ pub(super) fn print(text: impl Display) -> io::Result<()> {
 
 /// For text in which nothing comes from a file.
 pub(super) fn print_verbatim(text: &str) -> io::Result<()> {
-    io::stdout().lock().write_all(text.as_bytes())
+    io::stdout()
+        .lock()
+        .write_all(text.as_bytes())
+        .map_err(|error| io::Error::new(error.kind(), Error::from(error).in_file(Path::new("standard output"))))
 }
 
 pub(super) fn print_json(value: &serde_json::Value) -> io::Result<()> {

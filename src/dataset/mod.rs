@@ -185,7 +185,7 @@ impl Dataset {
     /// Summarises one frame, without holding all of it in memory.
     pub fn statistics(&self, frame: usize) -> Result<Statistics> {
         self.check_frame(frame)?;
-        Statistics::of(&*self.source, frame)
+        Statistics::of(&*self.source, frame).map_err(|error| self.blame(error))
     }
 
     fn check_frame(&self, frame: usize) -> Result<()> {

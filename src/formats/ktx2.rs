@@ -126,10 +126,8 @@ fn write(source: &dyn Source, output: &Output) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Read;
-
     use super::*;
-    use crate::formats::testing::{read_bytes, round_trip};
+    use crate::formats::testing::{read_bytes, round_trip, zlib};
     use crate::volume::{DataType, Header};
 
     /// Two layers of 2 x 1 texels.
@@ -150,10 +148,9 @@ mod tests {
 
     #[test]
     fn supercompression_is_undone() {
-        let (values, mut zlib) = ([1, 2, 3, 4], Vec::new());
-        flate2::read::ZlibEncoder::new(&values[..], flate2::Compression::fast()).read_to_end(&mut zlib).unwrap();
+        let values = [1, 2, 3, 4];
         let zstd = ruzstd::encoding::compress_to_vec(&values[..], ruzstd::encoding::CompressionLevel::Fastest);
-        for (scheme, data) in [(0, values.to_vec()), (2, zstd), (3, zlib)] {
+        for (scheme, data) in [(0, values.to_vec()), (2, zstd), (3, zlib(&values))] {
             let bytes = array(Format::R8_UNORM.value(), scheme, &data);
             let (header, read) = read_bytes(&bytes).unwrap();
             assert_eq!((header.size, read), (Size::new(2, 1, 2), vec![1.0, 2.0, 3.0, 4.0]));

@@ -1,6 +1,7 @@
 //! What the formats' tests share.
 
 use std::fs;
+use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -123,4 +124,13 @@ pub fn round_trip(header: Header, name: &str) -> Header {
     assert_eq!(shape(&found), shape(source.header()), "{name}");
     assert_eq!(read, values(&source).unwrap(), "{name}");
     found
+}
+
+pub fn gzip(data: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(data).and_then(|()| encoder.finish()).unwrap()
+}
+
+pub fn zlib(data: &[u8]) -> Vec<u8> {
+    super::common::compression::zlib(data).unwrap()
 }

@@ -3,6 +3,7 @@
 mod by_blending;
 mod by_nearest;
 mod by_texture;
+mod destination;
 mod encode;
 mod export;
 mod footprint;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::by_blending::ByBlending;
 use super::by_nearest::ByNearest;
 use super::by_texture::ByTexture;
+use super::destination::Destination;
 use super::encode::{Encoder, choose_type};
 use super::outside::Outside;
 use super::sampling::Sampling;
@@ -13,7 +14,6 @@ use super::stream::{Job, Resampled};
 use super::tiling::{Budget, Tiling};
 use super::{Method, OutputType, Progress, ResampleOptions};
 use crate::backend::Backend;
-use crate::formats::Writer;
 use crate::grid::{Grid, Kernel, Target, WorldAxis};
 use crate::texture::{AddressMode, Setup};
 use crate::volume::{Block, Buffer, DataType, Header, PerAxis, SLAB_BYTES, Source};
@@ -42,7 +42,7 @@ impl Plan {
         source: Arc<dyn Source>,
         options: &ResampleOptions,
         target: Option<Target>,
-        writer: Option<&Writer>,
+        destination: Option<&Destination>,
     ) -> Result<Self> {
         let from = source.header();
         let is_conversion = target.is_none() && options.grid == Grid::Same && options.method != Method::Texture;
@@ -57,7 +57,10 @@ impl Plan {
         let mut output = Header { size: target.size, geometry: target.geometry.clone(), ..from.clone() };
         output.channels = setup.and(options.texture.channels).unwrap_or(from.channels);
         let first_frame = options.frame.map_or(Ok(0), |frame| output.keep_frame(frame).map(|()| frame))?;
-        let notes = choose_type(&mut output, options.dtype, setup.map(|setup| setup.fetched_type()), writer)?;
+        let writer = destination.map(|destination| destination.writer);
+        let mut notes = choose_type(&mut output, options.dtype, setup.map(|setup| setup.fetched_type()), writer)?;
+        // Before the bricks are planned, which for an absurd size would itself take long.
+        notes.extend(destination.map(|destination| destination.check_room(&output)).transpose()?.flatten());
         output.check()?;
         if is_conversion {
             let encoder = Box::new(Encoder::new(from, &output, true));

@@ -25,7 +25,7 @@ fn no_output_replaces_its_input_or_a_part_of_it() {
         "resample d -o d.png",
         "resample d/0000.png -o d/0000.png",
         "resample d --size 4,3,1 -o d/0001.png",
-        "resample b.raw --like a.nhdr -o a.nhdr",
+        "resample in.npy --like a.nhdr -o a.nhdr",
         "compare a.nhdr b.raw --sum b.raw",
         "sample in.npy --at 1,1,1 -o in.npy",
         #[cfg(feature = "zarr")]

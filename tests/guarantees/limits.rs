@@ -8,7 +8,7 @@ fn an_export_larger_than_the_disk_is_refused_before_anything_is_written() {
     let before = folder.contents();
     let grids = ["", "--method texture", "--method cubic", "--method nearest", "--rotate 1,1,1:30", "--memory 1M"];
     for (name, grid) in output_names().zip(grids.iter().cycle()) {
-        let line = format!("resample in.npy --size 400000,400000,400000 {grid} -o {name}");
+        let line = format!("resample in.npy --size 300000,300000,300000 {grid} -o {name}");
         let message = refusal(&mut folder.command(&line));
         assert!(message.contains("the output needs at least"), "{line}: {message}");
     }

@@ -1,8 +1,7 @@
 use std::fs;
-use std::io::Write;
 
 use crate::formats::Hints;
-use crate::formats::testing::{read, read_bytes, round_trip};
+use crate::formats::testing::{read, read_bytes, round_trip, zlib};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
 
 fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
@@ -39,13 +38,11 @@ fn each_row_of_the_matrix_is_an_axis() {
 
 #[test]
 fn every_packing_gives_the_same_values() {
-    let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-    zlib.write_all(&[1, 2, 255, 254]).unwrap();
     for (packing, data) in [
         ("", vec![1, 2, 255, 254]),
         ("HeaderSize = -1", vec![9, 9, 1, 2, 255, 254]),
         ("BinaryData = False", b"258 -2".to_vec()),
-        ("CompressedData = true", zlib.finish().unwrap()),
+        ("CompressedData = true", zlib(&[1, 2, 255, 254])),
     ] {
         let fields = format!("DimSize = 2 1\nElementByteOrderMSB = True\n{packing}");
         assert_eq!(attached(&fields, &data).unwrap().1, [258.0, -2.0], "{packing}");

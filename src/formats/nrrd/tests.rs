@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Write;
 
 use crate::formats::Hints;
-use crate::formats::testing::{read, read_bytes, round_trip};
+use crate::formats::testing::{gzip, read, read_bytes, round_trip};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
 
 fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
@@ -11,12 +11,6 @@ fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
 
 fn bytes_with(fields: &str) -> Header {
     attached(&format!("type: uchar\nencoding: raw\n{fields}"), &[0; 720]).unwrap().0
-}
-
-fn gzip(data: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(data).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]

@@ -81,9 +81,7 @@ fn text_is_read_as_numbers() {
 
 #[test]
 fn gzip_is_removed() {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(&[1, 2, 3]).unwrap();
-    assert_eq!(read("a", &encoder.finish().unwrap(), &hints("3,1,1:u8")).unwrap().0, [1.0, 2.0, 3.0]);
+    assert_eq!(read("a", &testing::gzip(&[1, 2, 3]), &hints("3,1,1:u8")).unwrap().0, [1.0, 2.0, 3.0]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use ::png::{BitDepth, ColorType, Compression, Encoder};
+use ::png::{BitDepth, ColorType, Compression, Encoder, EncodingError};
 use rayon::prelude::*;
 
 use crate::formats::common::losses;
@@ -26,8 +26,12 @@ fn encode(header: &Header, slice: &[u8], sink: impl Write) -> Result<()> {
     encoder.set_color(COLOURS[header.channels - 1]);
     encoder.set_depth(if header.dtype == DataType::U8 { BitDepth::Eight } else { BitDepth::Sixteen });
     encoder.set_compression(Compression::Fast);
-    let mut writer = encoder.write_header().map_err(std::io::Error::from)?;
-    Ok(writer.write_image_data(slice).and_then(|()| writer.finish()).map_err(std::io::Error::from)?)
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(slice).and(writer.finish()));
+    written.map_err(|error| match error {
+        // The crate's own conversion would hide that the disk is full.
+        EncodingError::IoError(error) => error.into(),
+        error => std::io::Error::from(error).into(),
+    })
 }
 
 fn slice_name(header: &Header, index: usize) -> String {

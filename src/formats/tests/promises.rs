@@ -64,12 +64,11 @@ fn so_does_every_other_header() {
     ];
     let mut files =
         texts.into_iter().chain(["text", "hex", "gzip", "bzip2"].map(nrrd)).map(String::into_bytes).collect::<Vec<_>>();
-    let (mut gzip, mut png) = (flate2::write::GzEncoder::new(Vec::new(), Default::default()), Vec::new());
-    gzip.write_all(nrrd("raw").as_bytes()).unwrap();
+    let mut png = Vec::new();
     let mut picture = ::png::Encoder::new(&mut png, 1 << 21, 1 << 21).write_header().unwrap();
     picture.write_chunk(::png::chunk::IDAT, &[0; 9]).unwrap();
     drop(picture);
-    files.extend([gzip.finish().unwrap(), png, npz::tests::terabytes(), dicom::tests::terabytes()]);
+    files.extend([testing::gzip(nrrd("raw").as_bytes()), png, npz::tests::terabytes(), dicom::tests::terabytes()]);
     files.push(include_bytes!("../../../tests/fixtures/hdf5/terabytes.h5").to_vec());
     let folder = tempfile::tempdir().unwrap();
     for (number, content) in files.iter().enumerate() {

@@ -1,10 +1,8 @@
-use std::io::Write;
-
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::write::{Plan, losses};
 use crate::Error;
 use crate::formats::Hints;
-use crate::formats::testing::{counting, read, read_bytes, round_trip, values};
+use crate::formats::testing::{counting, read, read_bytes, round_trip, values, zlib};
 use crate::volume::{Axis, DataType, Header, Size, World};
 
 /// A page of one strip. Its own fields replace the defaults, which describe one row of 8-bit grey.
@@ -139,17 +137,12 @@ fn samples_are_kept_as_stored() {
 
 #[test]
 fn compression_predictors_and_tile_padding_are_undone() {
-    let deflate = |bytes: &[u8]| {
-        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(bytes).unwrap();
-        encoder.finish().unwrap()
-    };
     assert_eq!(page_values(&[(tag::COMPRESSION, 32773), (tag::WIDTH, 4)], &[0xFE, 5, 0, 6]), [5.0, 5.0, 5.0, 6.0]);
     let words = [(tag::COMPRESSION, 8), (tag::WIDTH, 2), (tag::BITS, 16), (tag::PREDICTOR, 2)];
-    assert_eq!(page_values(&words, &deflate(&[0, 1, 0xFF, 0xFF])), [256.0, 255.0]);
+    assert_eq!(page_values(&words, &zlib(&[0, 1, 0xFF, 0xFF])), [256.0, 255.0]);
     let halves =
         [(tag::COMPRESSION, 8), (tag::WIDTH, 2), (tag::BITS, 16), (tag::PREDICTOR, 3), (tag::SAMPLE_FORMAT, 3)];
-    assert_eq!(page_values(&halves, &deflate(&[0x3C, 4, 0xC0, 0])), [1.0, 2.0]);
+    assert_eq!(page_values(&halves, &zlib(&[0x3C, 4, 0xC0, 0])), [1.0, 2.0]);
     let tile = [(tag::WIDTH, 2), (tag::HEIGHT, 2), (tag::TILE_WIDTH, 3), (tag::TILE_HEIGHT, 3)];
     assert_eq!(page_values(&tile, &[1, 2, 0, 3, 4, 0, 0, 0, 0]), [1.0, 2.0, 3.0, 4.0]);
 }

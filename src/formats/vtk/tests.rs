@@ -1,9 +1,7 @@
-use std::io::Write;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::*;
-use crate::formats::testing::{self, read_bytes};
+use crate::formats::testing::{self, read_bytes, zlib};
 use crate::volume::Space;
 
 const LEGACY: &str =
@@ -62,11 +60,6 @@ fn base64_may_be_joined_restarted_or_wrapped() {
 
 #[test]
 fn appended_blocks_are_decoded_and_a_cut_is_reported() {
-    let zlib = |block: &[u8]| {
-        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(block).unwrap();
-        encoder.finish().unwrap()
-    };
     for (name, compress) in [("ZLib", zlib as fn(&[u8]) -> Vec<u8>), ("LZ4", lz4_flex::block::compress)] {
         let (first, last) = (compress(b"<_>"), compress(b"\0"));
         let table = [2, 3, 1, first.len() as u32, last.len() as u32].map(u32::to_le_bytes);

@@ -1,0 +1,38 @@
+//! Where an export goes, and whether it can fit there.
+
+use std::path::{Path, PathBuf};
+
+use crate::formats::{DEFLATE_RATIO, Writer};
+use crate::volume::{Buffer, Header};
+use crate::{Error, Result};
+
+pub(super) struct Destination {
+    pub writer: &'static Writer,
+    pub path: PathBuf,
+}
+
+impl Destination {
+    pub fn new(path: &Path) -> Result<Self> {
+        Ok(Self { writer: Writer::for_path(path).map_err(|error| error.in_file(path))?, path: path.to_owned() })
+    }
+
+    /// Refuses an output that cannot fit, and gives a note for one that may not.
+    pub fn check_room(&self, output: &Header) -> Result<Option<String>> {
+        let (bytes, free) = (output.total_bytes(), self.free_space().unwrap_or(u64::MAX));
+        // No format here compresses better than deflate's best.
+        let least = bytes / if self.writer.compresses(&self.path) { DEFLATE_RATIO } else { 1 };
+        if free < least {
+            let cause = format!("the output needs at least {least} bytes, and the disk has {free} free");
+            return Err(Error::invalid(cause, "Use a smaller grid or type, or another disk").in_file(&self.path));
+        }
+        // Writers take whole slices. Asking now keeps one that cannot be had from ending the process later.
+        Buffer::zeroed(output.slice_bytes().saturating_mul(2)).map_err(|error| error.in_file(&self.path))?;
+        Ok((free < bytes).then(|| format!("its {bytes} bytes must compress to fit the {free} that the disk has free")))
+    }
+
+    /// `None` on a disk that does not say, as some network ones report no size at all.
+    fn free_space(&self) -> Option<u64> {
+        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs4::statvfs(folder).ok().filter(|disk| disk.total_space() > 0).map(|disk| disk.available_space())
+    }
+}
