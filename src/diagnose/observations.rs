@@ -14,6 +14,9 @@ const COUNTERS: &[&str] =
 const REFERENCES: &[&str] =
     &["expected", "expect", "want", "wanted", "host", "cpu", "ref", "reference", "error", "diff"];
 
+/// What a spreadsheet saves in place of a number, which would otherwise make its row a comment.
+const FAULTY_CELLS: &[&str] = &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+
 /// A coordinate, and the values that a kernel printed for it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -121,6 +124,7 @@ fn plain(line: &str) -> String {
     let comment = line
         .match_indices('#')
         .map(|(i, _)| i)
+        .filter(|&i| !FAULTY_CELLS.iter().any(|cell| line[i..].starts_with(cell)))
         .find(|&i| line[..i].trim().is_empty() || line[i + 1..].starts_with(' '));
     line.truncate(comment.into_iter().chain(line.find("//")).min().unwrap_or(line.len()));
     line
@@ -345,7 +349,9 @@ mod tests {
             let error = Transcript::parse(&format!("1 2 3 4\n{line}")).unwrap_err().to_string();
             assert!(error.starts_with("line 2: "), "{line}: {error}");
         }
-        assert!(Transcript::parse("x,y,z,got\n1,2,3,4\nn/a,2,3,4").is_err());
+        for cell in ["n/a", "#DIV/0!"] {
+            assert!(Transcript::parse(&format!("x,y,z,got\n1,2,3,4\n{cell},2,3,4")).is_err(), "{cell}");
+        }
         assert!(Transcript::parse("hello").is_err() && Observation::new(Coordinate::default(), "1,x").is_err());
     }
 

@@ -1,5 +1,7 @@
 //! The library's public API. It is pinned by compiling: what is listed here may be added to, but never changed.
 
+#![allow(clippy::type_complexity, reason = "types are spelled out in order to pin them")]
+
 use std::fmt::{Debug, Display};
 use std::path::PathBuf;
 use std::str::FromStr;
