@@ -72,7 +72,7 @@ impl Ray {
     #[inline]
     fn at(&self, rays: &Rays, steps: f32) -> [f32; 3] {
         let ([x, y, z], step) = (self.origin, rays.step);
-[x + steps * step[0], y + steps * step[1], z + steps * step[2]]
+        [x + steps * step[0], y + steps * step[1], z + steps * step[2]]
     }
 
     #[inline]
@@ -151,7 +151,7 @@ impl Batch<'_> {
     }
 
     #[inline(always)]
-fn sample(&self, index: usize) -> Sample {
+    fn sample(&self, index: usize) -> Sample {
         let (rays, mut sample) = (self.rays, Sample { values: [0.0; 3], level: f32::NAN });
         let bits = &self.bits[index * self.setup.channels + rays.first_channel as usize..][..rays.channels as usize];
         for (value, &bits) in sample.values.iter_mut().zip(bits) {
@@ -183,9 +183,19 @@ fn sample(&self, index: usize) -> Sample {
                 ray.left.start = if ray.clear < OPAQUE { ray.left.end } else { ray.left.start + STEPS_AT_ONCE };
             }
             for &(_, _, [x, y, z]) in &unshaded {
-self.add([[x - 1.0, y, z], [x + 1.0, y, z], [x, y - 1.0, z], [x, y + 1.0, z], [x, y, z - 1.0], [x, y, z + 1.0]].into_iter());
-}
-self.fetch();
+                self.add(
+                    [
+                        [x - 1.0, y, z],
+                        [x + 1.0, y, z],
+                        [x, y - 1.0, z],
+                        [x, y + 1.0, z],
+                        [x, y, z - 1.0],
+                        [x, y, z + 1.0],
+                    ]
+                    .into_iter(),
+                );
+            }
+            self.fetch();
             for (index, (number, weight, _)) in unshaded.drain(..).enumerate() {
                 bundle[number].hit.light += weight * shade(rays, |side| self.sample(6 * index + side).level);
             }

@@ -84,9 +84,9 @@ impl Lattice<'_> {
                 .zip(0..)
                 .for_each(|(out, i)| *out = map.at(axis as usize, [first + f64::from(i), y, z]) as f32);
         } else if let Self::Points(points) = self {
-let parts: &[[f32; 3]] = bytemuck::cast_slice(&points[x..]);
-run.iter_mut().zip(parts).for_each(|(out, point)| *out = point[axis as usize]);
-} else {
+            let parts: &[[f32; 3]] = bytemuck::cast_slice(&points[x..]);
+            run.iter_mut().zip(parts).for_each(|(out, point)| *out = point[axis as usize]);
+        } else {
             run.iter_mut().zip(x..).for_each(|(out, x)| *out = self.point(x, y, z)[axis]);
         }
     }

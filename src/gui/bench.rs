@@ -12,7 +12,10 @@ use super::preferences::Memory;
 use super::settings::{Layout, Settings};
 use crate::inspect::bench::{Report, Timing};
 use crate::present::picture::View;
-use crate::{AddressMode, Backend, Grid, ResampleOptions, BackendChoice, Filter, Launch, PerAxis, Plane, RayMode, Result, Size, Volume};
+use crate::{
+    AddressMode, Backend, BackendChoice, Filter, Grid, Launch, PerAxis, Plane, RayMode, ResampleOptions, Result, Size,
+    Volume,
+};
 
 /// The window, drawn to nowhere.
 pub(super) struct Unseen {
@@ -65,7 +68,7 @@ impl Unseen {
 pub(crate) fn bench(backend: &BackendChoice, side: usize, report: Report) -> Result<()> {
     let (mut window, size) = (Unseen::new(backend, vec2(1440.0, 900.0)), Size::new(side, side, side));
     let enlarge = ResampleOptions { grid: Grid::Size { size, align: None }, ..Default::default() };
-window.open(crate::resample(&Backend::cpu(), &super::showpiece::volume()?, &enlarge)?)?;
+    window.open(crate::resample(&Backend::cpu(), &super::showpiece::volume()?, &enlarge)?)?;
     let mut time = |window: &mut Unseen,
                     id: String,
                     what,

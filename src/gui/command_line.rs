@@ -50,7 +50,7 @@ pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Pict
         (begin("slice", document, document.origin.given_frame())?, settings.layout == Layout::Volume, settings.palette);
     add_texture(&mut words, document, &settings.texture);
     let view = settings.view_in_force();
-words.backend(&settings.backend).value("view", view);
+    words.backend(&settings.backend).value("view", view);
     if view == View::Samplers {
         words.optional("second-filter", settings.second.filter).optional("second-address", settings.second.address);
     }

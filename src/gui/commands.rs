@@ -96,8 +96,8 @@ impl Entry {
     pub fn shortcut_text(&self, context: &egui::Context) -> String {
         let is_mac = context.os() == egui::os::OperatingSystem::Mac;
         let text = self.shortcut.map_or(String::new(), |shortcut| shortcut.format(&egui::ModifierNames::NAMES, is_mac));
-let signs = [Key::OpenBracket, Key::CloseBracket, Key::Equals, Key::Minus];
-signs.into_iter().fold(text, |text, key| text.replace(key.name(), key.symbol_or_name()))
+        let signs = [Key::OpenBracket, Key::CloseBracket, Key::Equals, Key::Minus];
+        signs.into_iter().fold(text, |text, key| text.replace(key.name(), key.symbol_or_name()))
     }
 }
 

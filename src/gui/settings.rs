@@ -86,19 +86,19 @@ impl Settings {
     }
 
     /// A ray needs a sampler, and each of four views has one pane.
-pub fn offered_views(&self) -> &'static [View] {
-match self.layout {
-Layout::Volume => &[View::Texture, View::Samplers],
-Layout::Four if !self.is_maximised => &[View::Host, View::Texture, View::Difference],
-_ => View::ALL,
-}
-}
+    pub fn offered_views(&self) -> &'static [View] {
+        match self.layout {
+            Layout::Volume => &[View::Texture, View::Samplers],
+            Layout::Four if !self.is_maximised => &[View::Host, View::Texture, View::Difference],
+            _ => View::ALL,
+        }
+    }
 
-pub fn view_in_force(&self) -> View {
-if self.offered_views().contains(&self.view) { self.view } else { View::Texture }
-}
+    pub fn view_in_force(&self) -> View {
+        if self.offered_views().contains(&self.view) { self.view } else { View::Texture }
+    }
 
-/// Two samplers start out different, since alike they would show nothing.
+    /// Two samplers start out different, since alike they would show nothing.
     pub fn show(&mut self, view: View) {
         self.view = view;
         if view == View::Samplers && self.second == SecondSampler::default() {

@@ -1,7 +1,5 @@
 //! The volume that the window opens on, made from a formula.
 
-
-
 use crate::{Result, Size, Volume};
 
 /// Two bright arms that wind out from a core, and turn with depth. Coordinates run from -1 to 1.

@@ -78,7 +78,8 @@ impl Texture {
         values.par_chunks_exact_mut(channels).zip(&hits).with_min_len(PIXELS_PER_TASK).for_each(|(out, hit)| {
             out.iter_mut().zip(hit.values).for_each(|(out, value)| *out = f64::from(value) * scale + offset);
         });
-        let each = |part: &(dyn Fn(&Hit) -> f32 + Sync)| hits.par_iter().with_min_len(PIXELS_PER_TASK).map(part).collect();
+        let each =
+            |part: &(dyn Fn(&Hit) -> f32 + Sync)| hits.par_iter().with_min_len(PIXELS_PER_TASK).map(part).collect();
         Ok(Projection {
             values: Layer { channels, values },
             light: each(&|hit| hit.light),

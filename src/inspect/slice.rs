@@ -123,27 +123,27 @@ impl Slice {
             texture.fetch_lattice(&Lattice::Points(&points))?
         };
         let values = if texture.setup().format.is_float() {
-bits.par_iter().with_min_len(4 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
-} else {
-bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical(bits)).collect()
-};
-Ok(Self { texture: Layer { channels: texture.setup().channels, values }, ..self })
+            bits.par_iter().with_min_len(4 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
+        } else {
+            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical(bits)).collect()
+        };
+        Ok(Self { texture: Layer { channels: texture.setup().channels, values }, ..self })
     }
 
     /// Whether a pixel lies within the volume.
     #[inline]
     pub fn is_inside(&self, column: usize, row: usize) -> bool {
         self.inside_row(row).and_then(|row| row.get(column)) == Some(&true)
-}
+    }
 
-/// The same for a whole row. `None` stands for one that is all outside.
-#[inline]
-pub(crate) fn inside_row(&self, row: usize) -> Option<&[bool]> {
-match &self.coverage {
-Coverage::Lines([columns, rows]) => (rows.get(row) == Some(&true)).then_some(columns),
-Coverage::Pixels(pixels) => pixels.chunks(self.viewport.pixels[0].max(1)).nth(row),
-}
-}
+    /// The same for a whole row. `None` stands for one that is all outside.
+    #[inline]
+    pub(crate) fn inside_row(&self, row: usize) -> Option<&[bool]> {
+        match &self.coverage {
+            Coverage::Lines([columns, rows]) => (rows.get(row) == Some(&true)).then_some(columns),
+            Coverage::Pixels(pixels) => pixels.chunks(self.viewport.pixels[0].max(1)).nth(row),
+        }
+    }
 }
 
 /// Maps the place of each pixel in the volume.
@@ -171,42 +171,46 @@ fn host_layer(volume: &Volume, viewport: &Viewport) -> Layer {
     let (header, axes, [width, height]) = (volume.header(), viewport.plane.axes(), viewport.pixels);
     let (channels, sheet) = (header.channels.min(4), Sheet::new(header.size, viewport.plane, viewport.cut));
     let (texel_bytes, is_straight) = (header.texel_bytes(), viewport.cut == Cut::Straight);
-let strides = PerAxis::new(texel_bytes, header.row_bytes(), header.slice_bytes());
-let offsets = |axis: Axis| -> Vec<_> { viewport.indices(header.size, axis).iter().map(|index| Some((*index)? * strides[axis])).collect() };
-let [columns, rows, depth] = axes.map(offsets);
-let mut values = vec![0.0; width * height * channels];
-let lines = values.par_chunks_exact_mut(width * channels).with_min_len(PIXELS_PER_TASK.div_ceil(2 * width));
-lines.enumerate().for_each(|(row, out)| {
-let turned: Vec<_>;
-let (start, offsets) = if is_straight {
-let Some((row, depth)) = rows[row].zip(depth[0]) else { return };
-(row + depth, &columns)
-} else {
-let offset = |index: TexelIndex| index.x * strides.x + index.y * strides.y + index.z * strides.z;
-turned = (0..width).map(|column| texel_at(header.size, viewport.pixel(&sheet, column, row)).map(offset)).collect();
-(0, &turned)
-};
-let gather = match header.dtype.bytes() {
-1 => gather::<1>,
-2 => gather::<2>,
-4 => gather::<4>,
-_ => gather::<8>,
-};
-header.dtype.decode(&gather(&volume.bytes()[start..], offsets, channels), out);
-if !header.stores_physical() {
-out.iter_mut().for_each(|value| *value = header.physical(*value));
-}
-});
-Layer { channels, values }
+    let strides = PerAxis::new(texel_bytes, header.row_bytes(), header.slice_bytes());
+    let offsets = |axis: Axis| -> Vec<_> {
+        viewport.indices(header.size, axis).iter().map(|index| Some((*index)? * strides[axis])).collect()
+    };
+    let [columns, rows, depth] = axes.map(offsets);
+    let mut values = vec![0.0; width * height * channels];
+    let lines = values.par_chunks_exact_mut(width * channels).with_min_len(PIXELS_PER_TASK.div_ceil(2 * width));
+    lines.enumerate().for_each(|(row, out)| {
+        let turned: Vec<_>;
+        let (start, offsets) = if is_straight {
+            let Some((row, depth)) = rows[row].zip(depth[0]) else { return };
+            (row + depth, &columns)
+        } else {
+            let offset = |index: TexelIndex| index.x * strides.x + index.y * strides.y + index.z * strides.z;
+            turned = (0..width)
+                .map(|column| texel_at(header.size, viewport.pixel(&sheet, column, row)).map(offset))
+                .collect();
+            (0, &turned)
+        };
+        let gather = match header.dtype.bytes() {
+            1 => gather::<1>,
+            2 => gather::<2>,
+            4 => gather::<4>,
+            _ => gather::<8>,
+        };
+        header.dtype.decode(&gather(&volume.bytes()[start..], offsets, channels), out);
+        if !header.stores_physical() {
+            out.iter_mut().for_each(|value| *value = header.physical(*value));
+        }
+    });
+    Layer { channels, values }
 }
 
 /// The first channels of the texel at each offset. A loop that only loads lets its cache misses overlap.
 fn gather<const BYTES: usize>(bytes: &[u8], offsets: &[Option<usize>], channels: usize) -> Vec<u8> {
-let (values, mut gathered) = (bytes.as_chunks::<BYTES>().0, vec![[0; BYTES]; offsets.len() * channels]);
-for channel in 0..channels {
-for (texel, offset) in gathered.chunks_exact_mut(channels).zip(offsets) {
-texel[channel] = values[offset.unwrap_or(0) / BYTES + channel];
-}
-}
-gathered.into_flattened()
+    let (values, mut gathered) = (bytes.as_chunks::<BYTES>().0, vec![[0; BYTES]; offsets.len() * channels]);
+    for channel in 0..channels {
+        for (texel, offset) in gathered.chunks_exact_mut(channels).zip(offsets) {
+            texel[channel] = values[offset.unwrap_or(0) / BYTES + channel];
+        }
+    }
+    gathered.into_flattened()
 }

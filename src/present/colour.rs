@@ -162,7 +162,9 @@ impl Palette {
         let (pixels, scale, table) = (values.chunks_exact(channels).zip(out), self.scale(), self.map.table());
         match self.shown {
             // The usual case, with every choice made outside the loop.
-            Shown::Channel(channel) if channel < channels && self.map != ColourMap::Labels && !self.is_log && scale.width != 0.0 => {
+            Shown::Channel(channel)
+                if channel < channels && self.map != ColourMap::Labels && !self.is_log && scale.width != 0.0 =>
+            {
                 for (pixel, out) in pixels {
                     let level = ((pixel[channel] / 2.0 - scale.start) / scale.width * 255.0 + 0.5) as u8;
                     *out = special(pixel[channel]).map_or(table[usize::from(level)], |kind| SPECIALS[kind].1);
@@ -170,7 +172,9 @@ impl Palette {
             }
             _ => {
                 let colour_of = self.painter();
-                pixels.for_each(|(pixel, out)| *out = colour_of(move |channel| pixel.get(channel).copied().unwrap_or(0.0)));
+                pixels.for_each(|(pixel, out)| {
+                    *out = colour_of(move |channel| pixel.get(channel).copied().unwrap_or(0.0))
+                });
             }
         }
     }

@@ -48,8 +48,7 @@ impl View {
             Self::Samplers => &[Pane::Texture, Pane::Second],
         }
     }
-
-    }
+}
 
 /// How the second of two samplers differs from the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -131,25 +130,31 @@ impl Pane {
 
     pub fn paint_into(self, slice: &Slice, palette: Palette, out: &mut [Rgba]) {
         let (width, layer) = (slice.viewport.pixels[0], if self == Self::Host { &slice.host } else { &slice.texture });
-if layer.channels == 0 {
-return;
-}
-out.par_chunks_exact_mut(width).with_min_len(PIXELS_PER_TASK.div_ceil(width)).enumerate().for_each(|(row, out)| {
-if self == Self::Difference {
-let channels = layer.channels.max(slice.host.channels);
-let gaps = (row * width..(row + 1) * width).flat_map(|pixel| (0..channels).map(move |channel| self.value(slice, pixel, channel)));
-palette.paint_row(&gaps.collect::<Vec<_>>(), channels, out);
-} else {
-palette.paint_row(&layer.values[row * width * layer.channels..], layer.channels, out);
-}
-if !self.is_fetched() || slice.texture_is_bounded {
-match slice.inside_row(row) {
-Some(inside) => out.iter_mut().zip(inside).for_each(|(out, &is_inside)| *out = if is_inside { *out } else { [0; 4] }),
-None => out.fill([0; 4]),
-}
-}
-});
-}
+        if layer.channels == 0 {
+            return;
+        }
+        out.par_chunks_exact_mut(width).with_min_len(PIXELS_PER_TASK.div_ceil(width)).enumerate().for_each(
+            |(row, out)| {
+                if self == Self::Difference {
+                    let channels = layer.channels.max(slice.host.channels);
+                    let gaps = (row * width..(row + 1) * width)
+                        .flat_map(|pixel| (0..channels).map(move |channel| self.value(slice, pixel, channel)));
+                    palette.paint_row(&gaps.collect::<Vec<_>>(), channels, out);
+                } else {
+                    palette.paint_row(&layer.values[row * width * layer.channels..], layer.channels, out);
+                }
+                if !self.is_fetched() || slice.texture_is_bounded {
+                    match slice.inside_row(row) {
+                        Some(inside) => out
+                            .iter_mut()
+                            .zip(inside)
+                            .for_each(|(out, &is_inside)| *out = if is_inside { *out } else { [0; 4] }),
+                        None => out.fill([0; 4]),
+                    }
+                }
+            },
+        );
+    }
 }
 
 /// The length of a texel along each axis, against that along x, within what can be drawn.

@@ -107,13 +107,16 @@ pub(super) fn fetch<T: Raw>(
     let (texels, vectors): (&[T], _) = (bytemuck::cast_slice(model.texels.bytes()), (width * height).div_ceil(8));
     for (axis, coordinates) in Axis::ALL.into_iter().zip(&mut scratch.coordinates) {
         let coordinates = &mut bytemuck::cast_slice_mut(coordinates)[..width * height];
-match (lattice, width, axis) {
-// A YZ slice has rows of one sample, which are too short to fill one by one.
-(Lattice::Separable(axes), 1, Axis::Y) => coordinates.copy_from_slice(&axes.y[corner[1]..][..height]),
-(Lattice::Separable(axes), 1, _) => coordinates.fill(axes[axis][corner[axis as usize]]),
-_ => for (row, run) in coordinates.chunks_exact_mut(width).enumerate() {
-            lattice.fill_row(axis, [corner[0], corner[1] + row, corner[2]], run); }
-}
+        match (lattice, width, axis) {
+            // A YZ slice has rows of one sample, which are too short to fill one by one.
+            (Lattice::Separable(axes), 1, Axis::Y) => coordinates.copy_from_slice(&axes.y[corner[1]..][..height]),
+            (Lattice::Separable(axes), 1, _) => coordinates.fill(axes[axis][corner[axis as usize]]),
+            _ => {
+                for (row, run) in coordinates.chunks_exact_mut(width).enumerate() {
+                    lattice.fill_row(axis, [corner[0], corner[1] + row, corner[2]], run);
+                }
+            }
+        }
     }
     for i in 0..vectors {
         let x = land(&model.addressing[Axis::X], scratch.coordinates[0][i]);
@@ -159,10 +162,15 @@ _ => for (row, run) in coordinates.chunks_exact_mut(width).enumerate() {
             });
         }
         if width == lattice.size().x {
-store_channel(bytemuck::cast_slice(&scratch.results), channel, channels, &mut out[..width * height * channels]);
-continue;
-}
-let results = bytemuck::cast_slice(&scratch.results).chunks_exact(width).take(height);
+            store_channel(
+                bytemuck::cast_slice(&scratch.results),
+                channel,
+                channels,
+                &mut out[..width * height * channels],
+            );
+            continue;
+        }
+        let results = bytemuck::cast_slice(&scratch.results).chunks_exact(width).take(height);
         for (results, out) in results.zip(out.chunks_mut(lattice.size().x * channels)) {
             store_channel(results, channel, channels, &mut out[..width * channels]);
         }

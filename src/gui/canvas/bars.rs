@@ -70,10 +70,15 @@ fn views(ui: &mut Ui, desk: &mut Desk) {
         View::Texture if is_comparison => "B".to_owned(),
         view => format!("{view:?}"),
     };
-    let offered: Vec<View> = desk.settings.offered_views().iter().copied().filter(|&view| !is_comparison || view != View::Samplers).collect();
-let mut view = desk.settings.view_in_force();
-    let choices = offered.iter()
-        .map(|&view| Choice::new(view, name(view), Command::Show(view).tip(&context)));
+    let offered: Vec<View> = desk
+        .settings
+        .offered_views()
+        .iter()
+        .copied()
+        .filter(|&view| !is_comparison || view != View::Samplers)
+        .collect();
+    let mut view = desk.settings.view_in_force();
+    let choices = offered.iter().map(|&view| Choice::new(view, name(view), Command::Show(view).tip(&context)));
     if segmented(ui, "View", &mut view, choices) {
         desk.settings.show(view);
     }
@@ -102,7 +107,7 @@ fn rays(ui: &mut Ui, desk: &mut Desk) {
     ui.allocate_ui(vec2(140.0, 22.0), |ui| segmented(ui, "Rays", &mut desk.settings.ray_mode, modes));
     ui.checkbox(&mut desk.settings.shows_planes, "Planes").on_hover_text("Draw the three slices through the probe");
     ui.add_space(10.0);
-ui.add_enabled_ui(desk.settings.ray_mode == RayMode::Shaded, |ui| {
+    ui.add_enabled_ui(desk.settings.ray_mode == RayMode::Shaded, |ui| {
         ui.label("Opacity");
         ui.spacing_mut().slider_width = ui.available_width().min(220.0);
         ui.add(egui::Slider::new(&mut desk.settings.opacity, 0.0..=1.0).show_value(false).max_decimals(2))
@@ -112,7 +117,7 @@ ui.add_enabled_ui(desk.settings.ray_mode == RayMode::Shaded, |ui| {
 
 fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
     let second = &mut desk.settings.second;
-let had_address = second.address.is_some();
+    let had_address = second.address.is_some();
     ui.horizontal(|ui| {
         ui.label(RichText::new("Second").color(colours(ui).second));
         let width = ui.available_width().min(460.0) - 6.0;
@@ -126,10 +131,10 @@ let had_address = second.address.is_some();
         ui.allocate_ui(vec2(width * 0.63, 22.0), |ui| segmented(ui, "Second address", &mut second.address, modes));
     });
     if second.address.is_some() && !had_address {
-// One difference at a time is what can be read, and the filter was only a starting point.
-second.filter = None;
-}
-if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.texture.normalized) {
+        // One difference at a time is what can be read, and the filter was only a starting point.
+        second.filter = None;
+    }
+    if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.texture.normalized) {
         ui.horizontal(|ui| {
             ui.label(
                 RichText::new(format!("With texel coordinates, {mode} acts as clamp."))

@@ -24,9 +24,9 @@ pub(super) fn show(ui: &mut Ui, document: &Document, palette: Palette) {
             [&header.value_name, &header.value_unit].into_iter().flatten().map(String::as_str).collect();
         if !words.is_empty() {
             let short: String = words.join(", ").chars().take((ui.available_width() / 20.0) as usize).collect();
-ui.label(RichText::new(short).small()).on_hover_text(words.join(", "));
-}
-let (place, bar) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
+            ui.label(RichText::new(short).small()).on_hover_text(words.join(", "));
+        }
+        let (place, bar) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
         let [low, high] = palette.range.map(|end| rounded(end, 4));
         bar.widget_info(|| {
             egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, format!("Colour bar from {low} to {high}"))

@@ -268,9 +268,7 @@ impl Canvas {
 fn panes(ui: &Ui, settings: &Settings) -> Vec<Pane> {
     let is_flipped =
         ui.input(|input| input.key_down(egui::Key::Space)) && ui.memory(|memory| memory.focused().is_none());
-    let mut panes =
-        if settings.layout == Layout::Volume { settings.view.projected_panes() } else { settings.view.panes() }
-            .to_vec();
+    let mut panes = settings.view_in_force().panes().to_vec();
     match &mut panes[..] {
         _ if !is_flipped => {}
         [first, second] => std::mem::swap(first, second),

@@ -90,20 +90,20 @@ impl Arrangement<'_> {
     }
 
     /// Side by side, or one above the other where that shows a wide slice much larger. `shape` is its width over its height.
-fn pane_places(&self, shape: f32, pixels_per_point: f32) -> Vec<Rect> {
+    fn pane_places(&self, shape: f32, pixels_per_point: f32) -> Vec<Rect> {
         let margin = match (self.role, self.layout) {
             (Role::Main, Layout::Slice) => vec2(38.0, 40.0),
             (Role::Main, _) => vec2(8.0, 40.0),
             _ => vec2(0.0, 0.0),
         };
         let (whole, count) = (self.place.size(), self.panes.len() as f32);
-let height_shown = |share: egui::Vec2| ((share.x - margin.x) / shape).min(share.y - margin.y);
-let [beside, above] = [vec2(whole.x / count, whole.y), vec2(whole.x, whole.y / count)];
-let is_stacked = self.layout == Layout::Slice && height_shown(above) > 1.25 * height_shown(beside);
-let (share, stride) = if is_stacked { (above, vec2(0.0, above.y)) } else { (beside, vec2(beside.x, 0.0)) };
-let size = (share - margin).max(vec2(8.0, 8.0)).round_to_pixels(pixels_per_point);
-let corner = |i: usize| (self.place.min + margin + stride * i as f32).round_to_pixels(pixels_per_point);
-(0..self.panes.len()).map(|i| Rect::from_min_size(corner(i), size)).collect()
+        let height_shown = |share: egui::Vec2| ((share.x - margin.x) / shape).min(share.y - margin.y);
+        let [beside, above] = [vec2(whole.x / count, whole.y), vec2(whole.x, whole.y / count)];
+        let is_stacked = self.layout == Layout::Slice && height_shown(above) > 1.25 * height_shown(beside);
+        let (share, stride) = if is_stacked { (above, vec2(0.0, above.y)) } else { (beside, vec2(beside.x, 0.0)) };
+        let size = (share - margin).max(vec2(8.0, 8.0)).round_to_pixels(pixels_per_point);
+        let corner = |i: usize| (self.place.min + margin + stride * i as f32).round_to_pixels(pixels_per_point);
+        (0..self.panes.len()).map(|i| Rect::from_min_size(corner(i), size)).collect()
     }
 
     /// The sheet, and the height of one of its units over the width.
@@ -136,8 +136,9 @@ pub(super) fn orbiting([around, above]: [f64; 2], proportions: PerAxis<f64>) -> 
 impl Navigator {
     pub fn look<'a>(&mut self, ui: &mut Ui, desk: &mut Desk, arrangement: Arrangement<'a>) -> Vantage<'a> {
         let (sheet, aspect) = arrangement.sheet(desk, arrangement.place);
-let [width, height] = sheet.bounds()[1];
-let (name, places) = (arrangement.name(), arrangement.pane_places((width / height / aspect) as f32, ui.pixels_per_point()));
+        let [width, height] = sheet.bounds()[1];
+        let (name, places) =
+            (arrangement.name(), arrangement.pane_places((width / height / aspect) as f32, ui.pixels_per_point()));
         let unturned = arrangement.sheet(desk, places[0]).0;
         let margin = match arrangement.layout {
             Layout::Slice => 0.82,

@@ -136,11 +136,12 @@ impl Dialog for Raw {
         if let Some(error) = error.filter(|_| !self.layout.is_empty()) {
             widgets::warning(ui, &error);
         }
-        let is_entered = ui.input(|input| input.key_pressed(egui::Key::Enter)) && ui.memory(|memory| memory.focused().is_none());
-let answer = match buttons(ui, "Open", picture.is_some()) {
-Answer::None if is_entered && picture.is_some() => Answer::Accept,
-answer => answer,
-};
+        let is_entered =
+            ui.input(|input| input.key_pressed(egui::Key::Enter)) && ui.memory(|memory| memory.focused().is_none());
+        let answer = match buttons(ui, "Open", picture.is_some()) {
+            Answer::None if is_entered && picture.is_some() => Answer::Accept,
+            answer => answer,
+        };
         actions.extend(origin.ok().filter(|_| answer == Answer::Accept).map(Action::Load));
         answer != Answer::None
     }

@@ -199,8 +199,8 @@ fn two_samplers_stand_side_by_side() {
     window.click("Second address: wrap");
     assert!(window.shows("wrap acts as clamp"));
     assert_eq!(window.app().settings.second.filter, None);
-window.click("Second filter: point");
-window.click("Normalize");
+    window.click("Second filter: point");
+    window.click("Normalize");
     assert_eq!([0, 1].map(|pane| window.colour_at(pane, [-0.3, 0.2, 0.5])), [gray(0.0), gray(400.0)]);
 }
 
