@@ -93,7 +93,7 @@ pub(super) fn bench(arguments: Bench, window: impl FnOnce() -> anyhow::Result<Wi
     let (side, mut seconds) = (usize::from(arguments.side), serde_json::Map::new());
     let mut report = |Timing { id, what, seconds: time, amount, unit }| {
         let line = format!(
-            "{id:24}{:>9} ms {:>9} G {unit}/s  {what}",
+            "{id:27}{:>9} ms {:>9} G {unit}/s  {what}",
             rounded(time * 1e3, 4),
             rounded(amount as f64 / time / 1e9, 3)
         );

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{CentralPanel, Panel, Ui};
+use egui::{CentralPanel, Panel, Ui, UiBuilder};
 
 use super::canvas::Canvas;
 use super::commands::{self, Command};
@@ -138,38 +138,13 @@ impl App {
                 .frame(panel_frame(ui, 8, 6))
                 .show(ui, |ui| panels::status::error(ui, &message, &mut self.message));
         }
-        let canvas_frame = egui::Frame::new().fill(colours(ui).canvas);
+
         let takes_over = self.loading.as_ref().filter(|loading| loading.preview.is_some() || self.document.is_none());
         match (&self.document, takes_over) {
-            (Some(document), None) => {
-                let desk =
-                    &mut Desk { document, settings: &mut self.settings, worker: &self.worker, actions: &mut actions };
-                self.inspector.probe.ask(desk, self.canvas.hover);
-                Panel::bottom("status").frame(panel_frame(ui, 10, 3)).show(ui, |ui| {
-                    panels::status::show(
-                        ui,
-                        desk,
-                        &self.inspector.probe,
-                        &self.canvas,
-                        self.loading.as_ref(),
-                        self.message.as_ref(),
-                    );
-                });
-                let side = |panel: Panel, width: f32, ui: &Ui| {
-                    panel.resizable(false).exact_size(width).frame(panel_frame(ui, 12, 2))
-                };
-                let probe_width = (ui.available_width() * 0.28).clamp(330.0, 400.0);
-                side(Panel::left("controls"), (ui.available_width() * 0.19).clamp(256.0, 274.0), ui)
-                    .show(ui, |ui| panels::controls(ui, desk));
-                side(Panel::right("probe"), probe_width, ui).show(ui, |ui| self.inspector.show(ui, desk));
-                CentralPanel::default().frame(canvas_frame).show(ui, |ui| match self.inspector.comparison() {
-                    Some(stage) => stage.show(ui, desk),
-                    None => self.canvas.show(ui, desk, self.inspector.probe.current(desk)),
-                });
-            }
+            (Some(document), None) => self.show_document(ui, &document.clone(), &mut actions),
             (_, loading) => {
                 CentralPanel::default()
-                    .frame(canvas_frame)
+                    .frame(canvas_frame(ui))
                     .show(ui, |ui| panels::status::waiting(ui, loading, &self.memory.recent, &mut actions));
             }
         }
@@ -181,6 +156,45 @@ impl App {
         let is_between_gestures = !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused();
         if let (Some(state), true) = (self.state(), is_between_gestures && self.loading.is_none()) {
             self.history.record(&state);
+        }
+    }
+
+    /// The readouts come after the canvas, so that its pictures are being made while they are laid out.
+    fn show_document(&mut self, ui: &mut Ui, document: &Arc<Document>, actions: &mut Vec<Action>) {
+        let desk = &mut Desk { document, settings: &mut self.settings, worker: &self.worker, actions };
+        let reserve = |ui: &mut Ui, panel: Panel, size: f32, frame| {
+            let place = panel
+                .resizable(false)
+                .exact_size(size)
+                .frame(frame)
+                .show(ui, |ui| ui.allocate_space(ui.available_size()).1);
+            UiBuilder::new().max_rect(place.inner)
+        };
+        let (width, side_frame) = (ui.available_width(), panel_frame(ui, 12, 2));
+        let status = reserve(ui, Panel::bottom("status"), 29.0, panel_frame(ui, 10, 3));
+        let left = Panel::left("controls").resizable(false).exact_size((width * 0.19).clamp(256.0, 274.0));
+        left.frame(side_frame).show(ui, |ui| panels::controls(ui, desk));
+        let right = reserve(ui, Panel::right("probe"), (width * 0.28).clamp(330.0, 400.0), side_frame);
+        self.inspector.probe.ask(desk, self.canvas.hover);
+        CentralPanel::default().frame(canvas_frame(ui)).show(ui, |ui| match self.inspector.comparison() {
+            Some(stage) => stage.show(ui, desk),
+            None => self.canvas.show(ui, desk, self.inspector.probe.current(desk)),
+        });
+        let drawn = (desk.settings.clone(), self.inspector.tab);
+        let mut column = ui.new_child(right.id_salt("probe"));
+        column.set_clip_rect(column.max_rect().expand2(egui::vec2(11.0, 2.0)));
+        self.inspector.show(&mut column, desk);
+        let (probe, loading) = (&self.inspector.probe, self.loading.as_ref());
+        panels::status::show(
+            &mut ui.new_child(status.id_salt("status")),
+            desk,
+            probe,
+            &self.canvas,
+            loading,
+            self.message.as_ref(),
+        );
+        if (&drawn.0, drawn.1) != (desk.settings, self.inspector.tab) {
+            ui.ctx().request_repaint();
         }
     }
 
@@ -217,4 +231,8 @@ impl App {
             && self.worker.is_idle()
             && self.dialog.as_ref().is_none_or(|dialog| dialog.is_idle())
     }
+}
+
+fn canvas_frame(ui: &Ui) -> egui::Frame {
+    egui::Frame::new().fill(colours(ui).canvas)
 }

@@ -1,4 +1,4 @@
-//! Times the whole window, with no display: from a changed setting until every view has its new picture.
+//! Times the window, with no display: what a changed setting costs until every view has its new picture.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -42,26 +42,25 @@ impl Unseen {
     fn frame(&mut self) -> bool {
         let screen_rect = Some(Rect::from_min_size(egui::Pos2::ZERO, self.size));
         let input = egui::RawInput { screen_rect, max_texture_side: Some(8192), ..Default::default() };
-        let jobs = self.app.worker.wait();
+        let busy = self.app.worker.wait();
         self.context.run_ui(input, |ui| self.app.show(ui)).textures_delta.clear();
-        self.app.worker.wait() != jobs
+        self.app.worker.wait() != busy
     }
 
     fn settle(&mut self) {
         while self.frame() | self.frame() {}
     }
 
-    /// The median over changes that are each given their number.
-    fn time(&mut self, count: usize, until_settled: bool, change: impl Fn(&mut Settings, usize)) -> f64 {
+    /// Over changes that are each given their number, the median seconds of the worker alone, and with the window's layout.
+    fn time(&mut self, count: usize, until_settled: bool, change: impl Fn(&mut Settings, usize)) -> [f64; 2] {
         let seconds = |number| {
-            let start = Instant::now();
+            let (busy, start) = (self.app.worker.wait(), Instant::now());
             change(&mut self.app.settings, number);
             while self.frame() && until_settled {}
-            start.elapsed().as_secs_f64()
+            [self.app.worker.wait() - busy, start.elapsed()].map(|time| time.as_secs_f64())
         };
-        let mut all: Vec<f64> = (0..count).map(seconds).collect();
-        all.sort_by(f64::total_cmp);
-        all[count / 2]
+        let mut all: Vec<[f64; 2]> = (0..count).map(seconds).collect();
+        [0, 1].map(|kind| all.select_nth_unstable_by(count / 2, |a, b| a[kind].total_cmp(&b[kind])).1[kind])
     }
 }
 
@@ -75,10 +74,17 @@ pub(crate) fn bench(backend: &BackendChoice, side: usize, report: Report) -> Res
                     (count, until_settled),
                     change: &dyn Fn(&mut Settings, usize)| {
         window.settle();
-        let seconds = window.time(count, until_settled, change);
+        let [seconds, with_layout] = window.time(count, until_settled, change);
         let amount =
             window.app.canvas.pictures().iter().map(|picture| picture.viewport.pixels.iter().product::<usize>()).sum();
         report(Timing { id: format!("window/{id}"), what, seconds, amount, unit: "pixels" });
+        report(Timing {
+            id: format!("window/{id}+ui"),
+            what: "with the controls laid out",
+            seconds: with_layout,
+            amount,
+            unit: "pixels",
+        });
     };
     let toggle_filter = |settings: &mut Settings, number: usize| settings.texture.filter = Filter::ALL[number % 2];
     let cycle_address = |settings: &mut Settings, number: usize| {

@@ -82,6 +82,7 @@ impl Window {
         let mut quiet = 0;
         while quiet < 3 {
             let was_idle = self.app().is_idle();
+            self.app().worker.wait();
             self.harness.step();
             quiet = if was_idle && self.app().is_idle() { quiet + 1 } else { 0 };
             std::thread::sleep(std::time::Duration::from_millis(if quiet == 0 { 5 } else { 0 }));

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::document::Document;
 use crate::{Backend, BackendChoice, Error, Result, Texture, TextureOptions};
@@ -78,7 +78,8 @@ struct Queue {
     jobs: VecDeque<(usize, Job)>,
     is_working: bool,
     is_closed: bool,
-    finished_jobs: u64,
+    /// The time that all jobs so far have taken.
+    busy: Duration,
     /// What answers at present, once that is known.
     backend: Option<Backend>,
     card_failure: Option<Error>,
@@ -106,12 +107,13 @@ impl Worker {
                 let Some((_, job)) = queue.jobs.pop_front().filter(|_| !queue.is_closed) else { return };
                 queue.is_working = true;
                 drop(queue);
+                let start = Instant::now();
                 job(&mut workbench);
                 let mut queue = lock(&shared);
                 (queue.is_working, queue.backend) =
                     (false, workbench.backend.as_ref().map(|(_, backend)| backend.clone()));
                 queue.card_failure = workbench.card_failure.take().or(queue.card_failure.take());
-                queue.finished_jobs += 1;
+                queue.busy += start.elapsed().max(Duration::from_nanos(1));
                 drop(queue);
                 shared.1.notify_all();
                 context.request_repaint();
@@ -124,10 +126,10 @@ impl Worker {
         lock(&self.shared).backend.clone()
     }
 
-    /// Waits until there is nothing to do, and returns how many jobs have been done.
-    pub fn wait(&self) -> u64 {
+    /// Waits until there is nothing to do, and returns how long it has worked in all.
+    pub fn wait(&self) -> Duration {
         let waited = self.shared.1.wait_while(lock(&self.shared), |queue| queue.is_working || !queue.jobs.is_empty());
-        waited.unwrap_or_else(PoisonError::into_inner).finished_jobs
+        waited.unwrap_or_else(PoisonError::into_inner).busy
     }
 
     /// The card's error, once, if the CPU has had to take over.

@@ -12,7 +12,7 @@ use crate::texture::TextureOptions;
 use crate::volume::{Axis, Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volume};
 
 /// For fewer, waking another thread takes longer than the work.
-pub(crate) const PIXELS_PER_TASK: usize = 32 << 10;
+pub(crate) const PIXELS_PER_TASK: usize = 64 << 10;
 
 /// Physical values for each pixel of a viewport, row by row, with the channel varying fastest.
 #[derive(Clone, Debug, Default, PartialEq)]

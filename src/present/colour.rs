@@ -139,6 +139,13 @@ impl Scale {
     }
 }
 
+/// Has the nearest of 256 levels in its low byte. Adding 2^52 rounds, and unlike a cast it can be vectorized.
+#[inline]
+fn level(fraction: f64) -> u64 {
+    let above = if fraction > 0.0 { fraction * 255.0 } else { 0.0 };
+    ((if above < 255.0 { above } else { 255.0 }) + (1u64 << 52) as f64).to_bits()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Palette {
     pub map: ColourMap,
@@ -159,22 +166,26 @@ impl Palette {
 
     /// Colours pixels of `channels` values each. As in CUDA, a channel that is not there reads as 0.
     pub fn paint_row(self, values: &[f64], channels: usize, out: &mut [Rgba]) {
-        let (pixels, scale, table) = (values.chunks_exact(channels).zip(out), self.scale(), self.map.table());
-        match self.shown {
-            // The usual case, with every choice made outside the loop.
-            Shown::Channel(channel)
-                if channel < channels && self.map != ColourMap::Labels && !self.is_log && scale.width != 0.0 =>
-            {
-                for (pixel, out) in pixels {
-                    let level = ((pixel[channel] / 2.0 - scale.start) / scale.width * 255.0 + 0.5) as u8;
-                    *out = special(pixel[channel]).map_or(table[usize::from(level)], |kind| SPECIALS[kind].1);
-                }
-            }
-            _ => {
-                let colour_of = self.painter();
-                pixels.for_each(|(pixel, out)| {
-                    *out = colour_of(move |channel| pixel.get(channel).copied().unwrap_or(0.0))
-                });
+        let (scale, table) = (self.scale(), self.map.table());
+        let is_usual =
+            (channels, self.shown) == (1, Shown::Channel(0)) && self.map != ColourMap::Labels && !self.is_log;
+        if !is_usual || scale.width == 0.0 {
+            let (pixels, colour_of) = (values.chunks_exact(channels).zip(out), self.painter());
+            return pixels
+                .for_each(|(pixel, out)| *out = colour_of(move |channel| pixel.get(channel).copied().unwrap_or(0.0)));
+        }
+        // Each of these loops is simple enough to be fast.
+        for (values, out) in values.chunks(64).zip(out.chunks_mut(64)) {
+            let mut levels = [0; 64];
+            levels
+                .iter_mut()
+                .zip(values)
+                .for_each(|(out, value)| *out = level((value / 2.0 - scale.start) / scale.width));
+            out.iter_mut().zip(&levels).for_each(|(out, &level)| *out = table[level as usize & 255]);
+            if values.iter().fold(false, |any, value| any | !value.is_finite()) {
+                out.iter_mut()
+                    .zip(values)
+                    .for_each(|(out, &value)| *out = special(value).map_or(*out, |kind| SPECIALS[kind].1));
             }
         }
     }
@@ -182,7 +193,7 @@ impl Palette {
     /// A function from a pixel, given as its value in each channel, to its colour.
     pub fn painter<F: Fn(usize) -> f64>(self) -> impl Fn(F) -> Rgba {
         let (scale, table) = (self.scale(), self.map.table());
-        let level = move |value: f64| (scale.fraction(value) * 255.0 + 0.5) as u8;
+        let level = move |value: f64| level(scale.fraction(value)) as u8;
         let label = |value: f64| if value.abs() < 0.5 { 0 } else { (value.round() - 1.0).rem_euclid(255.0) as u8 + 1 };
         move |pixel| match self.shown {
             Shown::Channel(channel) => {

@@ -159,6 +159,7 @@ impl ComparePanel {
                 .filter(|old| old.document.header().size == document.header().size)
                 .map_or_else(fresh, |old| (old.settings, old.canvas));
             self.stage = Some(Stage { document: Arc::new(document), settings, canvas, comparison });
+            context.request_repaint();
         }
         if let Some((document, combination)) = Task::poll(&mut self.combining).transpose()? {
             let mut settings = Settings::new(Default::default(), desk.settings.backend.clone());
