@@ -43,7 +43,7 @@ struct FromMap {
     }
 };
 
-// Both block shapes were the fastest of some fifty that were timed on Hopper. Here a block makes 64 x 8 x 1 samples.
+// Both block shapes were the fastest of the many that were timed on Hopper. Here a block makes 64 x 8 x 1 samples.
 template <int CHANNELS>
 __device__ __forceinline__ void fetch_separable(cudaTextureObject_t texture, const float* tables, uint3 size, float* out) {
     const uint3 corner = block_corner(size, 64, 8, 1);
@@ -52,14 +52,14 @@ __device__ __forceinline__ void fetch_separable(cudaTextureObject_t texture, con
     fetch<CHANNELS>(texture, samples, size, out, FromTables{tables, tables + size.x, tables + size.x + size.y});
 }
 
-// A block makes 32 x 16 x 2 samples. The unit works on four threads at a time, so each four take a 2 x 2 square.
+// A block makes 16 x 8 x 8 samples. The unit works on four threads at a time, so each four take a 2 x 2 square.
 template <int CHANNELS>
 __device__ __forceinline__ void fetch_affine(cudaTextureObject_t texture, const Affine& map, uint3 size, float* out) {
-    const uint3 corner = block_corner(size, 32, 16, 2);
-    const unsigned t = threadIdx.x, z = corner.z;
-    const unsigned x = corner.x + ((t & 1) | (t >> 1 & 6) | (t >> 2 & 24));
-    const unsigned y = corner.y + ((t >> 1 & 1) | (t >> 3 & 2) | (t >> 5 & 4));
-    const uint3 samples[] = {{x, y, z}, {x, y + 8, z}, {x, y, z + 1}, {x, y + 8, z + 1}};
+    const uint3 corner = block_corner(size, 16, 8, 8);
+    const unsigned t = threadIdx.x, z = corner.z + (t >> 6);
+    const unsigned x = corner.x + ((t & 1) | (t >> 1 & 14));
+    const unsigned y = corner.y + ((t >> 1 & 1) | (t >> 4 & 2));
+    const uint3 samples[] = {{x, y, z}, {x, y + 4, z}, {x, y, z + 4}, {x, y + 4, z + 4}};
     fetch<CHANNELS>(texture, samples, size, out, FromMap{map});
 }
 

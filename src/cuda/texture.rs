@@ -177,7 +177,7 @@ impl<'a> TextureObject<'a> {
                 launch("separable", [64, 8, 1]).with_table(tables).with(Argument::size(size))
             }
             Lattice::Affine(map) => {
-                launch("affine", [32, 16, 2]).with(Argument::of(&affine_fields(map))).with(Argument::size(size))
+                launch("affine", [16, 8, 8]).with(Argument::of(&affine_fields(map))).with(Argument::size(size))
             }
         })
     }

@@ -74,7 +74,7 @@ fn four_views_share_the_crosshair_and_each_can_be_maximised() {
     assert_eq!(window.colour_at(0, [0.2, 0.2, 1.0]), gray(50.0));
 
     window.click("Enlarge yz");
-    assert!(window.place_of("Texture yz").height() > 1.7 * side.height() && !window.shows("Texture xy"));
+    assert!(window.place_of("Texture yz").width() > 1.7 * side.width() && !window.shows("Texture xy"));
     assert_eq!(window.colour_at(0, [2.5, 3.5, 1.5]), gray(600.0));
     window.click("Maximise");
     window.click("Enlarge 3d");
