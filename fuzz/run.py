@@ -125,7 +125,8 @@ def main() -> int:
         seconds, executions = json.loads(record.read_text()) if record.exists() else (0.0, 0)
         # The fuzzer counts wall time, of which a busy machine gives it only a part.
         while seconds < 60 * arguments.minutes and not found:
-            more_seconds, more_executions, found = fuzz(binary, parser, 60 * arguments.minutes - seconds)
+            # Each start replays the corpus, so a very short run would do nothing else.
+            more_seconds, more_executions, found = fuzz(binary, parser, max(60 * arguments.minutes - seconds, 30))
             seconds, executions = seconds + more_seconds, executions + more_executions
             record.write_text(json.dumps([seconds, executions]))
         verdict = f"FOUND: see {ARTIFACTS / parser}.log" if found else ""
