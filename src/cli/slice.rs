@@ -200,6 +200,7 @@ impl Job<'_> {
 
 pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
     let dataset = open(&arguments.file, &arguments.input)?;
+    dataset.inputs.check(&arguments.output)?;
     let (header, first) = (dataset.header(), arguments.texture.over(dataset.texture_options()));
     let setup = first.resolve(header).map_err(|error| dataset.blame(error))?;
     let shown = arguments.colours.show.unwrap_or(Shown::usual(header.channels));

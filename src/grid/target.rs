@@ -77,10 +77,26 @@ impl Target {
         Self { size, geometry: Geometry::default(), mapping: Mapping::Separable(axes) }
     }
 
+    /// The size that a grid with long axes would have, without the time and memory that its tables take.
+    pub fn foreseen_size(source: &Header, grid: &Grid) -> Option<Size> {
+        let scaled =
+            |factor: &dyn Fn(Axis) -> f64| Size::from_fn(|axis| rounded_count(source.size[axis] as f64 * factor(axis)));
+        let size = match grid {
+            Grid::Size { size, .. } => *size,
+            Grid::Scale { factors, .. } => scaled(&|axis| factors[axis]),
+            Grid::Spacing(wanted) => {
+                scaled(&|axis| source.geometry.axes[axis].spacing.map_or(0.0, |own| own / wanted[axis]))
+            }
+            _ => return None,
+        };
+        check_size(size).ok().map(|()| size)
+    }
+
     /// The middle slice, thinned to at most `side` samples each way.
     pub fn middle_slice(&self, side: usize) -> Self {
-        // An odd stride meets every phase of a doubling.
-        let stride = self.size.x.max(self.size.y).div_ceil(side) | 1;
+        // A stride that shared a factor with the grid's ratio could meet only texel centres, where nothing is blended.
+        let least = self.size.x.max(self.size.y).div_ceil(side);
+        let stride = (least..).find(|stride| [2, 3, 5].iter().all(|factor| stride % factor != 0)).unwrap_or(least);
         let (first, strides) = (Size::new(0, 0, self.size.z / 2), Size::new(stride, stride, self.size.z));
         let mapping = match &self.mapping {
             Mapping::Separable(axes) => {

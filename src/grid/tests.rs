@@ -126,3 +126,14 @@ fn impossible_grids_are_errors() {
         assert!(matches!(Target::new(&bare, &grid), Err(crate::Error::Invalid { .. })), "{grid:?}");
     }
 }
+
+#[test]
+fn a_preview_meets_every_phase_of_the_grid() {
+    let source = Header::new(Size::new(2000, 1, 1), crate::DataType::F32);
+    let grid = Grid::Scale { factors: PerAxis::new(1.5, 1.0, 1.0), align: None };
+    let target = Target::new(&source, &grid).unwrap();
+    assert_eq!(Target::foreseen_size(&source, &grid), Some(target.size));
+    let Mapping::Separable(axes) = target.middle_slice(1024).mapping else { panic!("it is separable") };
+    let phases: std::collections::HashSet<_> = axes.x.texels.iter().map(|at| (at * 3.0).round() as i64 % 3).collect();
+    assert_eq!(phases.len(), 3);
+}

@@ -87,13 +87,16 @@ impl App {
             Command::Export => self.dialog = Some(dialogs::export(context, document, &self.settings, None)),
             Command::SavePicture => {
                 let pictures = self.inspector.comparison().map_or(&self.canvas, |stage| &stage.canvas).pictures();
-                self.dialog = dialogs::picture(&document.origin, pictures);
+                self.dialog = dialogs::picture(document, pictures);
             }
             Command::SaveWorkspace => {
                 let (origin, settings, cameras) =
                     (document.origin.clone(), self.settings.clone(), self.canvas.cameras().clone());
-                self.dialog =
-                    Some(dialogs::workspace(Workspace { origin, settings, cameras }, self.workspace.as_deref()));
+                self.dialog = Some(dialogs::workspace(
+                    document,
+                    Workspace { origin, settings, cameras },
+                    self.workspace.as_deref(),
+                ));
             }
             Command::CopyForShell => {
                 let words = match self.inspector.comparison() {

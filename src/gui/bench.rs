@@ -33,7 +33,11 @@ impl Unseen {
 
     pub fn open(&mut self, volume: Volume) -> Result<()> {
         self.app.loading = None;
-        self.app.arrive(&self.context, Arc::new(Document::derived(&Origin::default(), volume)?), Purpose::Afresh);
+        self.app.arrive(
+            &self.context,
+            Arc::new(Document::derived(&Origin::default(), &Default::default(), volume)?),
+            Purpose::Afresh,
+        );
         self.settle();
         Ok(())
     }

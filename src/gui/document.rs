@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::formats::Inputs;
 use crate::present::histogram::Histogram;
 use crate::present::picture;
 use crate::{
@@ -107,9 +108,9 @@ impl Document {
         Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), self.host.clone())? })
     }
 
-    /// A volume that was computed from `origin`'s.
-    pub fn derived(origin: &Origin, volume: Volume) -> Result<Self> {
-        Self::new(origin.uncopied(), volume.clone().into(), volume)
+    /// A volume that was computed from `origin`'s, and from the files in `inputs`, which it must not be saved over.
+    pub fn derived(origin: &Origin, inputs: &Inputs, volume: Volume) -> Result<Self> {
+        Self::new(origin.uncopied(), in_memory(&volume, inputs), volume)
     }
 
     fn new(origin: Origin, dataset: Dataset, host: Volume) -> Result<Self> {
@@ -143,8 +144,18 @@ impl Document {
     /// Every frame of the array. A lone frame is in memory already, and need not be read again.
     pub fn all_frames(&self) -> Result<Dataset> {
         self.layout()?;
-        if self.dataset.header().frames == 1 { Ok(self.volume.clone().into()) } else { self.origin.open() }
+        if self.dataset.header().frames == 1 {
+            Ok(in_memory(&self.volume, &self.dataset.inputs))
+        } else {
+            self.origin.open()
+        }
     }
+}
+
+fn in_memory(volume: &Volume, inputs: &Inputs) -> Dataset {
+    let mut dataset = Dataset::from(volume.clone());
+    dataset.inputs = inputs.clone();
+    dataset
 }
 
 /// One slice of the host's values, at most `side` pixels each way, read without loading the rest.

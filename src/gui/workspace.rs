@@ -111,9 +111,6 @@ impl Workspace {
             Place::Example(example) => Source::Example(Text(*example)),
             Place::File(file) => {
                 let absolute = std::path::absolute(file)?;
-                if path.canonicalize().is_ok_and(|path| file.canonicalize().is_ok_and(|file| file == path)) {
-                    return Err(Error::invalid("this is the volume itself", "Choose another name").in_file(path));
-                }
                 Source::File { relative: relative(&absolute, folder_of(path)), absolute }
             }
         };

@@ -46,6 +46,9 @@ impl Plan {
     ) -> Result<Self> {
         let from = source.header();
         let is_conversion = target.is_none() && options.grid == Grid::Same && options.method != Method::Texture;
+        if let Some((destination, size)) = destination.zip(Target::foreseen_size(from, &options.grid)) {
+            destination.check_room(&Header::new(size, DataType::U8))?;
+        }
         let target = target.map_or_else(|| Target::new(from, &options.grid), Ok)?;
         let setup = (options.method == Method::Texture).then(|| options.texture.resolve(from)).transpose()?;
         if setup.is_some() && options.skip_missing {

@@ -281,6 +281,7 @@ fn named_values_keep_their_spelling() {
         Language { Cuda = "cuda", Cupy = "cupy", Rust = "rust" }
         Method { Texture = "texture", Nearest = "nearest", Linear = "linear", Cubic = "cubic", Area = "area" }
         Plane { Xy = "xy", Xz = "xz", Yz = "yz" }
+        RayMode { Maximum = "maximum", Shaded = "shaded" }
         ReadMode { Element = "element", NormalizedFloat = "normalized-float" }
         Severity { Mistake = "mistake", Note = "note" }
         Space { Ras = "RAS", Lps = "LPS", Las = "LAS" }
@@ -288,3 +289,21 @@ fn named_values_keep_their_spelling() {
         Verdict { Same = "same", Converted = "converted", Rearranged = "rearranged", Different = "different" }
     }
 }
+
+items! {
+    Texture::project: fn(&Texture, &Viewport, &RayOptions) -> Result<Projection>;
+    Viewport::of_cut: fn(Size, Plane, Cut, f64) -> Viewport;
+    RayOptions::default: fn() -> RayOptions;
+}
+
+fields! {
+    Viewport { cut: Cut }
+    RayOptions { mode: RayMode, channels: std::ops::Range<usize>, range: [f64; 2], opacity: f64 }
+    Projection { values: Layer, light: Vec<f32>, opacity: Vec<f32>, depth: Vec<f32> }
+}
+
+const _: [Cut; 3] = [
+    Cut::Straight,
+    Cut::Oblique { degrees: [0.0; 3], proportions: PerAxis::new(1.0, 1.0, 1.0) },
+    Cut::Mosaic { columns: 1 },
+];

@@ -28,6 +28,7 @@ fn no_output_replaces_its_input_or_a_part_of_it() {
         "resample in.npy --like a.nhdr -o a.nhdr",
         "compare a.nhdr b.raw --sum b.raw",
         "sample in.npy --at 1,1,1 -o in.npy",
+        "slice d -o d/0001.png",
         #[cfg(feature = "zarr")]
         "resample c.zarr/0 -o c.zarr",
     ] {

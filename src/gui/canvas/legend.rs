@@ -26,6 +26,7 @@ pub(super) fn show(ui: &mut Ui, document: &Document, palette: Palette) {
             let short: String = words.join(", ").chars().take((ui.available_width() / 20.0) as usize).collect();
             ui.label(RichText::new(short).small()).on_hover_text(words.join(", "));
         }
+        ui.add_space(if words.is_empty() { 0.0 } else { 6.0 });
         let (place, bar) = ui.allocate_exact_size(vec2(ui.available_width(), 24.0), Sense::hover());
         let [low, high] = palette.range.map(|end| rounded(end, 4));
         bar.widget_info(|| {

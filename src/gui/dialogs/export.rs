@@ -61,7 +61,7 @@ impl Subject {
     fn preview(&self, context: &egui::Context, form: &Form) -> Result<(TextureHandle, Option<String>)> {
         let options =
             ResampleOptions { dtype: OutputType::Physical(DataType::F64), frame: None, ..self.options(form)? };
-        let target = Target::new(self.document.header(), &options.grid)?.middle_slice(320);
+        let target = Target::new(self.document.header(), &options.grid)?.middle_slice(1024);
         let sample = |options: &ResampleOptions| {
             resample_frame(&Backend::cpu(), Arc::new(self.document.volume.clone()), options, Some(target.clone()))
                 .map(|(slice, _)| slice)

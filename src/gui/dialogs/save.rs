@@ -10,7 +10,7 @@ use super::{Answer, Dialog, buttons};
 use crate::Result;
 use crate::gui::app::{Action, Message};
 use crate::gui::canvas::Picture;
-use crate::gui::document::Origin;
+use crate::gui::document::Document;
 use crate::gui::task::Task;
 use crate::gui::widgets::{self, hint};
 use crate::gui::workspace::{EXTENSION, Workspace};
@@ -28,24 +28,26 @@ struct Save {
     error: Option<String>,
 }
 
-fn save(title: &'static str, content: String, path: &Path, write: Write) -> Box<dyn Dialog> {
+fn save(title: &'static str, content: String, document: &Document, path: &Path, write: Write) -> Box<dyn Dialog> {
+    let inputs = document.dataset.inputs.clone();
+    let write = Arc::new(move |path: &Path, replace| inputs.check(path).and_then(|()| write(path, replace)));
     Box::new(Save { title, content, path: PathField::new(path, true), write, saving: None, error: None })
 }
 
-pub(in crate::gui) fn picture(origin: &Origin, panes: Vec<Picture>) -> Option<Box<dyn Dialog>> {
+pub(in crate::gui) fn picture(document: &Document, panes: Vec<Picture>) -> Option<Box<dyn Dialog>> {
     let [width, height] = panes.first()?.viewport.pixels;
     let content = format!("{} x {height} pixels, as on the screen but without the overlays.", width * panes.len());
     let write = move |path: &Path, replace| {
         save_png(&side_by_side(&panes.iter().map(Picture::to_image).collect::<Vec<_>>()), path, replace)
     };
-    Some(save("Save the view", content, &beside(origin.path(), "-view.png"), Arc::new(write)))
+    Some(save("Save the view", content, document, &beside(document.origin.path(), "-view.png"), Arc::new(write)))
 }
 
 /// `last` is the workspace that was opened, if one was.
-pub(in crate::gui) fn workspace(workspace: Workspace, last: Option<&Path>) -> Box<dyn Dialog> {
+pub(in crate::gui) fn workspace(document: &Document, workspace: Workspace, last: Option<&Path>) -> Box<dyn Dialog> {
     let path = last.map_or_else(|| beside(workspace.origin.path(), &format!(".{EXTENSION}")), Path::to_owned);
     let content = "The volume's path and options, the sampler, the view and the probes. Open it like a volume.".into();
-    save("Save the workspace", content, &path, Arc::new(move |path, replace| workspace.write(path, replace)))
+    save("Save the workspace", content, document, &path, Arc::new(move |path, replace| workspace.write(path, replace)))
 }
 
 impl Dialog for Save {

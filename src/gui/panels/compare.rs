@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::Ui;
 
+use crate::formats::Inputs;
 use crate::gui::app::{Action, Desk};
 use crate::gui::canvas::Canvas;
 use crate::gui::dialogs;
@@ -47,13 +48,14 @@ pub(super) struct ComparePanel {
     path: PathField,
     /// B, as its host holds it.
     pub second: Option<Volume>,
+    second_inputs: Inputs,
     /// Whether A is resampled to B's size through the texture.
     is_resampled: bool,
     /// What `stage` is for, or is being made for.
     staged: Option<(SceneKey, bool)>,
     pub stage: Option<Stage>,
     error: Option<Error>,
-    opening: Option<Task<Volume>>,
+    opening: Option<Task<(Volume, Inputs)>>,
     comparing: Option<Task<(Document, Comparison)>>,
     combining: Option<Task<(Document, Combination)>>,
 }
@@ -64,6 +66,7 @@ impl Default for ComparePanel {
         Self {
             path,
             second: None,
+            second_inputs: Inputs::default(),
             is_resampled: false,
             staged: None,
             stage: None,
@@ -76,16 +79,16 @@ impl Default for ComparePanel {
 }
 
 /// A file with no header is taken to be laid out like A's, and a container to hold A's variable.
-fn open_second(path: &std::path::Path, first: &Origin) -> Result<Volume> {
+fn open_second(path: &std::path::Path, first: &Origin) -> Result<(Volume, Inputs)> {
     let plain = Dataset::open(path, &Default::default());
     let dataset = match plain.as_ref().map_err(Error::cause) {
         Err(Error::Unrecognised { .. } | Error::Choice { .. }) => Dataset::open(path, &first.uncopied().options),
         _ => plain,
     }?;
-    dataset.read_frame(if dataset.header().frames > 1 { first.frame } else { 0 })
+    Ok((dataset.read_frame(if dataset.header().frames > 1 { first.frame } else { 0 })?, dataset.inputs))
 }
 
-fn compare(scene: &Scene, second: &Volume, is_resampled: bool) -> Result<(Document, Comparison)> {
+fn compare(scene: &Scene, second: &Volume, inputs: &Inputs, is_resampled: bool) -> Result<(Document, Comparison)> {
     let first = &scene.document;
     first.layout()?;
     let (a, b) = if is_resampled {
@@ -103,7 +106,7 @@ fn compare(scene: &Scene, second: &Volume, is_resampled: bool) -> Result<(Docume
         (first.volume.clone(), second.clone())
     };
     let comparison = Comparison::of_volumes(&a, &b)?;
-    Ok((Document { rival: Some(b), ..Document::derived(&first.origin, a)? }, comparison))
+    Ok((Document { rival: Some(b), ..Document::derived(&first.origin, inputs, a)? }, comparison))
 }
 
 impl ComparePanel {
@@ -130,7 +133,9 @@ impl ComparePanel {
                 let wanted = (scene.key(), is_resampled);
                 if self.staged.replace(wanted.clone()) != Some(wanted) {
                     self.error = None;
-                    self.comparing = Some(Task::spawn(ui.ctx(), move |_| compare(&scene, &second, is_resampled)));
+                    let inputs = Inputs([&desk.document.dataset.inputs.0[..], &self.second_inputs.0].concat());
+                    self.comparing =
+                        Some(Task::spawn(ui.ctx(), move |_| compare(&scene, &second, &inputs, is_resampled)));
                 }
             }
         }
@@ -143,9 +148,9 @@ impl ComparePanel {
     }
 
     fn receive(&mut self, context: &egui::Context, desk: &mut Desk) -> Result<()> {
-        if let Some(second) = Task::poll(&mut self.opening).transpose()? {
+        if let Some((second, inputs)) = Task::poll(&mut self.opening).transpose()? {
             self.is_resampled = ![desk.size(), desk.document.host.header().size].contains(&second.header().size);
-            (self.second, self.staged) = (Some(second), None);
+            (self.second, self.second_inputs, self.staged) = (Some(second), inputs, None);
         }
         if let Some(compared) = Task::poll(&mut self.comparing) {
             let old = self.stage.take();
@@ -214,6 +219,13 @@ fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination
     let (combination, _) =
         ui.horizontal(|ui| buttons.into_iter().filter(|(_, label)| ui.button(*label).clicked()).last()).inner?;
     Some(Task::spawn(ui.ctx(), move |_| {
-        Ok((Document::derived(&document.origin, combination.of_volumes(&document.volume, &rival)?)?, combination))
+        Ok((
+            Document::derived(
+                &document.origin,
+                &document.dataset.inputs,
+                combination.of_volumes(&document.volume, &rival)?,
+            )?,
+            combination,
+        ))
     }))
 }

@@ -31,7 +31,13 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     ui.horizontal(|ui| {
         let width = (ui.available_width() - 102.0) / 2.0;
         for (end, name) in ["Range from", "Range to"].into_iter().enumerate() {
-            let typed = widgets::value_field(ui, name, rounded(palette.range[end], 5), width, parse::number::<f64>);
+            let typed = widgets::value_field(
+                ui,
+                name,
+                rounded(palette.range[end], if palette.range[end].abs() < 0.01 { 3 } else { 5 }),
+                width,
+                parse::number::<f64>,
+            );
             palette.range[end] = typed.filter(|value| value.is_finite()).unwrap_or(palette.range[end]);
         }
         for (label, command, is_on) in

@@ -1,7 +1,9 @@
-//! A card that fails, and many volumes one after another.
+//! A card that fails, an output that is the input, and many volumes one after another.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use egui::{Key, Modifiers};
 
 use super::{Window, ramp};
 use crate::gui::bench::Unseen;
@@ -29,6 +31,20 @@ fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
     assert!(matches!(question.poll(), Some((_, Ok(false)))) && window.app().settings == before);
     assert!(window.shows("the CPU model answers from now on. CUDA failed to launch"));
     assert_eq!(window.value_at("1.5, 0.5, 0.5"), 100.0);
+}
+
+#[test]
+fn nothing_is_saved_over_the_open_file() {
+    let mut window = Window::on("ramp.npy", &ramp());
+    let path = window.folder.path().join("ramp.npy");
+    let before = std::fs::read(&path).unwrap();
+    for (key, field) in [(Key::E, "Output file"), (Key::S, "Save as"), (Key::P, "Save as")] {
+        window.press(Modifiers::COMMAND, key);
+        window.type_in(field, path.to_str().unwrap());
+        window.click("Replace");
+        assert!(window.shows("is the input") && std::fs::read(&path).unwrap() == before, "{key:?}");
+        window.click("Cancel");
+    }
 }
 
 /// Returns what `measure` gives after five volumes, and after `more` of them.
