@@ -123,7 +123,7 @@ impl Slice {
             texture.fetch_lattice(&Lattice::Points(&points))?
         };
         let values = if texture.setup().format.is_float() {
-            bits.par_iter().with_min_len(4 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
+            bits.par_iter().with_min_len(2 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
         } else {
             bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical(bits)).collect()
         };
