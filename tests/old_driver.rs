@@ -14,8 +14,9 @@ fn an_old_driver_is_named_and_auto_takes_the_cpu() {
     assert!(built.unwrap().success());
     for (backend, status) in [("cuda", 2), ("auto", 0)] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_texelscope"));
-        let output =
-            command.args(["sample", "--example", "regrid", "--backend", backend]).env("LD_LIBRARY_PATH", folder.path());
+        let output = command
+            .args(["sample", "--example", "pitched", "--backend", backend])
+            .env("LD_LIBRARY_PATH", folder.path());
         let output = output.output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(
