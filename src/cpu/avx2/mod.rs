@@ -20,6 +20,9 @@ use crate::volume::PerAxis;
 const VECTORS: usize = 32;
 const RUN: usize = VECTORS * 8;
 
+/// On a YZ slice each row has cache lines of its own, which at a power-of-two pitch crowd into a few sets.
+const MOST_ROWS: usize = 64;
+
 /// The unsigned integer with a texel's width.
 trait Raw: bytemuck::Pod + Into<u32> {}
 
@@ -70,7 +73,7 @@ fn fetch<T: Raw>(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
         _ => for_each_tile(
             out,
             size,
-            RUN / size.x.min(32),
+            (RUN / size.x.min(32)).min(MOST_ROWS),
             || scattered::Scratch::new(model, lattice),
             |scratch, tile| {
                 let rows = tile.rows();

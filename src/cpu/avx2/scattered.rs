@@ -127,7 +127,7 @@ pub(super) fn fetch<T: Raw>(
         scratch.rows[i] = each!(row in 4 => (slices[row >> 1] + rows[row & 1]) | (y[row & 1] | z[row >> 1]) >> 31);
         (scratch.columns[i], scratch.fractions[i]) = ([x[0], x[1]], [x[2], y[2], z[2]]);
     }
-    let (lookahead, next_slice) = (scratch.lookahead, next_slice_of_column(model, lattice, corner[2]));
+    let lookahead = scratch.lookahead;
     let is_point = model.setup.sampler.filter == Filter::Point;
     for channel in 0..channels {
         for i in 0..vectors {
@@ -158,14 +158,6 @@ pub(super) fn fetch<T: Raw>(
                 for lane in [0, 2, 4, 6] {
                     prefetch(texels, (starts[lane] as isize + lookahead) * channels as isize);
                 }
-                if let Some(next_slice) = next_slice {
-                    for row in 0..4 {
-                        let starts: [u32; 8] = bytemuck::must_cast(scratch.rows[i][row] + scratch.columns[i][0]);
-                        for start in starts {
-                            prefetch(texels, (start as isize + next_slice) * channels as isize);
-                        }
-                    }
-                }
                 (scratch.taps[i], scratch.fractions[i])
             });
         }
@@ -183,14 +175,6 @@ pub(super) fn fetch<T: Raw>(
             store_channel(results, channel, channels, &mut out[..width * channels]);
         }
     }
-}
-
-/// On a YZ slice every tap has a cache line of its own. This is how far on, in texels, the next row of samples has them.
-fn next_slice_of_column(model: &Model, lattice: &Lattice, z: usize) -> Option<isize> {
-    let Lattice::Separable(axes) = lattice else { return None };
-    let (size, slice) = (model.texels.header().size, |z: usize| model.addressing.z.land(*axes.z.get(z)?).indices[0]);
-    let ahead = (slice(z + 1)? as isize - slice(z)? as isize) * (size.x * size.y) as isize;
-    (axes.x.len() == 1 && ahead != 0).then_some(ahead)
 }
 
 /// Loads each tap with its neighbour in x, which halves the loads. Returns false if some lane is at a seam or a border.
