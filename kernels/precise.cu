@@ -73,6 +73,12 @@ __device__ __forceinline__ void march(const T* brick, uint3 held, const int* fir
                 planes[TAPS - 1][i] = blend_plane<T, TAPS>(corners[i] + plane, held.x, across[i], down);
             }
         }
+        // The cubic kernel has too few threads to hide the wait for a new plane, so it asks for one early.
+        if (TAPS == 4 && wanted != lowest && wanted + TAPS + 2 < held.z) {
+            const Offset ahead = offset_of(held, 0, threadIdx.x % TAPS, wanted + TAPS + 2);
+#pragma unroll
+            for (int i = 0; i < WIDTH; i++) asm volatile("prefetch.global.L2 [%0];" ::"l"(corners[i] + ahead));
+        }
         lowest = wanted;
         union { T values[WIDTH]; float4 all; } sums;
 #pragma unroll

@@ -29,19 +29,13 @@ impl Brick {
         let (size, dtype) = (self.header.size, self.header.dtype);
         for axis in Axis::ALL.into_iter().filter(|&axis| axes[axis]) {
             let lines = size.count() / size[axis];
-            let launch = |kind, threads: u32| {
-                let tile = [threads as usize, 1, 1];
-                let launch =
-                    Launch::tiled(Module::Prefilter, format!("prefilter_{kind}_{dtype}"), Size::new(lines, 1, 1), tile);
-                Launch { threads: [threads, 1, 1], ..launch }.with(Argument::of(&[lines as u64]))
-            };
-            let launch = match axis {
-                Axis::X => launch("along", 32),
-                Axis::Y => launch("across", 256).with(Argument::of(&[size.x as u64])),
-                Axis::Z => launch("across", 256).with(Argument::of(&[(size.x * size.y) as u64])),
-            };
+            let stride = PerAxis::new(1, size.x, size.x * size.y)[axis];
+            let launch = Launch::tiled(Module::Prefilter, format!("prefilter_{dtype}"), Size::new(lines, 1, 1), [16, 1, 1])
+                .with(Argument::of(&[lines as u64]))
+                .with(Argument::of(&[stride as u64]))
+                .with(Argument::of(&[size[axis] as u32]));
             // SAFETY: the lines cover the brick exactly.
-            unsafe { self.queue.start(&launch.with(Argument::of(&[size[axis] as u32])), &self.values) }?;
+            unsafe { self.queue.start(&launch, &self.values) }?;
         }
         Ok(())
     }
