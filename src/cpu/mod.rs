@@ -1,12 +1,12 @@
 //! The texture unit in software, and the precise filters.
 
 mod address;
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 pub(crate) mod blend;
 mod march;
 mod model;
 pub(crate) mod precise;
+#[cfg_attr(not(target_arch = "x86_64"), path = "simd/absent.rs")]
+mod simd;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -16,6 +16,7 @@ use rayon::prelude::*;
 pub(crate) use address::{Addressing, Landing};
 pub(crate) use march::march;
 pub(crate) use model::{Model, tap_index};
+use simd::Width;
 
 use crate::grid::Lattice;
 use crate::texture::Setup;
@@ -23,28 +24,29 @@ use crate::volume::Volume;
 
 /// The name of the code path that this processor takes.
 pub(crate) fn instruction_set() -> &'static str {
-    if has_avx2() { "AVX2" } else { "scalar" }
+    widest().map_or("scalar", Width::name)
+}
+
+fn widest() -> Option<Width> {
+    Width::available().next()
 }
 
 /// Whether AVX2 is there, with the two extensions that come with it on every real processor.
+#[cfg(target_arch = "x86_64")]
 fn has_avx2() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c")
 }
 
 /// Writes the bits that `tex3D` returns at each point, `setup.channels` to a sample.
 pub(crate) fn fetch(texels: &Volume, setup: &Setup, lattice: &Lattice, out: &mut [u32]) {
-    let model = Model::new(texels, setup);
-    #[cfg(target_arch = "x86_64")]
-    if avx2::try_fetch(&model, lattice, out) {
-        return;
-    }
-    fetch_scalar(&model, lattice, out);
+    fetch_by(widest(), &Model::new(texels, setup), lattice, out);
 }
 
-pub(crate) fn fetch_scalar(model: &Model, lattice: &Lattice, out: &mut [u32]) {
+/// With no width, each sample comes from the definition.
+fn fetch_by(width: Option<Width>, model: &Model, lattice: &Lattice, out: &mut [u32]) {
+    if width.is_some_and(|width| width.try_fetch(model, lattice, out)) {
+        return;
+    }
     let size = lattice.size();
     out.par_chunks_exact_mut(model.setup.channels).with_min_len(256).enumerate().for_each(|(i, out)| {
         model.fetch(lattice.point(i % size.x, i / size.x % size.y, i / size.x / size.y), out);

@@ -1,51 +1,89 @@
 use std::collections::HashSet;
 
+use glam::{DAffine3, DVec3};
+
 use super::*;
+use crate::grid::AffineBlock;
 use crate::inspect::cases::Case;
 use crate::inspect::verify::compare;
 use crate::texture::{AddressMode, Filter, Limits, ReadMode, TextureOptions};
-use crate::volume::{Axis, Coordinate, DataType, Header, Size};
+use crate::volume::{Axis, Block, Coordinate, DataType, Header, PerAxis, Size};
+
+fn assert_every_width_equals_the_definition(case: &Case, lattice: &Lattice, seed: u64) {
+    let fetched = |width| {
+        let mut out = vec![0; lattice.size().count() * case.setup.channels];
+        fetch_by(width, &Model::new(&case.texels, &case.setup), lattice, &mut out);
+        out
+    };
+    let defined = fetched(None);
+    for width in Width::available() {
+        assert!(fetched(Some(width)) == defined, "seed {seed}, {width:?}");
+    }
+}
+
+fn cases(seeds: std::ops::Range<u64>) -> impl Iterator<Item = (u64, Case)> {
+    seeds.map(|seed| (seed, Case::new(seed, Limits::HOPPER).unwrap()))
+}
+
+fn is_single((_, case): &(u64, Case)) -> bool {
+    (case.setup.format, case.setup.sampler.filter) == (DataType::F32, Filter::Linear)
+}
 
 #[test]
-fn the_fast_path_equals_the_definition() {
-    let found = compare(8_000_000, 1, Limits::HOPPER, &Default::default(), |case, lattice, out| {
-        fetch_scalar(&Model::new(&case.texels, &case.setup), lattice, out);
+fn the_fast_paths_equal_the_definition() {
+    for (seed, mut case) in cases(1000..1500) {
+        let (points, lattice) = (case.points(12_000), case.lattice(24));
+        assert_every_width_equals_the_definition(&case, &Lattice::Points(&points), seed);
+        assert_every_width_equals_the_definition(&case, &lattice, seed);
+    }
+}
+
+#[test]
+fn verifying_counts_the_samples_that_differ() {
+    let found = compare(50_000, 1, Limits::HOPPER, &Default::default(), |case, lattice, out| {
+        fetch(&case.texels, &case.setup, lattice, out);
+        out[0] ^= 1;
         Ok(())
     });
     let found = found.unwrap();
-    assert!(found.samples >= 8_000_000 && found.differences == 0, "{found:?}");
+    assert!(found.samples >= 50_000 && found.differences == 2 * found.setups as u64, "{found:?}");
 }
 
 #[test]
 fn long_rows_cross_runs_and_tiles_unchanged() {
-    for seed in 0..40 {
-        let mut case = Case::new(seed, Limits::HOPPER).unwrap();
-        let points = case.points(700);
-        let lengths = Size::new(700, 37, 3);
-        let lattice = Lattice::Separable(crate::PerAxis::from_fn(|axis| {
-            points[..lengths[axis]].iter().map(|at| at[axis]).collect()
-        }));
-        let [mut fast, mut scalar] = [(); 2].map(|()| vec![0; lengths.count() * case.setup.channels]);
-        fetch(&case.texels, &case.setup, &lattice, &mut fast);
-        fetch_scalar(&Model::new(&case.texels, &case.setup), &lattice, &mut scalar);
-        assert!(fast == scalar, "seed {seed}");
+    for (seed, mut case) in cases(0..40) {
+        let (points, lengths) = (case.points(700), Size::new(700, 37, 3));
+        let axes = PerAxis::from_fn(|axis| points[..lengths[axis]].iter().map(|at| at[axis]).collect());
+        assert_every_width_equals_the_definition(&case, &Lattice::Separable(axes), seed);
     }
 }
 
 #[test]
 fn enlargements_that_share_their_layers_equal_the_definition() {
-    let is_single = |case: &Case| (case.setup.format, case.setup.sampler.filter) == (DataType::F32, Filter::Linear);
-    for (seed, case) in
-        (0..900).map(|seed| (seed, Case::new(seed, Limits::HOPPER).unwrap())).filter(|(_, case)| is_single(case))
-    {
+    for (seed, case) in cases(0..900).filter(is_single) {
         let (size, per_texel) = (case.texels.header().size, [2.0, 3.0, 4.0, 7.0][seed as usize % 4]);
         let unit = |axis| if case.setup.sampler.normalized { size[axis] as f32 } else { 1.0 };
         let along = |axis| (0..[24, 12, 9][axis as usize]).map(|i| (i as f32 / per_texel - 0.5) / unit(axis)).collect();
-        let lattice = Lattice::Separable(crate::PerAxis::from_fn(along));
-        let [mut fast, mut scalar] = [(); 2].map(|()| vec![0; lattice.size().count() * case.setup.channels]);
-        fetch(&case.texels, &case.setup, &lattice, &mut fast);
-        fetch_scalar(&Model::new(&case.texels, &case.setup), &lattice, &mut scalar);
-        assert!(fast == scalar, "seed {seed}");
+        assert_every_width_equals_the_definition(&case, &Lattice::Separable(PerAxis::from_fn(along)), seed);
+    }
+}
+
+/// Random points seldom fill a vector with samples that are all inside, which is when whole cubes are loaded.
+#[test]
+fn turned_patches_equal_the_definition() {
+    for (seed, mut case) in cases(0..1500).filter(|case| is_single(case) || case.0 < 60) {
+        if seed % 2 == 0 {
+            case.setup.sampler.normalized = false;
+            case.setup.sampler.address = PerAxis::splat(AddressMode::Clamp);
+        }
+        let lengths = DVec3::from(case.texels.header().size.to_array().map(|length| length as f64));
+        let extent = if case.setup.sampler.normalized { DVec3::ONE } else { lengths };
+        let map = DAffine3::from_scale(extent)
+            * DAffine3::from_translation(DVec3::new(0.1, -0.1, 0.2))
+            * DAffine3::from_axis_angle(DVec3::ONE.normalize(), 0.3)
+            * DAffine3::from_scale(1.0 / DVec3::new(70.0, 19.0, 6.0));
+        let lattice = Lattice::Affine(AffineBlock::new(map, Block::new(0..70, 0..19, 0..6)));
+        assert_every_width_equals_the_definition(&case, &lattice, seed);
     }
 }
 

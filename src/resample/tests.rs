@@ -110,6 +110,21 @@ fn the_gpu_equals_the_cpu_whole_in_bricks_and_as_two_cards() {
 }
 
 #[test]
+#[ignore = "needs a Hopper GPU"]
+fn the_gpu_prefilters_lines_that_outgrow_its_shared_memory() {
+    let gpu = Backend::new(&"cuda".parse().unwrap()).unwrap();
+    for (axis, length) in Axis::ALL.into_iter().flat_map(|axis| [264, 265, 552, 553, 2000].map(|length| (axis, length)))
+    {
+        for dtype in [DataType::F32, DataType::F64] {
+            let volume = noise(Size::from_fn(|own| if own == axis { length } else { 3 }), 1, dtype, false);
+            let options = options(Method::Cubic, Grid::Scale { factors: PerAxis::splat(1.5), align: None });
+            let results = [&gpu, &Backend::cpu()].map(|backend| resample(backend, &volume, &options).unwrap());
+            assert_same(&results[0], &results[1], &options, false);
+        }
+    }
+}
+
+#[test]
 fn cubic_bricks_agree_around_missing_values() {
     let volume = noise(Size::new(8, 8, 400), 1, DataType::F32, true);
     let whole = options(Method::Cubic, sized(11, 11, 531));

@@ -1,8 +1,10 @@
 //! Blends at the positions of an affine map.
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::{add_tap, empty_sum, vectorized};
-use crate::cpu::prefetch;
 use crate::cpu::tiles::for_each_tile;
+use crate::cpu::{Width, prefetch};
 use crate::grid::{AffinePlaces, Kernel, Real};
 use crate::volume::{Axis, Size};
 
@@ -26,9 +28,17 @@ pub(super) fn nearest(places: &AffinePlaces, index: [f64; 3]) -> [i64; 3] {
     texel
 }
 
-pub(super) fn blend<T: Real>(values: &[T], size: Size, kernel: Kernel, places: &AffinePlaces, out: &mut [T]) {
-    match kernel {
-        Kernel::Cubic => blend_with(values, size, places, T::cubic_weights, out),
+pub(super) fn blend<T: Real>(
+    width: Option<Width>,
+    values: &[T],
+    size: Size,
+    kernel: Kernel,
+    places: &AffinePlaces,
+    out: &mut [T],
+) {
+    match (kernel, width) {
+        (Kernel::Cubic, _) => blend_with(values, size, places, T::cubic_weights, out),
+        (_, Some(width)) if width.try_linear(cast_slice(values), size, places, cast_slice_mut(out)) => {}
         _ => blend_with(values, size, places, T::linear_weights, out),
     }
 }

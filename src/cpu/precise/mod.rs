@@ -3,10 +3,13 @@
 mod affine;
 mod prefilter;
 mod separable;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use prefilter::prefilter;
 
 use super::tiles::for_each_tile;
+use super::{Width, widest};
 use crate::grid::{Kernel, Places, Real, Stencil};
 use crate::volume::{DataType, Volume};
 
@@ -30,16 +33,18 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 pub(crate) fn sample(brick: &Volume, stencil: &Stencil, out: &mut [u8]) {
     match (stencil.kernel, brick.header().dtype) {
         (Kernel::Nearest, _) => pick(brick, stencil, out),
-        (_, DataType::F64) => blend::<f64>(brick, stencil, bytemuck::cast_slice_mut(out)),
-        _ => blend::<f32>(brick, stencil, bytemuck::cast_slice_mut(out)),
+        (_, DataType::F64) => blend::<f64>(widest(), brick, stencil, bytemuck::cast_slice_mut(out)),
+        _ => blend::<f32>(widest(), brick, stencil, bytemuck::cast_slice_mut(out)),
     }
 }
 
-fn blend<T: Real>(brick: &Volume, stencil: &Stencil, out: &mut [T]) {
+fn blend<T: Real>(width: Option<Width>, brick: &Volume, stencil: &Stencil, out: &mut [T]) {
     let (values, size) = (bytemuck::cast_slice(brick.bytes()), brick.header().size);
+    // The fast paths are for f32.
+    let width = width.filter(|_| size_of::<T>() == 4);
     match &stencil.places {
-        Places::Separable(axes) => separable::blend(values, size, axes, out),
-        Places::Affine(places) => affine::blend(values, size, stencil.kernel, places, out),
+        Places::Separable(axes) => separable::blend(width, values, size, axes, out),
+        Places::Affine(places) => affine::blend(width, values, size, stencil.kernel, places, out),
     }
 }
 

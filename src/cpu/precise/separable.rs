@@ -1,12 +1,17 @@
 //! Blends one axis at a time. Each source row and plane is blended once for all the samples of a tile that use it.
 
 use super::{add_tap, empty_sum, vectorized};
+use crate::cpu::prefetch;
+use crate::cpu::simd::{Stretch, Width};
 use crate::cpu::tiles::for_each_tile;
 use crate::grid::{AxisWeights, Real};
 use crate::volume::{PerAxis, Size};
 
 /// Keeps a tile's planes in the second-level cache.
 const TILE_SAMPLES: usize = 16384;
+
+/// The most texels of a row to ask for ahead of time.
+const PREFETCHED: usize = 512;
 
 struct Table<T> {
     taps: usize,
@@ -49,10 +54,13 @@ impl<T: Real> Table<T> {
     fn blend_row_by<const TAPS: usize>(&self, row: &[T], out: &mut [T]) {
         const RUN: usize = 128;
         let mut copied = [[empty_sum(); TAPS]; RUN];
+        assert!(row.len() >= TAPS, "a brick holds every tap");
+        let last = row.len() - TAPS;
         let runs = self.first.chunks(RUN).zip(self.weights.as_chunks::<TAPS>().0.chunks(RUN));
         for (out, (firsts, weights)) in out.chunks_mut(RUN).zip(runs) {
             for (taps, &first) in copied.iter_mut().zip(firsts) {
-                taps.copy_from_slice(&row[first..first + TAPS]);
+                // The limit changes nothing, but is quicker than a bounds check.
+                taps.copy_from_slice(&row[first.min(last)..][..TAPS]);
             }
             for ((out, taps), weights) in out.iter_mut().zip(&copied).zip(weights) {
                 let mut sum = empty_sum();
@@ -117,8 +125,40 @@ impl<T: Real> Recent<T> {
     }
 }
 
-pub(super) fn blend<T: Real>(values: &[T], size: Size, axes: &PerAxis<AxisWeights>, out: &mut [T]) {
+/// Blends source rows along x.
+struct Across<'a, T> {
+    values: &'a [T],
+    size: Size,
+    table: &'a Table<T>,
+    stretch: Option<Stretch>,
+}
+
+impl<T: Real> Across<'_, T> {
+    #[inline(always)]
+    fn blend(&self, start: usize, out: &mut [T]) {
+        // The processor does not foresee the jump to the next plane.
+        for x in (0..self.size.x.min(PREFETCHED)).step_by(64 / size_of::<T>()) {
+            prefetch(self.values, (start + self.size.x * self.size.y + x) as isize);
+        }
+        if let Some(stretch) = &self.stretch
+            && stretch.try_blend(bytemuck::cast_slice(&self.values[start..]), bytemuck::cast_slice_mut(out))
+        {
+            return;
+        }
+        self.table.blend_row(&self.values[start..][..self.size.x], out);
+    }
+}
+
+pub(super) fn blend<T: Real>(
+    width: Option<Width>,
+    values: &[T],
+    size: Size,
+    axes: &PerAxis<AxisWeights>,
+    out: &mut [T],
+) {
     let tables = PerAxis::from_fn(|axis| Table::<T>::new(&axes[axis]));
+    let across =
+        Across { values, size, table: &tables.x, stretch: width.and_then(|width| Stretch::new(width, &axes.x)) };
     let output = Size::from_fn(|axis| axes[axis].first.len());
     let tile_rows = (TILE_SAMPLES / output.x).min(output.y.div_ceil(2 * rayon::current_num_threads())).max(4);
     for_each_tile(
@@ -144,9 +184,7 @@ pub(super) fn blend<T: Real>(values: &[T], size: Size, axes: &PerAxis<AxisWeight
                                         tables.y.live_taps(y),
                                         out,
                                         #[inline(always)]
-                                        |j, row| {
-                                            tables.x.blend_row(&values[(k * size.y + j) * size.x..][..size.x], row);
-                                        },
+                                        |j, row| across.blend((k * size.y + j) * size.x, row),
                                     );
                                 }
                             },

@@ -1,0 +1,43 @@
+//! A row's weights, laid out for an enlargement. There each tap of a vector of samples lies in one vector of texels.
+
+use super::{Width, avx2, avx512};
+use crate::grid::AxisWeights;
+
+pub(in crate::cpu) struct Stretch {
+    width: Width,
+    pub(super) taps: usize,
+    /// Each vector's first texel.
+    pub(super) starts: Vec<usize>,
+    /// For each vector: how far each sample's first texel is from that one, then each tap's weights as the bits of f32.
+    pub(super) lanes: Vec<u32>,
+    /// The texels that are read, which can be more than the row has.
+    reach: usize,
+}
+
+impl Stretch {
+    /// `None` if the samples lie too far apart.
+    pub fn new(width: Width, axis: &AxisWeights) -> Option<Self> {
+        let (count, taps) = (width.lanes(), axis.taps);
+        let mut stretch = Self { width, taps, starts: Vec::new(), lanes: Vec::new(), reach: 0 };
+        for (firsts, weights) in axis.first.chunks(count).zip(axis.weights.chunks(count * taps)) {
+            let start = *firsts.iter().min()?;
+            if firsts.iter().any(|first| first - start >= count as i64) {
+                return None;
+            }
+            let samples = (0..count).map(|lane| lane.min(firsts.len() - 1));
+            stretch.lanes.extend(samples.clone().map(|sample| (firsts[sample] - start) as u32));
+            for tap in 0..taps {
+                stretch.lanes.extend(samples.clone().map(|sample| (weights[sample * taps + tap] as f32).to_bits()));
+            }
+            stretch.starts.push(start as usize);
+            stretch.reach = stretch.reach.max(start as usize + count + taps - 1);
+        }
+        Some(stretch)
+    }
+
+    /// Blends the row of f32 that starts `texels`. Returns false, having written nothing, if too few follow it.
+    pub fn try_blend(&self, texels: &[u32], out: &mut [u32]) -> bool {
+        let blend = if self.width.is_512 { avx512::sampling::row::blend } else { avx2::sampling::row::blend };
+        texels.get(..self.reach).map(|texels| blend(self, texels, out)).is_some()
+    }
+}
