@@ -30,10 +30,11 @@ impl Brick {
         for axis in Axis::ALL.into_iter().filter(|&axis| axes[axis]) {
             let lines = size.count() / size[axis];
             let stride = PerAxis::new(1, size.x, size.x * size.y)[axis];
-            let launch = Launch::tiled(Module::Prefilter, format!("prefilter_{dtype}"), Size::new(lines, 1, 1), [16, 1, 1])
-                .with(Argument::of(&[lines as u64]))
-                .with(Argument::of(&[stride as u64]))
-                .with(Argument::of(&[size[axis] as u32]));
+            let launch =
+                Launch::tiled(Module::Prefilter, format!("prefilter_{dtype}"), Size::new(lines, 1, 1), [16, 1, 1])
+                    .with(Argument::of(&[lines as u64]))
+                    .with(Argument::of(&[stride as u64]))
+                    .with(Argument::of(&[size[axis] as u32]));
             // SAFETY: the lines cover the brick exactly.
             unsafe { self.queue.start(&launch, &self.values) }?;
         }

@@ -187,7 +187,7 @@ impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Plain(file) if super::ram_disk::suits(file.get_ref(), bytes) => {
+            Self::Plain(file) if super::ram_disk::suits(file.get_ref(), bytes.len() as u64) => {
                 file.flush()?;
                 super::ram_disk::write(file.get_ref(), bytes)
             }
@@ -208,8 +208,16 @@ impl Write for Sink {
 }
 
 /// Writes every frame as `[frame][z][y][x][channel]`.
-pub(crate) fn write_values(source: &dyn Source, endian: Endian, sink: &mut dyn Write) -> Result<()> {
+pub(crate) fn write_values(source: &dyn Source, endian: Endian, sink: &mut Sink) -> Result<()> {
     let header = source.header();
+    #[cfg(target_os = "linux")]
+    let _reservation = match sink {
+        Sink::Plain(file) if super::ram_disk::suits(file.get_ref(), header.total_bytes()) => {
+            file.flush()?;
+            Some(super::ram_disk::Reservation::begin(file.get_ref(), header.total_bytes())?)
+        }
+        _ => None,
+    };
     for_each_slab(source, 0..header.frames, |slab| {
         endian.convert(slab, header.dtype.bytes());
         Ok(sink.write_all(slab)?)
