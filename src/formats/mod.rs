@@ -39,6 +39,7 @@ use std::path::{Path, PathBuf};
 pub use array::AxisOrder;
 pub(crate) use bytes::DEFLATE_RATIO;
 pub use bytes::Endian;
+pub(crate) use common::paths::folder_of;
 use input::Input;
 pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
 pub(crate) use nrrd::dump_keys;
@@ -208,7 +209,7 @@ impl Writer {
     /// Whether what it writes under this name can be smaller than the values.
     pub fn compresses(&self, path: &Path) -> bool {
         let always = [vtk::WRITER, zarr::WRITER, slices::WRITER];
-        common::data_files::has_extension(path, "gz") || always.iter().any(|writer| writer.title == self.title)
+        common::paths::has_extension(path, "gz") || always.iter().any(|writer| writer.title == self.title)
     }
 
     /// Writes all or nothing, and returns the paths that were written.

@@ -11,6 +11,7 @@ use gzp::par::compress::{ParCompress, ParCompressBuilder};
 
 use super::bytes::Endian;
 use super::common::compression;
+use super::common::paths::{folder_of, has_extension};
 use super::staging::Staging;
 use crate::volume::{Source, for_each_slab};
 use crate::{Error, Result};
@@ -42,7 +43,7 @@ impl Inputs {
 impl Output {
     pub fn begin(path: &Path, replace: bool) -> Result<Self> {
         let name = path.file_name().ok_or_else(|| Error::invalid("this is not a file name", "Name the output file"))?;
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         if !folder.is_dir() {
             return Err(Error::invalid(format!("there is no folder {}", folder.display()), "Create it first"));
         }
@@ -72,7 +73,7 @@ impl Output {
 
     /// Whether that name asks for gzip around the whole file.
     pub fn is_gzip(&self) -> bool {
-        Path::new(&self.name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+        has_extension(Path::new(&self.name), "gz")
     }
 
     /// Where to build the file that will appear as `name`, beside the output.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::formats::{DEFLATE_RATIO, Writer};
+use crate::formats::{DEFLATE_RATIO, Writer, folder_of};
 use crate::volume::{Buffer, Header};
 use crate::{Error, Result};
 
@@ -32,7 +32,7 @@ impl Destination {
 
     /// `None` on a disk that does not say, as some network ones report no size at all.
     fn free_space(&self) -> Option<u64> {
-        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        fs4::statvfs(folder).ok().filter(|disk| disk.total_space() > 0).map(|disk| disk.available_space())
+        let disk = fs4::statvfs(folder_of(&self.path)).ok();
+        disk.filter(|disk| disk.total_space() > 0).map(|disk| disk.available_space())
     }
 }

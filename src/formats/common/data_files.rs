@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::paths::{find, has_extension};
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
@@ -119,27 +120,6 @@ impl Data {
         require_length(self.offset.saturating_add(length), found)?;
         Ok(Self { offset: found - length, ..self })
     }
-}
-
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
-pub fn without_gz(path: &Path) -> PathBuf {
-    if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() }
-}
-
-/// The file at `path`, or else the one whose name differs only in case or by a `.gz` added since.
-pub fn find(path: &Path) -> Option<PathBuf> {
-    let names = [path.to_owned(), path.with_added_extension("gz")];
-    names.iter().find(|name| name.is_file()).cloned().or_else(|| {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let is_alike = |found: &PathBuf| {
-            let mut pairs = names.iter().filter_map(|name| name.file_name().zip(found.file_name()));
-            pairs.any(|(wanted, found)| wanted.eq_ignore_ascii_case(found)) && found.is_file()
-        };
-        folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_alike).min()
-    })
 }
 
 /// The file that a header names, perhaps in the spelling of another system.

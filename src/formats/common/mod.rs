@@ -6,7 +6,7 @@ pub mod compression;
 pub mod data_files;
 pub mod dimensions;
 pub mod fields;
-pub mod folder;
 pub mod losses;
+pub mod paths;
 pub mod texel;
 pub mod variable;

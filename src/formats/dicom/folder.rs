@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::dataset;
 use super::image::{self, Image};
 use crate::Result;
-use crate::formats::Input;
-use crate::formats::common::folder::visible_entries;
+use crate::formats::common::paths::visible_entries;
 use crate::formats::slices::is_slice;
+use crate::formats::{Input, zarr};
 
 /// The files of each folder from `root` down, nearest first.
 fn walk(root: &Path) -> impl Iterator<Item = Result<Vec<PathBuf>>> {
@@ -30,7 +30,7 @@ fn walk(root: &Path) -> impl Iterator<Item = Result<Vec<PathBuf>>> {
 
 /// Looks at a sample only, so that a large folder of something else is turned down at once.
 pub fn holds_dicom(root: &Path) -> bool {
-    if ["zarr.json", ".zarray", ".zgroup"].iter().any(|name| root.join(name).exists()) {
+    if zarr::is_node(root) {
         return false;
     }
     for (index, files) in walk(root).take(256).flatten().enumerate() {

@@ -8,7 +8,7 @@ use glam::{DMat3, DVec3};
 use super::cell::{self, Cell};
 use super::{HEADER_BYTES, MODES, STACKS, at};
 use crate::formats::common::fields::Fields;
-use crate::formats::common::{data_files, losses};
+use crate::formats::common::{losses, paths};
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, DataType, Header, Source, for_each_slab};
 use crate::{Error, Result};
@@ -131,7 +131,7 @@ impl Statistics {
 
 pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
     let header = source.header();
-    let is_mrc = data_files::has_extension(&data_files::without_gz(output.name().as_ref()), "mrc");
+    let is_mrc = paths::has_extension(&paths::without_gz(output.name().as_ref()), "mrc");
     let mut fields = describe(header, !is_mrc)?;
     // The header's statistics are known only at the end, so compression has to wait until then.
     let staged = output.stage(output.name())?;

@@ -6,6 +6,7 @@ use super::header::*;
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::data_files::{self, Data, Place};
 use crate::formats::common::losses::set_time_line;
+use crate::formats::common::paths;
 use crate::formats::{Hints, Input, Opened};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
 use crate::{Error, Result};
@@ -16,16 +17,16 @@ pub(super) fn recognises(input: &Input) -> bool {
 
 /// The signature is at the end of the header, so only the name and the first field can tell.
 fn is_cut_header(input: &Input) -> bool {
-    let name = data_files::without_gz(&input.path);
+    let name = paths::without_gz(&input.path);
     let lengths = input.head.first_chunk().map(|&first| [u32::from_le_bytes(first), u32::from_be_bytes(first)]);
     let is_cut = |length: &u32| matches!(length, 348 | 540) && input.head.len() < *length as usize;
-    ["nii", "hdr"].iter().any(|end| data_files::has_extension(&name, end)) && lengths.iter().flatten().any(is_cut)
+    ["nii", "hdr"].iter().any(|end| paths::has_extension(&name, end)) && lengths.iter().flatten().any(is_cut)
 }
 
 /// The header of a pair that was opened by its `.img` half.
 fn header_beside(input: &Input) -> Option<Record> {
-    let path = Some(data_files::without_gz(&input.path)).filter(|path| data_files::has_extension(path, "img"))?;
-    let header = Input::open(&data_files::find(&path.with_extension("hdr"))?).ok()?;
+    let path = Some(paths::without_gz(&input.path)).filter(|path| paths::has_extension(path, "img"))?;
+    let header = Input::open(&paths::find(&path.with_extension("hdr"))?).ok()?;
     Record::parse(&header.head).filter(|record| record.is_pair && !input.is_folder())
 }
 
@@ -34,8 +35,8 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
         (Some(record), _) if !record.is_pair => (record, None),
         (_, Some(record)) => (record, Some(input.path.clone())),
         (Some(record), None) => {
-            let path = data_files::without_gz(&input.path).with_extension("img");
-            (record, Some(data_files::find(&path).ok_or_else(|| data_files::missing(&path))?))
+            let path = paths::without_gz(&input.path).with_extension("img");
+            (record, Some(paths::find(&path).ok_or_else(|| data_files::missing(&path))?))
         }
         (None, None) => return Err(Error::damaged("the NIfTI header is cut short")),
     };

@@ -14,6 +14,7 @@ pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 use super::array::Layout;
 use super::bytes::{self, Bytes};
 use super::common::data_files::{self, Data, Place};
+use super::common::paths;
 use super::output::write_values;
 use super::text::{self, Numbers};
 use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
@@ -44,10 +45,10 @@ const DESCRIPTIONS: &[(&str, Reader, DataPaths)] =
 fn description(input: &Input) -> Option<(Input, &'static Reader)> {
     let own = input.path.canonicalize().ok()?;
     DESCRIPTIONS.iter().find_map(|(extension, reader, data_paths)| {
-        let beside = data_files::without_gz(&input.path);
+        let beside = paths::without_gz(&input.path);
         let names = [&input.path, &beside].map(|path| path.with_added_extension(extension));
         names.into_iter().chain([beside.with_extension(extension)]).find_map(|name| {
-            let header = Input::open(&data_files::find(&name)?).ok().filter(reader.recognises)?;
+            let header = Input::open(&paths::find(&name)?).ok().filter(reader.recognises)?;
             let [path] = &data_paths(&header).ok()?[..] else { return None };
             (path.canonicalize().ok()? == own).then_some((header, reader))
         })

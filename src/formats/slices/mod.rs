@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::common::folder::visible_entries;
+use super::common::paths::{has_extension, visible_entries};
 use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, tiff};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
@@ -85,9 +85,7 @@ fn review_names(paths: &[PathBuf]) -> Option<String> {
 fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let entries = visible_entries(folder)?;
     let kinds: Vec<Option<Kind>> = entries.par_iter().map(|path| Kind::of(path)).collect::<Result<_>>()?;
-    let is_named_as_slice = |path: &Path| {
-        path.extension().is_some_and(|end| ["png", "tif", "tiff"].iter().any(|known| end.eq_ignore_ascii_case(known)))
-    };
+    let is_named_as_slice = |path: &Path| ["png", "tif", "tiff"].iter().any(|end| has_extension(path, end));
     if let Some((path, _)) =
         entries.iter().zip(&kinds).find(|(path, kind)| kind.is_none() && is_named_as_slice(path) && path.is_file())
     {

@@ -21,7 +21,7 @@ mod values {
 use std::path::Path;
 
 use super::common::variable;
-use super::{Hints, Input, Opened, Reader, Storage, Writer};
+use super::{Hints, Input, Opened, Reader, Storage, Writer, folder_of};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "zarr", recognises: |input| folder(input).is_some(), open };
@@ -34,18 +34,19 @@ pub(super) const WRITER: Writer = Writer {
     write: write::write,
 };
 
-fn is_node(folder: &Path) -> bool {
+/// Whether a folder is a Zarr array or group.
+pub(super) fn is_node(folder: &Path) -> bool {
     ["zarr.json", ".zarray", ".zgroup"].iter().any(|name| folder.join(name).is_file())
 }
 
 /// The array or group that the input is, or whose metadata it is. A file dialog can only pick the latter.
 fn folder(input: &Input) -> Option<&Path> {
     let folder = match input.path.file_name().and_then(|name| name.to_str()) {
-        _ if input.is_folder() => &input.path,
-        Some("zarr.json" | ".zarray" | ".zgroup" | ".zattrs" | ".zmetadata") => input.path.parent()?,
+        _ if input.is_folder() => input.path.as_path(),
+        Some("zarr.json" | ".zarray" | ".zgroup" | ".zattrs" | ".zmetadata") => folder_of(&input.path),
         _ => return None,
     };
-    is_node(folder).then_some(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })
+    is_node(folder).then_some(folder)
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {

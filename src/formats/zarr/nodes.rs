@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{is_node, ome, values};
-use crate::formats::common::folder::visible_entries;
+use crate::formats::common::paths::visible_entries;
 use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::volume::DataType;
 use crate::{Error, Result};

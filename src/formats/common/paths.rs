@@ -1,9 +1,34 @@
-//! Lists folders.
+//! Names of files, and what folders hold.
 
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
+
+/// The folder that holds `path`. Unlike `Path::parent`, it gives `.` for a bare name, so it can be listed.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub fn without_gz(path: &Path) -> PathBuf {
+    if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() }
+}
+
+/// The file at `path`, or else the one whose name differs only in case or by a `.gz` added since.
+pub fn find(path: &Path) -> Option<PathBuf> {
+    let names = [path.to_owned(), path.with_added_extension("gz")];
+    names.iter().find(|name| name.is_file()).cloned().or_else(|| {
+        let is_alike = |found: &PathBuf| {
+            let mut pairs = names.iter().filter_map(|name| name.file_name().zip(found.file_name()));
+            pairs.any(|(wanted, found)| wanted.eq_ignore_ascii_case(found)) && found.is_file()
+        };
+        folder_of(path).read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_alike).min()
+    })
+}
 
 /// A folder's entries in natural order, without the hidden ones, such as the `._` files that macOS adds.
 pub fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
