@@ -90,8 +90,7 @@ impl Layout {
             }
         };
         if roles.len() > 3 {
-            let letter = |role: &Role| LETTERS.iter().find(|(_, known)| known == role).map(|&(letter, _)| letter);
-            let letters: String = roles.iter().filter_map(letter).collect();
+            let letters = AxisOrder(roles.to_vec());
             notes.push(format!("the shape {shape:?} is taken as {letters}; --axes says otherwise"));
         }
         let roles = std::iter::repeat_n(Unused, padding).chain(roles.iter().copied());
@@ -233,7 +232,7 @@ impl Dense {
 }
 
 /// Copies a box out of a row-major block in memory.
-pub(crate) fn crop(block: &[u8], shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) {
+fn crop(block: &[u8], shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) {
     let Some(outer) = ranges.first() else { return out.copy_from_slice(block) };
     let (step, part) = (block.len() / shape[0], out.len() / outer.len());
     let kept = &block[outer.start * step..outer.end * step];

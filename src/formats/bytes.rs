@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::spool;
 use crate::named::named_enum;
@@ -211,7 +211,7 @@ impl Decoded {
 
 impl Bytes for Decoded {
     fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.state);
         // A failed read leaves the state unstarted, since the decoder's position is then unknown.
         let (mut stream, position) = match std::mem::replace(&mut *state, State::Unstarted) {
             State::Streaming { stream, position } if position <= offset => (stream, position),
@@ -223,7 +223,7 @@ impl Bytes for Decoded {
                 return self.spool(&mut state)?.read_at(offset, out);
             }
         };
-        let mut found = position + io::copy(&mut stream.by_ref().take(offset - position), &mut io::sink())?;
+        let mut found = position + skip(&mut stream, offset - position)?;
         found += read_up_to(&mut stream, out)? as u64;
         require_length(offset.saturating_add(out.len() as u64), found)?;
         *state = State::Streaming { stream, position: found };
@@ -239,16 +239,19 @@ impl Bytes for Decoded {
     }
 
     fn length(&self) -> Result<u64> {
-        self.spool(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner))?.length()
+        self.spool(&mut lock(&self.state))?.length()
     }
 
     fn verify(&self) -> Result<()> {
-        if let State::Streaming { stream, position } = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let State::Streaming { stream, position } = &mut *lock(&self.state) {
             *position += io::copy(stream, &mut io::sink())?;
         }
         Ok(())
     }
 }
+
+/// The signature of gzip, with the only method that it has.
+pub(crate) const GZIP_MAGIC: [u8; 3] = [0x1F, 0x8B, 8];
 
 /// Decodes every gzip member from `offset` on. Like gzip itself, it ignores padding after the last one.
 pub(crate) fn gunzip(file: Arc<File>, offset: u64) -> Stream {
@@ -261,7 +264,7 @@ pub(crate) fn gunzip(file: Arc<File>, offset: u64) -> Stream {
                 if count > 0 || out.is_empty() {
                     return Ok(count);
                 }
-                let another = io::BufRead::fill_buf(member.get_mut())?.first() == Some(&0x1F);
+                let another = io::BufRead::fill_buf(member.get_mut())?.first() == Some(&GZIP_MAGIC[0]);
                 self.0 =
                     self.0.take().filter(|_| another).map(|done| flate2::bufread::GzDecoder::new(done.into_inner()));
             }
@@ -285,4 +288,14 @@ pub(crate) fn read_up_to(stream: &mut dyn Read, out: &mut [u8]) -> io::Result<us
         }
     }
     Ok(done)
+}
+
+/// Passes over as much of `length` as the stream has, and returns how much that is.
+pub(crate) fn skip(stream: &mut impl Read, length: u64) -> io::Result<u64> {
+    io::copy(&mut stream.take(length), &mut io::sink())
+}
+
+/// A decoder's panic becomes an error, and must not bar the reads after it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

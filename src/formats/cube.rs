@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use super::array::{ArraySource, Layout};
+use super::bytes::skip;
 use super::text::{self, Numbers, parse_integer, parse_number, read_line};
 use super::{Endian, Hints, Input, Opened, Reader};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, World};
@@ -109,7 +110,7 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let (count, start, own) = (header.total_bytes() / 8, lines.position, Input::open(&input.path)?);
     let values = text::values(&*input.bytes()?, DataType::F64, count, move || {
         let mut reader = own.reader()?;
-        io::copy(&mut reader.by_ref().take(start), &mut io::sink())?;
+        skip(&mut reader, start)?;
         Ok(Numbers::new(BufReader::with_capacity(
             1 << 16,
             NoSurplus { reader, count, seen: 0, previous: b' ', in_comment: false },

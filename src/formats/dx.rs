@@ -1,9 +1,10 @@
 //! OpenDX fields on a regular grid, as text or binary. The last count varies fastest, so it is x.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use super::array::{ArraySource, Layout};
+use super::bytes::skip;
 use super::text::{self, Numbers, parse_integer, parse_number, read_line};
 use super::{Endian, Hints, Input, Opened, Reader, choose_variable};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, World};
@@ -115,10 +116,6 @@ struct Contents {
     /// Where the section after `end` starts, from which offsets count.
     end: Option<u64>,
     is_whole: bool,
-}
-
-fn skip(reader: &mut impl Read, length: u64) -> io::Result<u64> {
-    io::copy(&mut reader.take(length), &mut io::sink())
 }
 
 fn scan(reader: &mut impl BufRead) -> Result<Contents> {

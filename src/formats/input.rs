@@ -30,7 +30,7 @@ impl Input {
         if !path.is_dir() {
             let file = bytes::open_file(path)?;
             let mut magic = [0; 3];
-            input.is_gzip = file.read_at(0, &mut magic).is_ok() && magic == [0x1F, 0x8B, 8];
+            input.is_gzip = file.read_at(0, &mut magic).is_ok() && magic == bytes::GZIP_MAGIC;
             input.file = Some(file);
             let mut head = vec![0; HEAD_BYTES];
             let mut length = bytes::read_up_to(&mut input.stream()?, &mut head);

@@ -193,6 +193,11 @@ impl Storage {
     fn plain(dtype: DataType) -> Self {
         Self { dtype, scale: false, fill: false }
     }
+
+    /// The same in a format that has every type but f16.
+    fn plain_without_f16(header: &Header) -> Self {
+        Self::plain(if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype })
+    }
 }
 
 impl Writer {

@@ -98,7 +98,8 @@ pub(super) fn shortest(value: f64) -> String {
     format!("{:?}", value + 0.0).trim_end_matches(".0").to_owned()
 }
 
-/// Stores a word as one value in the machine's byte order. `None` if the type cannot hold it.
+/// Stores a word as one value in the machine's byte order. `None` if it is no number, or not exactly a value of an
+/// integer type.
 fn store(word: &str, dtype: DataType, out: &mut [u8]) -> Option<()> {
     match dtype {
         // Parsed directly where possible, because going through f64 rounds twice.
@@ -223,15 +224,11 @@ impl<R: BufRead> Read for Parsed<R> {
         if self.ready.fill_buf()?.is_empty() {
             let wanted = (self.count - self.done).min(4096) as usize;
             let mut batch = vec![0; wanted * self.dtype.bytes()];
-            let invalid = |cause: String| io::Error::new(io::ErrorKind::InvalidData, cause);
-            let found = self.numbers.fill(self.dtype, &mut batch).map_err(|error| match error {
-                Error::Io(error) => error,
-                Error::Damaged { cause } => invalid(cause),
-                other => invalid(other.to_string()),
-            })?;
+            let found = self.numbers.fill(self.dtype, &mut batch).map_err(io::Error::other)?;
             self.done += found as u64;
             if found < wanted {
-                return Err(invalid(format!("the text is cut short after {} of {} numbers", self.done, self.count)));
+                let cause = format!("the text is cut short after {} of {} numbers", self.done, self.count);
+                return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
             }
             Endian::Little.convert(&mut batch, self.dtype.bytes());
             self.ready = io::Cursor::new(batch);

@@ -8,12 +8,12 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use crate::formats::array::Array;
-use crate::formats::bytes::{Bytes, Endian, require_length};
+use crate::formats::bytes::{Bytes, Endian, lock, require_length};
 use crate::volume::SLAB_BYTES;
 use crate::{Error, Result};
 
@@ -154,10 +154,6 @@ impl<C: Chunks> Array for Chunked<C> {
             self.copy_chunk(place, ranges, &out)
         })
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The bytes that a chunk and a box share, as equal runs.

@@ -1,9 +1,9 @@
 //! Headerless data that follows a text header, or lies in files that the header names.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::paths::{find, has_extension};
 use crate::formats::array::{ArraySource, Layout};
@@ -48,7 +48,7 @@ impl Place {
     pub fn starts_with_gzip(&self) -> Result<bool> {
         let mut magic = [0; 3];
         bytes::read_up_to(&mut self.reader()?, &mut magic)?;
-        Ok(magic == [0x1F, 0x8B, 8])
+        Ok(magic == bytes::GZIP_MAGIC)
     }
 
     pub fn reader(&self) -> Result<BufReader<Stream>> {
@@ -56,7 +56,7 @@ impl Place {
         let mut stream: Stream =
             if self.is_gzip { bytes::gunzip(file, 0) } else { Box::new(FileReader { file, offset: self.offset }) };
         if self.is_gzip {
-            io::copy(&mut stream.by_ref().take(self.offset), &mut io::sink())?;
+            bytes::skip(&mut stream, self.offset)?;
         }
         Ok(BufReader::with_capacity(1 << 16, stream))
     }
@@ -234,7 +234,7 @@ struct Joined {
 impl Joined {
     fn with_part(&self, index: usize, work: impl FnOnce(&Data) -> Result<()>) -> Result<()> {
         let path = &self.paths[index];
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = bytes::lock(&self.current);
         let part = match &*current {
             Some((open, part)) if *open == index => part.clone(),
             _ => (self.open)(path, self.share).map_err(|error| error.in_file(path))?,

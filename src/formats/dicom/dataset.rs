@@ -12,7 +12,7 @@ use dicom_core::{Tag, VR};
 use dicom_dictionary_std::{StandardDataDictionary, tags};
 
 use crate::formats::Input;
-use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Endian, Stream, require_length};
+use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Endian, Stream, require_length, skip};
 use crate::{Error, Result};
 
 const PREAMBLE: usize = 128;
@@ -283,7 +283,7 @@ pub fn content(path: &Path, deflated_from: Option<u64>) -> Result<Arc<dyn Bytes>
     let Some(start) = deflated_from else { return input.bytes() };
     Ok(Arc::new(Decoded::new(input.bytes()?.length()?.saturating_mul(DEFLATE_RATIO), move || {
         let mut stream = input.binary_reader()?;
-        io::copy(&mut stream.by_ref().take(start), &mut io::sink())?;
+        skip(&mut stream, start)?;
         Ok(Box::new(flate2::bufread::DeflateDecoder::new(stream)))
     })))
 }

@@ -16,7 +16,7 @@ pub(super) const READER: Reader = Reader { name: "metaimage", recognises: fields
 pub(super) const WRITER: Writer = Writer {
     title: "MetaImage",
     extensions: &["mha", "mhd"],
-    storage: |header| Storage::plain(if header.dtype == F16 { F32 } else { header.dtype }),
+    storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
     write: write::write,
 };

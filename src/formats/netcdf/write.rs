@@ -12,7 +12,7 @@ use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, AxisInfo, DataType, Header, Source};
 
 pub(super) fn storage(header: &Header) -> Storage {
-    let dtype = if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype };
+    let dtype = Storage::plain_without_f16(header).dtype;
     // A header's fill is an f64, which has lost the last bits of a large 64-bit integer.
     let fits = |fill: f64| dtype.is_float() || (dtype.nearest(fill) == fill && fill.abs() < 2f64.powi(53));
     Storage { dtype, scale: true, fill: header.fill.is_none_or(fits) }

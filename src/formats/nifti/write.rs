@@ -14,10 +14,9 @@ use crate::volume::{Axis, DataType, Geometry, Header, Source, Space, for_each_sl
 const INTENT_VECTOR: f64 = 1007.0;
 
 pub(super) fn storage(header: &Header) -> Storage {
-    let dtype = if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype };
     // Colours are never scaled, and ITK crashes on vectors that are.
     let scale = header.channels == 1 && (header.scale as f32).is_normal() && (header.offset as f32).is_finite();
-    Storage { dtype, scale, fill: false }
+    Storage { scale, ..Storage::plain_without_f16(header) }
 }
 
 pub(super) fn lost(header: &Header) -> Vec<String> {

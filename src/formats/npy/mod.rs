@@ -161,6 +161,11 @@ fn type_code(dtype: DataType) -> String {
     format!("{}{}", &dtype.name()[..1], dtype.bytes())
 }
 
+/// Such as `<f4`. Zarr 2 names types in the same way.
+pub(super) fn little_endian_code(dtype: DataType) -> String {
+    format!("{}{}", if dtype.bytes() == 1 { '|' } else { '<' }, type_code(dtype))
+}
+
 fn written_layout(header: &Header) -> Layout {
     let mut layout = Layout::interleaved(header);
     layout.0.retain(|&(role, length)| length > 1 || !matches!(role, Role::Frame | Role::Channel));
@@ -179,10 +184,9 @@ fn lost(header: &Header) -> Vec<String> {
 
 /// The start of a file that holds little-endian values in C order.
 pub(crate) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
-    let order = if dtype.bytes() == 1 { '|' } else { '<' };
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let shape = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
-    let fields = format!("{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({shape}), }}", type_code(dtype));
+    let fields = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape}), }}", little_endian_code(dtype));
     // The values start at a multiple of 64 bytes, so that they can be mapped into memory.
     let length = (fields.len() + 11).next_multiple_of(64) - 10;
     [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{fields:0$}\n", length - 1).as_bytes()].concat()

@@ -22,7 +22,7 @@ pub(super) const READER: Reader = Reader { name: "nrrd", recognises, open };
 pub(super) const WRITER: Writer = Writer {
     title: "NRRD",
     extensions: &["nrrd", "nrrd.gz", "nhdr"],
-    storage: |header| Storage::plain(if header.dtype == F16 { F32 } else { header.dtype }),
+    storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
     write: write::write,
 };

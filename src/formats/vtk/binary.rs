@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Values;
 use super::document::{Element, Text};
 use crate::formats::Endian;
-use crate::formats::bytes::{Bytes, Decoded, Window, require_length};
+use crate::formats::bytes::{Bytes, Decoded, Window, lock, require_length};
 use crate::formats::common::compression::Compression;
 use crate::volume::{DataType, SLAB_BYTES};
 use crate::{Error, Result};
@@ -205,15 +205,14 @@ impl Blocks {
     }
 
     fn read_part(&self, number: usize, from: usize, out: &mut [u8]) -> Result<()> {
-        let slot = || self.last_split.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = slot().take().filter(|(kept, _)| *kept == number);
+        let kept = lock(&self.last_split).take().filter(|(kept, _)| *kept == number);
         let (_, mut values) = kept.unwrap_or_default();
         if values.is_empty() {
             values = vec![0; self.block.min(self.length - number * self.block)];
             self.decode(number, &mut values)?;
         }
         out.copy_from_slice(&values[from..][..out.len()]);
-        *slot() = Some((number, values));
+        *lock(&self.last_split) = Some((number, values));
         Ok(())
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Window, cut_short};
-use crate::formats::bytes::Bytes;
+use super::cut_short;
+use crate::formats::bytes::{Bytes, Window};
 use crate::formats::{Input, text};
 use crate::{Error, Result};
 

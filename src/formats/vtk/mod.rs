@@ -27,7 +27,7 @@ pub(super) const READER: Reader =
 pub(super) const WRITER: Writer = Writer {
     title: "VTK",
     extensions: &["vti"],
-    storage: |header| Storage::plain(if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype }),
+    storage: Storage::plain_without_f16,
     losses: write::losses,
     write: write::write,
 };

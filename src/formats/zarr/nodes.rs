@@ -135,11 +135,6 @@ fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> 
     Ok(variable)
 }
 
-/// NumPy's letter for a type's kind.
-pub(super) fn kind(dtype: DataType) -> char {
-    dtype.name().chars().next().unwrap_or_default()
-}
-
 /// From Zarr 2's `<u2`, or Zarr 3's `uint16`.
 fn data_type(name: &str) -> Option<DataType> {
     let short = match name.strip_prefix(['<', '>', '|']) {

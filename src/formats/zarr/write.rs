@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{is_node, nodes, ome};
+use super::{is_node, ome};
 use crate::Result;
 use crate::formats::common::variable::SPACE;
 use crate::formats::common::{compression, losses};
-use crate::formats::{Endian, Output};
+use crate::formats::{Endian, Output, npy};
 use crate::volume::{Axis, Header, Size, Source, for_each_slab, millimetres_per};
 
 /// The most that is gathered before a layer of chunks is written.
@@ -77,12 +77,11 @@ fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
         "axes": each(|own| own.axis.clone()),
         "datasets": [{"path": "0", "coordinateTransformations": transformations}],
     });
-    let width = header.dtype.bytes();
     let array = json!({
         "zarr_format": 2,
         "shape": each(|own| own.length.into()),
         "chunks": each(|own| own.chunk.into()),
-        "dtype": format!("{}{}{width}", if width == 1 { '|' } else { '<' }, nodes::kind(header.dtype)),
+        "dtype": npy::little_endian_code(header.dtype),
         "compressor": {"id": "zlib", "level": compression::LEVEL},
         // Every chunk is written, and xarray would take a number here for "no data".
         "fill_value": null,
