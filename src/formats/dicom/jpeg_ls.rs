@@ -1,5 +1,6 @@
 //! JPEG-LS (ITU-T T.87), lossless and near-lossless, for grey images. The decoders on offer need a C++ toolchain.
 
+use super::codec::DECOMPRESS;
 use super::pixels::Format;
 use crate::{Error, Result};
 
@@ -28,7 +29,7 @@ pub fn frame_header(body: &[u8]) -> Option<([usize; 3], usize)> {
 
 /// Gives little-endian values.
 pub fn decode(data: &[u8], format: Format, out: &mut [u8]) -> Result<()> {
-    let unsupported = |what| Err(Error::unsupported(format!("JPEG-LS with {what}"), super::pixels::DECOMPRESS));
+    let unsupported = |what| Err(Error::unsupported(format!("JPEG-LS with {what}"), DECOMPRESS));
     let (mut precision, mut preset) = (None, [0; 5]);
     for (marker, body) in segments(data) {
         match (marker, body) {

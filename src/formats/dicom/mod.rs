@@ -1,6 +1,7 @@
 //! DICOM: one file, or the series in a folder and the folders below it.
 
 mod arrange;
+mod codec;
 mod dataset;
 mod folder;
 mod image;
