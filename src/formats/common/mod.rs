@@ -9,4 +9,5 @@ pub mod fields;
 pub mod losses;
 pub mod paths;
 pub mod texel;
+pub mod times;
 pub mod variable;

@@ -7,7 +7,7 @@ use super::fields::{DATA_FILE, Fields};
 use crate::formats::array::Layout;
 use crate::formats::bytes::DEFLATE_RATIO;
 use crate::formats::common::data_files::{self, Data, Place};
-use crate::formats::common::losses::set_time_line;
+use crate::formats::common::times::set_time_line;
 use crate::formats::text::{parse_integer, parse_number};
 use crate::formats::{Endian, Hints, Input, Opened};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Space, World, millimetres_per};

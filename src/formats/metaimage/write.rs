@@ -1,6 +1,7 @@
 //! Writes MetaImage.
 
 use super::TYPES;
+use crate::formats::common::times::time_line;
 use crate::formats::common::{data_files, losses};
 use crate::formats::{Output, text};
 use crate::volume::{Axis, Header, Source, Space};
@@ -17,7 +18,7 @@ fn describe(header: &Header, type_name: &str, data_file: Option<&str>) -> String
     let converted = losses::in_length_unit(&geometry, "mm");
     let units = if converted.is_some() { "DistanceUnits = mm\n" } else { "" };
     let geometry = converted.unwrap_or(geometry);
-    let (start, step) = losses::time_line(&header.time);
+    let (start, step) = time_line(&header.time);
     let step = step.unwrap_or(1.0);
 
     let rank = 3 + usize::from(header.frames > 1);

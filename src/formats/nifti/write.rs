@@ -7,6 +7,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::header::*;
 use crate::Result;
 use crate::formats::common::losses;
+use crate::formats::common::times::time_line;
 use crate::formats::output::write_values;
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, DataType, Geometry, Header, Source, Space, for_each_slab, millimetres_per};
@@ -89,7 +90,7 @@ fn record(header: &Header) -> Result<Record> {
     record.put(SCL, &[header.scale, header.offset]);
 
     let (geometry, space_unit) = converted(&header.geometry);
-    let (start, step) = losses::time_line(&header.time);
+    let (start, step) = time_line(&header.time);
     let (rotation, handedness) = rotation(&geometry);
     let affine = geometry.index_to_world();
     let [dx, dy, dz] = Axis::ALL.map(|axis| geometry.axes[axis].mean_spacing());

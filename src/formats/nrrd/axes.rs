@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use crate::formats::array::{Layout, Role};
-use crate::formats::common::losses::set_time_line;
+use crate::formats::common::times::set_time_line;
 use crate::formats::{Hints, text};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
 use crate::{Error, Result};

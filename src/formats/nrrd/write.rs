@@ -3,6 +3,7 @@
 use super::{HALF_LINE, TYPES};
 use crate::Result;
 use crate::formats::Output;
+use crate::formats::common::times::time_line;
 use crate::formats::common::{data_files, losses};
 use crate::formats::text::shortest;
 use crate::volume::{Axis, AxisInfo, Header, Source, Space, World};
@@ -51,7 +52,7 @@ fn entries(header: &Header, is_placed: bool) -> Vec<Entries> {
             false => Entries { spacing: info.spacing.map(shortest), unit: quoted(&info.unit), ..common },
         }
     });
-    let (start, step) = losses::time_line(time);
+    let (start, step) = time_line(time);
     // ITK refuses an axis of the kind "time" outside the space.
     let frames = (header.frames > 1).then(|| Entries {
         size: header.frames,

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{is_node, ome};
 use crate::Result;
+use crate::formats::common::times::time_line;
 use crate::formats::common::variable::SPACE;
 use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output, npy};
@@ -45,7 +46,7 @@ fn dimensions(header: &Header, chunk: Size) -> Vec<Dimension> {
     let Header { time, geometry, .. } = header;
     let mut all = Vec::new();
     if header.frames > 1 {
-        let (start, step) = losses::time_line(time);
+        let (start, step) = time_line(time);
         let (start, step) = (start.unwrap_or(0.0), step.unwrap_or(1.0));
         let axis = axis("t", "time", time.unit.as_deref());
         all.push(Dimension { axis, length: header.frames, chunk: 1, step, start });
