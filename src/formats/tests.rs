@@ -4,9 +4,12 @@ mod allocator;
 mod damage;
 mod promises;
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use glam::{DMat3, DVec3};
 
+use super::common::times::{set_time_line, time_line};
 use super::testing::files_under;
 use super::*;
 use crate::volume::{Axis, Geometry, PerAxis, Size, Space, World, millimetres_per};
@@ -91,6 +94,26 @@ fn what_is_written_reads_back_unless_its_loss_is_announced() {
         if header.geometry.is_known() && !mentions(&["geometry", "uneven", "oblique", "turned", "units of the axes"]) {
             assert_same_places(&header, &found.geometry, &context);
         }
+    }
+}
+
+#[test]
+fn times_read_back_unless_their_loss_is_announced() {
+    for (start, step) in [(0.0, 1.5), (5.0, 2.0), (0.0, -2.0), (5.0, -2.0)] {
+        let mut header = Header { frames: 3, ..Header::new(Size::new(2, 2, 2), DataType::U16) };
+        set_time_line(&mut header, Some(start), Some(step));
+        header.time.unit = Some("s".into());
+        let mut kept = BTreeSet::new();
+        for (writer, name) in names() {
+            if (writer.losses)(&header)
+                .is_ok_and(|losses| !losses.iter().any(|loss| loss.contains("the time") || loss.starts_with("times")))
+            {
+                let (first, found) = time_line(&testing::round_trip(header.clone(), &name).time);
+                assert_eq!((first.unwrap_or(0.0), found), (start, Some(step)), "{name}");
+                kept.insert(writer.title);
+            }
+        }
+        assert!(kept.is_superset(&["MetaImage", "NIfTI", "NRRD", "NetCDF"].into()), "{kept:?}");
     }
 }
 

@@ -101,7 +101,7 @@ pub(super) fn place(geometry: &mut Geometry, axis: Axis, info: AxisInfo, own: &D
     }
 }
 
-/// Describes the time axis. Whether its steps are even is judged as for any other.
+/// Describes a time axis that lists its coordinates. Whether its steps are even is judged as for any other.
 pub(super) fn time(info: AxisInfo, listed: Option<Vec<f64>>) -> AxisInfo {
     let mut line = Geometry::default();
     place(&mut line, Axis::X, info, &Dimension::default(), listed);

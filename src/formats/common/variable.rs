@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::dimensions::{self, Meaning};
+use super::times::set_time_line;
 use crate::formats::array::{ArraySource, Layout, Role};
 use crate::formats::limits::MOST_COORDINATES;
 use crate::formats::{Hints, Opened, choose_variable};
@@ -224,7 +225,11 @@ pub fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> Result<
             Role::X => dimensions::place(&mut header.geometry, Axis::X, info, dimension, coordinates),
             Role::Y => dimensions::place(&mut header.geometry, Axis::Y, info, dimension, coordinates),
             Role::Z => dimensions::place(&mut header.geometry, Axis::Z, info, dimension, coordinates),
-            Role::Frame => header.time = dimensions::time(info, coordinates),
+            Role::Frame if coordinates.is_some() => header.time = dimensions::time(info, coordinates),
+            Role::Frame => {
+                header.time = info;
+                set_time_line(&mut header, dimension.start, step);
+            }
             Role::Channel | Role::Unused => {}
         }
     }

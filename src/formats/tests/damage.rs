@@ -1,6 +1,5 @@
 //! Every reader, on files that are cut short or have a header field changed.
 
-use std::collections::BTreeSet;
 use std::fs;
 
 use tempfile::TempDir;

@@ -6,6 +6,7 @@ use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::{imagej, ome};
 use crate::formats::array::scatter;
 use crate::formats::common::losses;
+use crate::formats::common::times::time_line;
 use crate::formats::{Endian, Output};
 use crate::volume::{Axis, DataType, Geometry, Header, Source, for_each_slab};
 use crate::{Error, Result};
@@ -27,14 +28,16 @@ pub fn losses(header: &Header) -> Result<Vec<String>> {
         let spacing = geometry.axes[axis].mean_spacing();
         resolution(spacing).is_none().then(|| format!("the spacing of {axis}, {spacing:e}, as a fraction"))
     });
-    let starts_late = header.frames > 1 && header.time.coordinate_at(0.0).is_some_and(|start| start != 0.0);
+    let (start, step) = if header.frames > 1 { time_line(&header.time) } else { (None, None) };
     let others = [
         x,
         y,
         (!is_upright(geometry)).then(|| "turned or mirrored axes; the spacing is written, but not the origin".into()),
         losses::space(header),
         losses::uneven_times(header),
-        starts_late.then(|| "the time of the first frame".into()),
+        start.is_some_and(|start| start != 0.0).then(|| "the time of the first frame".into()),
+        step.is_some_and(|step| step < 0.0)
+            .then(|| "times that run backwards; the size of their step is written".into()),
         losses::value_unit(header),
     ];
     Ok(losses::of_even_grid(header, others))
