@@ -88,17 +88,6 @@ impl Dataset {
         let OpenOptions { variable, axes, raw, endian, skip, .. } = options.clone();
         let (format, mut opened) =
             guard::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip }))?;
-        let ignored = [
-            (options.variable.is_some() && opened.variable.is_none(), "--var"),
-            (options.endian.is_some() && format != "raw", "--endian"),
-            (options.skip.is_some() && format != "raw", "--skip"),
-        ];
-        opened.notes.extend(
-            ignored
-                .iter()
-                .filter(|(is_ignored, _)| *is_ignored)
-                .map(|(_, option)| format!("{option} does not apply to this {format} file")),
-        );
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options)?;

@@ -108,6 +108,14 @@ pub(crate) struct Hints {
     pub skip: Option<u64>,
 }
 
+/// A hint that only some files leave open.
+#[derive(Clone, Copy, PartialEq)]
+enum Hint {
+    Axes,
+    Endian,
+    Skip,
+}
+
 pub(crate) struct Opened {
     pub source: Box<dyn Source>,
     /// Guesses that were made, and parts of the file that were passed over.
@@ -117,12 +125,41 @@ pub(crate) struct Opened {
     pub variable: Option<String>,
     /// The other files that hold its values or describe them.
     pub companions: Vec<PathBuf>,
+    /// The hints that its reader follows. Any other that was given gets a note.
+    heeded: Vec<Hint>,
 }
 
 impl Opened {
     fn new(source: impl Source + 'static) -> Self {
-        let source = Box::new(source);
-        Self { source, notes: Vec::new(), variables: Vec::new(), variable: None, companions: Vec::new() }
+        Self::boxed(Box::new(source))
+    }
+
+    fn boxed(source: Box<dyn Source>) -> Self {
+        Self {
+            source,
+            notes: Vec::new(),
+            variables: Vec::new(),
+            variable: None,
+            companions: Vec::new(),
+            heeded: Vec::new(),
+        }
+    }
+
+    fn heeding(mut self, hints: impl IntoIterator<Item = Hint>) -> Self {
+        self.heeded.extend(hints);
+        self
+    }
+
+    /// The options that were given, and changed nothing.
+    fn ignored(&self, hints: &Hints) -> impl Iterator<Item = &'static str> + use<> {
+        let passes = |hint| !self.heeded.contains(&hint);
+        let options = [
+            ("--var", hints.variable.is_some() && self.variable.is_none()),
+            ("--axes", hints.axes.is_some() && passes(Hint::Axes)),
+            ("--endian", hints.endian.is_some() && passes(Hint::Endian)),
+            ("--skip", hints.skip.is_some() && passes(Hint::Skip)),
+        ];
+        options.into_iter().filter_map(|(option, is_ignored)| is_ignored.then_some(option))
     }
 }
 
@@ -159,8 +196,10 @@ pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)>
         Some(_) => &raw::READER,
         None => recognise(&input).ok_or_else(|| raw::unrecognised(&input))?,
     };
-    let opened = (reader.open)(&input, hints)?;
+    let mut opened = (reader.open)(&input, hints)?;
     opened.source.header().check()?;
+    let ignored = opened.ignored(hints);
+    opened.notes.extend(ignored.map(|option| format!("{option} does not apply to this {} file", reader.name)));
     Ok((reader.name, opened))
 }
 

@@ -127,3 +127,37 @@ fn only_the_formats_that_say_so_compress() {
         assert_eq!(writer.compresses(Path::new(&name)), bytes < source.header().total_bytes(), "{name}");
     }
 }
+
+#[test]
+fn an_option_either_has_an_effect_or_gets_a_note() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = testing::counting(Header::new(Size::new(4, 3, 2), DataType::U16));
+    let mut paths: Vec<PathBuf> = names()
+        .map(|(writer, name)| {
+            let own = tempfile::tempdir_in(&folder).unwrap().keep();
+            writer.write(&source, &own.join(name), false).unwrap().pop().unwrap()
+        })
+        .collect();
+    for (name, content) in [
+        ("no order.nrrd", &b"NRRD0004\ntype: short\nsizes: 1 1 2\nencoding: raw\n\n\x01\x02\x03\x04"[..]),
+        ("a_1x1x2_int16.raw", b"\x01\x02\x03\x04"),
+    ] {
+        paths.push(folder.path().join(name));
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    let options = [
+        ("--var", Hints { variable: Some("absent".into()), ..Hints::default() }),
+        ("--axes", Hints { axes: Some("tyx".parse().unwrap()), ..Hints::default() }),
+        ("--endian", Hints { endian: Some(Endian::Big), ..Hints::default() }),
+        ("--skip", Hints { skip: Some(2), ..Hints::default() }),
+    ];
+    for path in paths {
+        let plain = testing::read(&path, &Hints::default()).unwrap();
+        for (option, hints) in &options {
+            let has_effect = testing::read(&path, hints).ok().as_ref() != Some(&plain);
+            let notes = open(&path, hints).map(|(_, opened)| opened.notes).unwrap_or_default();
+            let has_note = notes.iter().any(|note| note.starts_with(&format!("{option} does not apply")));
+            assert_ne!(has_effect, has_note, "{option} on {path:?}");
+        }
+    }
+}

@@ -6,7 +6,7 @@ use super::dimensions::{self, Meaning};
 use super::times::set_time_line;
 use crate::formats::array::{ArraySource, Layout, Role};
 use crate::formats::limits::MOST_COORDINATES;
-use crate::formats::{Hints, Opened, choose_variable};
+use crate::formats::{Hint, Hints, Opened, choose_variable};
 use crate::volume::{Axis, AxisInfo, DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -246,7 +246,7 @@ pub fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> Result<
     if all.iter().any(|other| other.rank() > 1 && auxiliary.contains(&other.leaf())) {
         notes.push(format!("the curvilinear coordinates of {} are not used", variable.name));
     }
-    Ok(Opened { notes, ..Opened::new(variable.numbers()?.1(header, layout)?) })
+    Ok(Opened { notes, ..Opened::new(variable.numbers()?.1(header, layout)?).heeding([Hint::Axes]) })
 }
 
 /// Our own attribute, which keeps a medical image from being mirrored on its way back to a format with a space.

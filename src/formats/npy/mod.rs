@@ -12,7 +12,7 @@ use super::array::{Layout, Role};
 use super::common::data_files::{Data, Place};
 use super::common::losses;
 use super::output::write_values;
-use super::{AxisOrder, Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
+use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -110,7 +110,8 @@ impl Preamble {
             layout.0.push((Role::Channel, parts));
             notes.push(format!("the {parts} parts of each record or complex number are taken as channels"));
         }
-        Data { offset: data.offset + self.length, ..data }.open(layout.header(dtype), layout, endian, notes)
+        let values = Data { offset: data.offset + self.length, ..data };
+        Ok(values.open(layout.header(dtype), layout, endian, notes)?.heeding([Hint::Axes]))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::fields::Fields;
 use crate::formats::common::data_files::{self, Data, Place};
-use crate::formats::{Endian, Hints, Input, text};
+use crate::formats::{Endian, Input, text};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 
@@ -111,27 +111,19 @@ pub(in crate::formats) fn data_paths(input: &Input) -> Result<Vec<PathBuf>> {
     Ok(files(input, &Fields::read(input)?)?.0)
 }
 
+/// The byte order of the decoded values. `None` if it matters, and the header does not say.
+pub(super) fn endian(fields: &Fields, dtype: DataType) -> Result<Option<Endian>> {
+    if Packing::of(fields, dtype)?.encoding == Encoding::Text || dtype.bytes() == 1 {
+        return Ok(Some(Endian::Little));
+    }
+    fields.get("endian").map(|name| name.parse().map_err(|_| fields.malformed("endian"))).transpose()
+}
+
 /// `shape` is slowest first.
-pub(super) fn open(
-    input: &Input,
-    fields: &Fields,
-    header: &Header,
-    shape: &[usize],
-    hints: &Hints,
-    notes: &mut Vec<String>,
-) -> Result<(Data, Endian)> {
+pub(super) fn open(input: &Input, fields: &Fields, header: &Header, shape: &[usize]) -> Result<Data> {
     let packing = Packing::of(fields, header.dtype)?;
-    let endian = match (fields.get("endian"), hints.endian) {
-        _ if packing.encoding == Encoding::Text || header.dtype.bytes() == 1 => Endian::Little,
-        (Some(name), _) => name.parse().map_err(|_| fields.malformed("endian"))?,
-        (None, Some(endian)) => endian,
-        (None, None) => {
-            notes.push("the header gives no byte order, so little-endian is assumed; --endian says otherwise".into());
-            Endian::Little
-        }
-    };
     if fields.get("data file").is_none() {
-        return Ok((packing.unpack(Place::of(input, fields.length)?, header.total_bytes())?, endian));
+        return packing.unpack(Place::of(input, fields.length)?, header.total_bytes());
     }
     let (paths, axes_in_each) = files(input, fields)?;
     let fits = match shape.len().checked_sub(axes_in_each.unwrap_or(shape.len() - 1)) {
@@ -142,9 +134,8 @@ pub(super) fn open(
     if !fits && paths.len() != 1 {
         return Err(data_files::wrong_count(paths.len()));
     }
-    let data = data_files::join(paths, header.total_bytes(), move |path, length| {
+    data_files::join(paths, header.total_bytes(), move |path, length| {
         let place = Place::open(path)?;
         packing.unpack(Place { is_gzip: place.is_gzip && packing.encoding != Encoding::Gzip, ..place }, length)
-    })?;
-    Ok((data, endian))
+    })
 }

@@ -13,7 +13,7 @@ pub(crate) use dump::dump_keys;
 use fields::Fields;
 pub(super) use write::describe;
 
-use super::{Hints, Input, Opened, Reader, Storage, Writer, text};
+use super::{Endian, Hint, Hints, Input, Opened, Reader, Storage, Writer, text};
 use crate::volume::DataType::{self, *};
 use crate::{Error, Result};
 
@@ -55,8 +55,13 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let (layout, mut header) = axes::describe(&fields, data_type(&fields)?, hints, &mut notes)?;
     header.value_name = fields.get("content").map(str::to_owned);
     header.value_unit = fields.get("sample units").map(|unit| unit.trim_matches('"').to_owned());
-    let (data, endian) = data::open(input, &fields, &header, &layout.shape(), hints, &mut notes)?;
-    Ok(dump::restore_halves(&fields, data.open(header, layout, endian, notes)?))
+    let stated = data::endian(&fields, header.dtype)?;
+    let endian = stated.or(hints.endian).unwrap_or_else(|| {
+        notes.push("the header gives no byte order, so little-endian is assumed; --endian says otherwise".into());
+        Endian::Little
+    });
+    let opened = data::open(input, &fields, &header, &layout.shape())?.open(header, layout, endian, notes)?;
+    Ok(dump::restore_halves(&fields, opened.heeding([Hint::Axes]).heeding(stated.is_none().then_some(Hint::Endian))))
 }
 
 fn data_type(fields: &Fields) -> Result<DataType> {

@@ -17,7 +17,7 @@ use super::common::data_files::{self, Data, Place};
 use super::common::paths;
 use super::output::write_values;
 use super::text::{self, Numbers};
-use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
+use super::{Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
 use crate::volume::{DataType, Source};
 use crate::{Error, Result};
 
@@ -96,7 +96,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     let length = data.bytes.length()?;
     if place.offset < length && is_text(&place, (length == needed).then_some(layout.dtype))? {
         let notes = vec!["the file is read as numbers written in text".into()];
-        return parse_text(&place, layout)?.open(header, order, Endian::Little, notes);
+        return Ok(parse_text(&place, layout)?.open(header, order, Endian::Little, notes)?.heeding([Hint::Skip]));
     }
     let available = length.saturating_sub(place.offset);
     let cause = format!("{layout} takes {} bytes, but the file has {available}", layout.bytes());
@@ -111,7 +111,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
         let cause = format!("{cause}, so {extra} are left over");
         return Err(Error::invalid(cause, fix + &suggestions(available, Some(layout))));
     }
-    Data { end: Some(length), ..data }.open(header, order, endian, Vec::new())
+    Ok(Data { end: Some(length), ..data }.open(header, order, endian, Vec::new())?.heeding([Hint::Endian, Hint::Skip]))
 }
 
 /// Whether the content begins as a list of numbers. `fitting` is a type as which it fits as binary too.

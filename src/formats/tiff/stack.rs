@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::page::{Channels, Page};
 use crate::formats::array::{AxisOrder, Layout, Role};
 use crate::formats::bytes::Bytes;
-use crate::formats::{Hints, Input, Opened};
+use crate::formats::{Hint, Hints, Input, Opened};
 use crate::volume::{DataType, Header, Size, Source};
 use crate::{Error, Result};
 
@@ -91,8 +91,9 @@ impl Series {
         let header = Header { size, channels, frames: counts.frames, dtype: shape.dtype, ..self.header };
         let others: BTreeSet<&Path> = self.planes.iter().filter_map(|plane| plane.file.as_deref()).collect();
         let companions = others.into_iter().map(Path::to_owned).collect();
-        let source = Box::new(Stack { header, bytes, planes: self.planes, layout: self.layout });
-        Ok(Opened { source, notes: self.notes, variables: self.variables, variable: self.variable, companions })
+        let opened =
+            Opened::new(Stack { header, bytes, planes: self.planes, layout: self.layout }).heeding([Hint::Axes]);
+        Ok(Opened { notes: self.notes, variables: self.variables, variable: self.variable, companions, ..opened })
     }
 }
 

@@ -69,7 +69,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         Header { channels, geometry, value_name: Some(name), ..Header::new(size_of_array(points, on_cells), dtype) };
     header.check()?;
     let variable = Some(variables[chosen].clone());
-    Ok(Opened { source: open(header)?, notes: Vec::new(), variable, variables, companions })
+    Ok(Opened { variable, variables, companions, ..Opened::boxed(open(header)?) })
 }
 
 /// Points and cells may each have an array of one name, and time steps repeat theirs.
