@@ -197,8 +197,10 @@ impl Page {
     /// The place of its values, if they are uncompressed and in one piece.
     pub fn contiguous(&self) -> Option<Range<u64>> {
         let joined = self.chunks.windows(2).all(|pair| pair[0].end == pair[1].start);
+        // An empty tile stands for zeros that are not in the file, wherever its offset points.
+        let is_sparse = self.chunks.iter().any(Range::is_empty);
         let all = self.chunks.first()?.start..self.chunks.last()?.end;
-        (self.coding.codec == Codec::None && joined && !all.is_empty()).then_some(all)
+        (self.coding.codec == Codec::None && joined && !is_sparse).then_some(all)
     }
 
     /// Decodes the page, or one like it that lies `shift` bytes further on, into its channels of one slice.

@@ -148,6 +148,17 @@ fn compression_predictors_and_tile_padding_are_undone() {
 }
 
 #[test]
+fn an_empty_tile_is_zeros_even_between_its_neighbours() {
+    let numbers = [(tag::WIDTH, 2), (tag::HEIGHT, 3), (tag::BITS, 8), (tag::TILE_WIDTH, 2), (tag::TILE_HEIGHT, 1)];
+    let mut fields = Vec::from(numbers.map(|(tag, value)| Field::long(tag, value)));
+    fields.extend([Field::shorts(tag::TILE_OFFSETS, &[200, 202, 202]), Field::shorts(tag::TILE_LENGTHS, &[2, 0, 2])]);
+    let mut bytes = [encode_signature(false), &encode_directory(fields, false, 8, |_| 0)].concat();
+    bytes.resize(200, 0);
+    bytes.extend([1, 2, 3, 4, 9, 9]);
+    assert_eq!(read_bytes(&bytes).unwrap().1, [1, 2, 0, 0, 3, 4].map(f64::from));
+}
+
+#[test]
 fn every_cut_is_reported() {
     let bytes = numbered_pages("", 3);
     for length in 4..bytes.len() {
