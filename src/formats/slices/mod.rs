@@ -5,6 +5,7 @@ mod png;
 mod tests;
 mod write;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -82,6 +83,14 @@ fn review_names(paths: &[PathBuf]) -> Option<String> {
     })
 }
 
+/// Names what the volume leaves out, when the first of `paths` has `gathered` its own files.
+fn review_set(paths: &[PathBuf], gathered: &[PathBuf]) -> Option<String> {
+    let gathered: HashSet<&PathBuf> = gathered.iter().collect();
+    let others: Vec<_> = paths[1..].iter().filter(|path| !gathered.contains(path)).collect();
+    let [first, other] = [&paths[0], *others.first()?].map(|path| path.file_name().unwrap_or_default().display());
+    Some(format!("files outside the OME image of {first} are passed over: {}, such as {other}", others.len()))
+}
+
 fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let entries = visible_entries(folder)?;
     let kinds: Vec<Option<Kind>> = entries.par_iter().map(|path| Kind::of(path)).collect::<Result<_>>()?;
@@ -102,6 +111,9 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let mut opened = kind.open(&paths[0], &hints)?;
     // As one file of an OME-TIFF set does.
     let gathers_others = !opened.companions.is_empty();
+    if gathers_others {
+        opened.notes.extend(review_set(&paths, &opened.companions));
+    }
     opened.companions.clone_from(&paths);
     if present.len() > 1 {
         (opened.variable, opened.variables) = (Some(kind.name().into()), names);

@@ -109,6 +109,11 @@ fn ome_planes_may_lie_in_other_files() {
     assert!(open().unwrap_err().to_string().contains("b.tif"));
     std::fs::write(folder.path().join("b.tif"), file(&xml, &[row(&[9])])).unwrap();
     assert_eq!(open().unwrap().1, [9.0, 7.0]);
+
+    let notes = || crate::formats::open(folder.path(), &Hints::default()).unwrap().1.notes;
+    assert!(notes().is_empty());
+    std::fs::write(folder.path().join("c.tif"), file("", &[row(&[5])])).unwrap();
+    assert_eq!(notes(), ["files outside the OME image of a.tif are passed over: 1, such as c.tif"]);
 }
 
 #[test]
