@@ -125,6 +125,8 @@ pub(crate) struct Opened {
     pub variable: Option<String>,
     /// The other files that hold its values or describe them.
     pub companions: Vec<PathBuf>,
+    /// Those that only describe them. They join `companions` last, since a folder takes any of those for a set of planes.
+    metadata_files: Vec<PathBuf>,
     /// The hints that its reader follows. Any other that was given gets a note.
     heeded: Vec<Hint>,
 }
@@ -141,6 +143,7 @@ impl Opened {
             variables: Vec::new(),
             variable: None,
             companions: Vec::new(),
+            metadata_files: Vec::new(),
             heeded: Vec::new(),
         }
     }
@@ -198,6 +201,7 @@ pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)>
     };
     let mut opened = (reader.open)(&input, hints)?;
     opened.source.header().check()?;
+    opened.companions.append(&mut opened.metadata_files);
     let ignored = opened.ignored(hints);
     opened.notes.extend(ignored.map(|option| format!("{option} does not apply to this {} file", reader.name)));
     Ok((reader.name, opened))

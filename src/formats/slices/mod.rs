@@ -114,7 +114,7 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     if gathers_others {
         opened.notes.extend(review_set(&paths, &opened.companions));
     }
-    opened.companions.clone_from(&paths);
+    opened.companions.extend_from_slice(&paths);
     if present.len() > 1 {
         (opened.variable, opened.variables) = (Some(kind.name().into()), names);
     }
@@ -123,8 +123,10 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     }
     let one = opened.source.header().clone();
     let mut folder = Folder { header: one.clone(), one, kind, paths, hints };
-    if let Some(error) = folder.paths.par_iter().find_map_first(|path| folder.open(path).err()) {
-        return Err(error);
+    // Only what is needed of each is kept, since there may be more files than a process may open.
+    let look = |path: &PathBuf| folder.open(path).map(|file| file.metadata_files);
+    for file in folder.paths.par_iter().map(look).collect::<Vec<_>>() {
+        opened.metadata_files.extend(file?);
     }
     match (folder.one.size.z, folder.one.frames) {
         (1, _) => folder.header.size.z = folder.paths.len(),
@@ -148,26 +150,26 @@ struct Folder {
 }
 
 impl Folder {
-    fn open(&self, path: &Path) -> Result<Box<dyn Source>> {
+    fn open(&self, path: &Path) -> Result<Opened> {
         let describe = |header: &Header| {
             let Header { size, channels, frames, dtype, scale, offset, .. } = header;
             let frames = if *frames > 1 { format!(" in {frames} frames") } else { String::new() };
             let scaled = if header.is_scaled() { format!(", times {scale} plus {offset}") } else { String::new() };
             format!("{size} texels of {channels} {dtype}{frames}{scaled}")
         };
-        let source = self.kind.open(path, &self.hints)?.source;
-        let (found, expected) = (describe(source.header()), describe(&self.one));
+        let opened = self.kind.open(path, &self.hints)?;
+        let (found, expected) = (describe(opened.source.header()), describe(&self.one));
         if found != expected {
             let first = self.paths[0].file_name().unwrap_or_default().display();
             let cause = format!("this slice has {found}, but {first} has {expected}");
             return Err(Error::invalid(cause, "Move whichever does not belong out of the folder").in_file(path));
         }
-        Ok(source)
+        Ok(opened)
     }
 
     fn read(&self, file: usize, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         let path = &self.paths[file];
-        self.open(path)?.read_slices(frame, slices, out).map_err(|error| error.in_file(path))
+        self.open(path)?.source.read_slices(frame, slices, out).map_err(|error| error.in_file(path))
     }
 }
 

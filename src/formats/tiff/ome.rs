@@ -106,9 +106,9 @@ pub fn find(file: &TiffFile, path: &Path, hints: &Hints) -> Result<Option<Series
         return Ok(None);
     }
     let mut document = Document::parse(&xml)?;
-    if let Some(name) = document.companion.take().filter(|_| document.images.is_empty()) {
-        let companion = beside(path, &name);
-        document.images = read_companion(&companion).map_err(|error| error.in_file(&companion))?.images;
+    let companion = document.companion.take().filter(|_| document.images.is_empty()).map(|name| beside(path, &name));
+    if let Some(companion) = &companion {
+        document.images = read_companion(companion).map_err(|error| error.in_file(companion))?.images;
     }
     if document.images.is_empty() {
         return Ok(None);
@@ -124,7 +124,7 @@ pub fn find(file: &TiffFile, path: &Path, hints: &Hints) -> Result<Option<Series
     let index = if names.len() == 1 { 0 } else { choose_variable(&names, hints.variable.as_deref())? };
     let mut series = document.images[index].locate(file, path, &document)?.chosen(names, index);
     document.images[index].calibrate(&mut series.header);
-    Ok(Some(series))
+    Ok(Some(Series { metadata_file: companion, ..series }))
 }
 
 /// The files of a set lie in one folder, whatever folder they were written to.

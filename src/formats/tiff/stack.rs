@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -39,6 +39,8 @@ pub struct Series {
     pub notes: Vec<String>,
     pub variables: Vec<String>,
     pub variable: Option<String>,
+    /// Another file that describes it.
+    pub metadata_file: Option<PathBuf>,
 }
 
 impl Series {
@@ -46,7 +48,7 @@ impl Series {
     pub fn new(planes: Vec<Plane>) -> Self {
         let layout = Layout(vec![(Role::Z, planes.len())]);
         let header = Header::new(Size::default(), DataType::U8);
-        Self { planes, layout, header, notes: Vec::new(), variables: Vec::new(), variable: None }
+        Self { planes, layout, header, notes: Vec::new(), variables: Vec::new(), variable: None, metadata_file: None }
     }
 
     /// Records which of several volumes this is.
@@ -91,8 +93,9 @@ impl Series {
         let header = Header { size, channels, frames: counts.frames, dtype: shape.dtype, ..self.header };
         let others: BTreeSet<&Path> = self.planes.iter().filter_map(|plane| plane.file.as_deref()).collect();
         let companions = others.into_iter().map(Path::to_owned).collect();
-        let opened =
+        let mut opened =
             Opened::new(Stack { header, bytes, planes: self.planes, layout: self.layout }).heeding([Hint::Axes]);
+        opened.metadata_files.extend(self.metadata_file);
         Ok(Opened { notes: self.notes, variables: self.variables, variable: self.variable, companions, ..opened })
     }
 }

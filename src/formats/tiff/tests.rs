@@ -170,3 +170,18 @@ fn every_cut_is_reported() {
         assert!(matches!(read_bytes(&bytes[..length]), Err(Error::Truncated { .. })), "{length}");
     }
 }
+
+#[test]
+fn an_ome_metadata_file_is_an_input_but_makes_no_set() {
+    let folder = tempfile::tempdir().unwrap();
+    let place = |name: &str| folder.path().join(name);
+    for (name, value) in [("1", 7), ("2", 9)] {
+        let xml = format!(r#"<OME><BinaryOnly MetadataFile="{name}.ome"/></OME>"#);
+        std::fs::write(place(&format!("{name}.tif")), file(&xml, &[row(&[value])])).unwrap();
+        std::fs::write(place(&format!("{name}.ome")), ome("", "<TiffData/>")).unwrap();
+    }
+    let inputs = |path: &std::path::Path| crate::formats::open(path, &Hints::default()).unwrap().1.companions;
+    assert_eq!(inputs(&place("1.tif")), [place("1.ome")]);
+    assert!(["1.ome", "2.ome"].iter().all(|name| inputs(folder.path()).contains(&place(name))));
+    assert_eq!(read(folder.path(), &Hints::default()).unwrap().1, [7.0, 9.0]);
+}
