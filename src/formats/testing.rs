@@ -107,6 +107,13 @@ pub fn read_bytes(content: &[u8]) -> Result<(Header, Vec<f64>)> {
     read(&path, &Hints::default())
 }
 
+/// The notes on a file with this content.
+pub fn notes_on(content: &[u8]) -> Vec<String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, content).unwrap();
+    super::open(file.path(), &Hints::default()).unwrap().1.notes
+}
+
 impl Writer {
     pub fn write(&self, source: &dyn Source, path: &Path, replace: bool) -> Result<Vec<PathBuf>> {
         self.write_to(source, Output::begin(path, replace)?)

@@ -37,7 +37,7 @@ enum Predictor {
 
 pub struct Page {
     pub shape: Shape,
-    pub photometric: u64,
+    photometric: u64,
     bits: usize,
     endian: Endian,
     predictor: Predictor,
@@ -183,6 +183,23 @@ impl Page {
             self.chunks.push(offset..offset + length);
         }
         Ok(())
+    }
+
+    /// What its values mean, unless they are read as grey or RGB.
+    pub fn colour_note(&self) -> Option<&'static str> {
+        Some(match self.photometric {
+            0 => "0 is white in this file; the values are kept as stored",
+            1 | 2 => return None,
+            3 => "the values are indices into a palette, which is not applied",
+            4 => "the values are a transparency mask",
+            5 => "the channels are amounts of ink, such as CMYK; they are not converted to RGB",
+            6 if self.coding.is_ycbcr && self.coding.codec == Codec::Jpeg => return None,
+            6 => "the channels are YCbCr; they are not converted to RGB",
+            8 => "the channels are CIE L*a*b*; they are not converted to RGB, and a negative a* or b* wraps around",
+            9 | 10 => "the channels are encoded L*a*b*; they are not converted to RGB",
+            32803 => "the values are a camera's mosaic of colours, which is not interpolated",
+            _ => "the colours are neither grey nor RGB; the values are kept as stored",
+        })
     }
 
     /// How many chunks lie across and down.

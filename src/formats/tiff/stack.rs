@@ -82,11 +82,9 @@ impl Series {
         if let Some(other) = self.planes.iter().find(|plane| plane.page.shape != shape) {
             return Err(Error::damaged(format!("one volume has pages of {shape} and of {}", other.page.shape)));
         }
-        match first.photometric {
-            0 => self.notes.push("0 is white in this file; the values are kept as stored".into()),
-            3 => self.notes.push("the values are indices into a palette, which is not applied".into()),
-            _ => {}
-        }
+        let meanings: BTreeSet<_> = self.planes.iter().map(|plane| plane.page.colour_note()).collect();
+        let scope = if meanings.len() > 1 { "on some pages, " } else { "" };
+        self.notes.extend(meanings.into_iter().flatten().map(|note| format!("{scope}{note}")));
         let counts = self.layout.header(shape.dtype);
         let size = Size::new(shape.width, shape.height, counts.size.z);
         let channels = counts.channels * shape.samples;

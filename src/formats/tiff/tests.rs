@@ -2,7 +2,7 @@ use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::write::{Plan, losses};
 use crate::Error;
 use crate::formats::Hints;
-use crate::formats::testing::{counting, read, read_bytes, round_trip, values, zlib};
+use crate::formats::testing::{counting, notes_on, read, read_bytes, round_trip, values, zlib};
 use crate::volume::{Axis, DataType, Header, Size, World};
 
 /// A page of one strip. Its own fields replace the defaults, which describe one row of 8-bit grey.
@@ -138,6 +138,35 @@ fn samples_are_kept_as_stored() {
     assert_eq!(page_values(&[(tag::PHOTOMETRIC, 3)], &[0, 200]), [0.0, 200.0]);
     assert_eq!(page_values(&[(tag::BITS, 12), (tag::WIDTH, 2)], &[0xAB, 0xC1, 0x23]), [2748.0, 291.0]);
     assert_eq!(page_values(&[(tag::BITS, 1), (tag::WIDTH, 3)], &[0b1010_0000]), [1.0, 0.0, 1.0]);
+}
+
+/// One row of 8-bit samples, with further fields.
+fn one_page(samples: u64, data: &[u8], mut fields: Vec<Field>) -> Vec<u8> {
+    let length = data.len() as u64;
+    let shape = [(tag::WIDTH, length / samples), (tag::HEIGHT, 1), (tag::BITS, 8), (tag::SAMPLES, samples)];
+    let numbers = shape.into_iter().chain([(tag::STRIP_OFFSETS, 200), (tag::STRIP_LENGTHS, length)]);
+    fields.extend(numbers.map(|(tag, value)| Field::long(tag, value)));
+    let mut bytes = [encode_signature(false), &encode_directory(fields, false, 8, |_| 0)].concat();
+    bytes.resize(200, 0);
+    [&bytes, data].concat()
+}
+
+#[test]
+fn colours_that_are_not_grey_or_rgb_get_a_note() {
+    let pixel = |kind, subsampling: &[u16]| {
+        let fields = vec![Field::long(tag::PHOTOMETRIC, kind), Field::shorts(tag::CHROMA_SUBSAMPLING, subsampling)];
+        one_page(3, &[1, 2, 253], fields)
+    };
+    for (kind, word) in [(5, "CMYK"), (6, "YCbCr"), (8, "wraps"), (9, "L*a*b*"), (32803, "mosaic"), (77, "neither")] {
+        assert!(notes_on(&pixel(kind, &[1, 1]))[0].contains(word), "{kind}");
+        assert_eq!(read_bytes(&pixel(kind, &[1, 1])).unwrap().1, [1.0, 2.0, 253.0]);
+    }
+    assert!(notes_on(&pixel(2, &[1, 1])).is_empty());
+    for subsampling in [&[2, 1][..], &[]] {
+        assert!(read_bytes(&pixel(6, subsampling)).unwrap_err().to_string().contains("subsampled YCbCr"));
+    }
+    let mixed = file("", &[row(&[1]), TestPage(vec![(tag::PHOTOMETRIC, 0)], vec![2])]);
+    assert_eq!(notes_on(&mixed), ["on some pages, 0 is white in this file; the values are kept as stored"]);
 }
 
 #[test]
