@@ -166,6 +166,16 @@ impl Opened {
     }
 }
 
+/// Shortens the notes on the parts of a volume, which may be thousands.
+fn first_few(mut notes: Vec<String>) -> Vec<String> {
+    const SHOWN: usize = 4;
+    if notes.len() > SHOWN + 1 {
+        let rest = notes.drain(SHOWN..).count();
+        notes.push(format!("{rest} more notes on other parts are left out"));
+    }
+    notes
+}
+
 /// Picks the wanted one of a container's volumes, or the only one.
 fn choose_variable(candidates: &[String], wanted: Option<&str>) -> Result<usize> {
     let cause = match (wanted, candidates) {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::common::paths::{has_extension, visible_entries};
-use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, tiff};
-use crate::volume::{DataType, Header, Source};
+use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few, tiff};
+use crate::volume::{Buffer, DataType, Header, Source};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader {
@@ -122,12 +122,8 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
         return Ok(opened);
     }
     let one = opened.source.header().clone();
-    let mut folder = Folder { header: one.clone(), one, kind, paths, hints };
-    // Only what is needed of each is kept, since there may be more files than a process may open.
-    let look = |path: &PathBuf| folder.open(path).map(|file| file.metadata_files);
-    for file in folder.paths.par_iter().map(look).collect::<Vec<_>>() {
-        opened.metadata_files.extend(file?);
-    }
+    let mut folder = Folder { header: one.clone(), one, kind, paths, hints, fills_differ: false };
+    folder.survey(&mut opened)?;
     match (folder.one.size.z, folder.one.frames) {
         (1, _) => folder.header.size.z = folder.paths.len(),
         (depth, 1) => {
@@ -147,9 +143,42 @@ struct Folder {
     kind: Kind,
     paths: Vec<PathBuf>,
     hints: Hints,
+    /// A header has only one fill, so each file's own then becomes NaN.
+    fills_differ: bool,
 }
 
 impl Folder {
+    /// Checks every file against the `first`, and adds to it what the others have to say.
+    fn survey(&mut self, first: &mut Opened) -> Result<()> {
+        let fill = |header: &Header| header.fill.filter(|_| header.has_numeric_fill());
+        // No source is kept, since there may be more files than a process may open.
+        let look =
+            |path: &PathBuf| self.open(path).map(|file| (fill(file.source.header()), file.notes, file.metadata_files));
+        let files: Vec<_> = self.paths.par_iter().map(look).collect();
+        let (mut known, mut notes): (HashSet<String>, _) = (first.notes.iter().cloned().collect(), Vec::new());
+        for (path, file) in self.paths.iter().zip(files) {
+            let (own_fill, own_notes, metadata_files) = file?;
+            let name = path.file_name().unwrap_or_default().display();
+            let new = own_notes.into_iter().filter(|note| known.insert(note.clone()));
+            notes.extend(new.map(|note| format!("{name}: {note}")));
+            first.metadata_files.extend(metadata_files);
+            self.fills_differ |= own_fill != fill(&self.one);
+        }
+        first.notes.extend(first_few(notes));
+        if self.fills_differ {
+            let dtype = match self.one.dtype {
+                dtype if dtype.is_float() => dtype,
+                dtype if dtype.bytes() <= 2 => DataType::F32,
+                _ => DataType::F64,
+            };
+            (self.header.dtype, self.header.fill) = (dtype, None);
+            first
+                .notes
+                .push(format!("the files differ in their no-data value, so each one's is read as NaN, in {dtype}"));
+        }
+        Ok(())
+    }
+
     fn open(&self, path: &Path) -> Result<Opened> {
         let describe = |header: &Header| {
             let Header { size, channels, frames, dtype, scale, offset, .. } = header;
@@ -169,7 +198,21 @@ impl Folder {
 
     fn read(&self, file: usize, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         let path = &self.paths[file];
-        self.open(path)?.source.read_slices(frame, slices, out).map_err(|error| error.in_file(path))
+        let source = self.open(path)?.source;
+        if !self.fills_differ {
+            return source.read_slices(frame, slices, out).map_err(|error| error.in_file(path));
+        }
+        let own = source.header();
+        let (mut stored, mut values) = (Buffer::zeroed(own.slice_bytes())?, vec![0.0; own.size.x * own.channels]);
+        for (z, out) in slices.zip(out.chunks_exact_mut(self.header.slice_bytes())) {
+            source.read_slices(frame, z..z + 1, &mut stored).map_err(|error| error.in_file(path))?;
+            for (row, out) in stored.chunks_exact(own.row_bytes()).zip(out.chunks_exact_mut(self.header.row_bytes())) {
+                own.dtype.decode(row, &mut values);
+                values.iter_mut().filter(|value| own.fill == Some(**value)).for_each(|value| *value = f64::NAN);
+                self.header.dtype.encode(&values, out);
+            }
+        }
+        Ok(())
     }
 }
 

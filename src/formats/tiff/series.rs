@@ -8,7 +8,7 @@ use super::page::{Page, Shape};
 use super::stack::{Plane, Series};
 use crate::formats::array::{Layout, Role};
 use crate::formats::{Hints, choose_variable};
-use crate::volume::{Axis, Geometry};
+use crate::volume::{Axis, DataType, Geometry};
 use crate::{Error, Result};
 
 /// Pages that make one volume.
@@ -16,6 +16,8 @@ struct Group<'a> {
     first: Directory<'a>,
     planes: Vec<Plane>,
     array: Option<ShapedArray>,
+    /// The no-data values that the pages after the first give.
+    later_fills: Vec<f64>,
 }
 
 /// What tifffile records of an array: the dimensions that its pages run through, with a letter for each.
@@ -99,8 +101,13 @@ fn groups<'a>(file: &'a TiffFile, notes: &mut Vec<String>) -> Result<Vec<Group<'
         let home =
             groups.iter_mut().rev().find(|group| group.takes(&page) && (group.array.is_some() || array.is_none()));
         match home {
-            Some(group) => group.planes.push(Plane::new(page)),
-            None => groups.push(Group { first: directory, planes: vec![Plane::new(page)], array }),
+            Some(group) => {
+                group.later_fills.extend(no_data(directory, page.shape.dtype).ok().flatten());
+                group.planes.push(Plane::new(page));
+            }
+            None => {
+                groups.push(Group { first: directory, planes: vec![Plane::new(page)], array, later_fills: Vec::new() })
+            }
         }
     }
     Ok(groups)
@@ -122,13 +129,12 @@ pub fn find(file: &TiffFile, hints: &Hints) -> Result<Series> {
         }
         (wanted, _) => choose_variable(&names, wanted)?,
     };
-    let Group { first, planes, array } = groups.swap_remove(index);
+    let Group { first, planes, array, later_fills } = groups.swap_remove(index);
     let mut series = Series { notes, ..Series::new(planes) }.chosen(names, index);
-    series.header.fill =
-        first.text(tag::GDAL_NO_DATA)?.parse().ok().map(|fill| match series.planes[0].page.shape.dtype {
-            dtype if dtype.is_float() => dtype.nearest(fill),
-            _ => fill,
-        });
+    series.header.fill = no_data(first, series.planes[0].page.shape.dtype)?;
+    if let Some(other) = later_fills.into_iter().find(|&fill| !fill.is_nan() && Some(fill) != series.header.fill) {
+        series.notes.push(format!("only the first page's no-data value is used, but a later page's is {other}"));
+    }
     series.header.geometry = resolution(first)?;
     if let Some(description) = imagej::Description::parse(&first.text(tag::DESCRIPTION)?) {
         description.calibrate(first, &mut series.header)?;
@@ -151,6 +157,11 @@ pub fn find(file: &TiffFile, hints: &Hints) -> Result<Series> {
         arrange(&mut series, file, Layout(vec![(Role::Frame, count(24)), (Role::Z, count(16))]), "its LSM tag")?;
     }
     Ok(series)
+}
+
+fn no_data(directory: Directory, dtype: DataType) -> Result<Option<f64>> {
+    let fill = directory.text(tag::GDAL_NO_DATA)?.parse().ok();
+    Ok(fill.map(|fill| if dtype.is_float() { dtype.nearest(fill) } else { fill }))
 }
 
 /// The group beside which all others look like previews that were not marked as such.

@@ -214,3 +214,32 @@ fn an_ome_metadata_file_is_an_input_but_makes_no_set() {
     assert!(["1.ome", "2.ome"].iter().all(|name| inputs(folder.path()).contains(&place(name))));
     assert_eq!(read(folder.path(), &Hints::default()).unwrap().1, [7.0, 9.0]);
 }
+
+#[test]
+fn each_file_of_a_folder_has_its_own_no_data_value_and_notes() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, fill, photometric| {
+        let fields = vec![Field::text(tag::GDAL_NO_DATA, fill), Field::long(tag::PHOTOMETRIC, photometric)];
+        std::fs::write(folder.path().join(name), one_page(1, &[7, 9], fields)).unwrap();
+    };
+    write("1.tif", "9", 1);
+    write("2.tif", "9.0", 1);
+    let (header, values) = read(folder.path(), &Hints::default()).unwrap();
+    assert_eq!((header.dtype, header.fill, values), (DataType::U8, Some(9.0), vec![7.0, 9.0, 7.0, 9.0]));
+
+    write("2.tif", "7", 0);
+    write("3.tif", "", 0);
+    let (header, values) = read(folder.path(), &Hints::default()).unwrap();
+    assert_eq!((header.dtype, header.fill), (DataType::F32, None));
+    assert_eq!(format!("{values:?}"), "[7.0, NaN, NaN, 9.0, 7.0, 9.0]");
+    let notes = crate::formats::open(folder.path(), &Hints::default()).unwrap().1.notes;
+    assert!(matches!(&notes[..], [white, fill] if white.starts_with("2.tif: 0 is white") && fill.contains("no-data")));
+}
+
+#[test]
+fn a_later_page_with_another_no_data_value_gets_a_note() {
+    // A little-endian number whose low byte is a digit reads as that text.
+    let page = |digit: u8| TestPage(vec![(tag::GDAL_NO_DATA, digit.into())], vec![7, 9]);
+    assert!(notes_on(&file("", &[page(b'9'), page(b'9'), row(&[7, 9])])).is_empty());
+    assert!(notes_on(&file("", &[page(b'9'), page(b'7')]))[0].ends_with("a later page's is 7"));
+}
