@@ -52,6 +52,11 @@ pub(crate) trait Bytes: Send + Sync {
     fn verify(&self) -> Result<()> {
         Ok(())
     }
+
+    /// What is lost in making these bytes from text. It takes a pass over that text, so ask once.
+    fn review(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 pub(crate) fn require_length(needed: u64, found: u64) -> Result<()> {

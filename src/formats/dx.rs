@@ -223,7 +223,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let dtype = array.binary()?.map_or(DataType::F64, |(dtype, _)| dtype);
     let header = Header { channels: array.channels(), geometry: geometry.clone(), ..Header::new(*size, dtype) };
     let (path, start) = locate(input, array, end)?;
-    let mut opened = Opened::new(source(&path, start, array, header)?);
+    let mut opened = open_array(&path, start, array, header)?;
     opened.companions.push(path);
     if names.len() > 1 {
         (opened.variable, opened.variables) = (Some(names[index].clone()), names);
@@ -245,19 +245,23 @@ fn locate(input: &Input, array: &Object, end: Option<u64>) -> Result<(PathBuf, u
     })
 }
 
-fn source(path: &Path, start: u64, array: &Object, header: Header) -> Result<ArraySource> {
+fn open_array(path: &Path, start: u64, array: &Object, header: Header) -> Result<Opened> {
     header.check()?;
     let (data, layout) = (Input::open(path)?, Layout::interleaved(&header));
     let bytes = data.bytes()?;
     if let Some((_, endian)) = array.binary()? {
-        return ArraySource::dense(header, layout, bytes, start, endian).map_err(|error| error.in_file(path));
+        return ArraySource::dense(header, layout, bytes, start, endian)
+            .map(Opened::new)
+            .map_err(|error| error.in_file(path));
     }
     let values = text::values(&*bytes, DataType::F64, header.total_bytes() / 8, move || {
         let mut reader = data.reader()?;
         skip(&mut reader, start)?;
         Ok(Numbers::listed(reader))
     })?;
-    ArraySource::dense(header, layout, values, 0, Endian::Little)
+    // Anywhere else, the numbers of another array may come next.
+    let notes = if array.follows_at.is_some() { values.review() } else { Vec::new() };
+    Ok(Opened { notes, ..Opened::new(ArraySource::dense(header, layout, values, 0, Endian::Little)?) })
 }
 
 #[cfg(test)]

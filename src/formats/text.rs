@@ -120,16 +120,27 @@ fn store(word: &str, dtype: DataType, out: &mut [u8]) -> Option<()> {
     Some(())
 }
 
+/// Whether a finite number became an infinite f16 or f32.
+fn overflowed(word: &str, dtype: DataType, stored: &[u8]) -> bool {
+    let mut value = [0.0];
+    if matches!(dtype, DataType::F16 | DataType::F32) {
+        dtype.decode(stored, &mut value);
+    }
+    value[0].is_infinite() && !word.to_ascii_lowercase().contains("inf")
+}
+
 /// Reads words and numbers one at a time. Whitespace parts them, and `#` at the start of a word begins a comment.
 pub(super) struct Numbers<R> {
     reader: R,
     word: Vec<u8>,
     is_list: bool,
+    /// The first number that became infinite in its type, and how many did.
+    too_large: Option<(String, u64)>,
 }
 
 impl<R: BufRead> Numbers<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, word: Vec::new(), is_list: false }
+        Self { reader, word: Vec::new(), is_list: false, too_large: None }
     }
 
     /// Commas, semicolons, brackets and quotes part the numbers too, and `%` and `//` begin comments too.
@@ -184,13 +195,39 @@ impl<R: BufRead> Numbers<R> {
         let mut count = 0;
         for value in out.chunks_exact_mut(dtype.bytes()) {
             let Some(word) = self.word()? else { break };
+            let shown = || word.chars().take(40).collect::<String>();
             store(word, dtype, value).ok_or_else(|| {
-                let shown: String = word.chars().take(40).collect();
-                io::Error::new(io::ErrorKind::InvalidData, format!("{shown:?} is not a number of type {dtype}"))
+                io::Error::new(io::ErrorKind::InvalidData, format!("{:?} is not a number of type {dtype}", shown()))
             })?;
+            if overflowed(word, dtype, value) {
+                let first = shown();
+                self.too_large.get_or_insert((first, 0)).1 += 1;
+            }
             count += 1;
         }
         Ok(count)
+    }
+
+    /// Names the numbers so far that were too large for `dtype`.
+    pub fn overflow_note(&self, dtype: DataType) -> Option<String> {
+        let (first, count) = self.too_large.as_ref()?;
+        Some(format!(
+            "numbers too large for {dtype} are read as infinity: {count}, such as {first}; declare them as f64"
+        ))
+    }
+
+    /// Passes over `count` numbers, and says what reading them loses. An error is left for that reading to report.
+    fn review(mut self, dtype: DataType, count: u64) -> Vec<String> {
+        let mut value = vec![0; dtype.bytes()];
+        let is_whole = (0..count).all(|_| match dtype {
+            DataType::F16 | DataType::F32 => matches!(self.fill(dtype, &mut value), Ok(1)),
+            _ => matches!(self.word(), Ok(Some(_))),
+        });
+        let has_more = is_whole && self.word().is_ok_and(|word| word.and_then(parse_number).is_some());
+        let surplus = has_more.then(|| {
+            format!("numbers after the first {count} are not used; check the size, and that decimals have a point")
+        });
+        self.overflow_note(dtype).into_iter().chain(surplus).collect()
     }
 }
 
@@ -206,9 +243,40 @@ pub(super) fn values<R: BufRead + Send + 'static>(
         let cause = format!("the text is cut short: it cannot hold the {count} numbers that are needed");
         return Err(Error::invalid(cause, "Copy or download the file again"));
     }
-    Ok(Arc::new(Decoded::new(count.saturating_mul(dtype.bytes() as u64), move || {
+    let start = Arc::new(start);
+    let again = start.clone();
+    let values = Decoded::new(count.saturating_mul(dtype.bytes() as u64), move || {
         Ok(Box::new(Parsed { numbers: start()?, dtype, count, done: 0, ready: io::Cursor::default() }))
-    })))
+    });
+    let review = move || again().map(|numbers| numbers.review(dtype, count)).unwrap_or_default();
+    Ok(Arc::new(Reviewed { values, review }))
+}
+
+struct Reviewed<F> {
+    values: Decoded,
+    review: F,
+}
+
+impl<F: Fn() -> Vec<String> + Send + Sync> Bytes for Reviewed<F> {
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        self.values.read_at(offset, out)
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        self.values.require(needed)
+    }
+
+    fn length(&self) -> Result<u64> {
+        self.values.length()
+    }
+
+    fn verify(&self) -> Result<()> {
+        self.values.verify()
+    }
+
+    fn review(&self) -> Vec<String> {
+        (self.review)()
+    }
 }
 
 struct Parsed<R> {
@@ -240,7 +308,7 @@ impl<R: BufRead> Read for Parsed<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formats::testing::read_bytes;
+    use crate::formats::testing::{notes_on, read_bytes};
 
     #[test]
     fn numbers_are_read_as_other_languages_print_them() {
@@ -299,5 +367,68 @@ mod tests {
         assert_eq!(read, [20, 30]);
         assert!(open(4).unwrap().read_at(2, &mut read).unwrap_err().to_string().contains("after 3 of 4"));
         assert!(open(u64::MAX).is_err());
+    }
+
+    /// A NRRD, a MetaImage, a VTK image and a legacy VTK file, each of three floats.
+    fn files_of(numbers: &str) -> [String; 4] {
+        [
+            format!("NRRD0004\ntype: float\ndimension: 1\nsizes: 3\nencoding: text\n\n{numbers}\n"),
+            format!(
+                "NDims = 1\nDimSize = 3\nBinaryData = False\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n{numbers}"
+            ),
+            format!(
+                "<VTKFile type=\"ImageData\"><ImageData><Piece Extent=\"0 2 0 0 0 0\"><PointData>\
+                 <DataArray type=\"Float32\">{numbers}</DataArray></PointData></Piece></ImageData></VTKFile>"
+            ),
+            format!("{LEGACY}SCALARS a float\nLOOKUP_TABLE default\n{numbers}\n"),
+        ]
+    }
+
+    const LEGACY: &str =
+        "# vtk DataFile Version 3.0\n\nASCII\nDATASET STRUCTURED_POINTS\nDIMENSIONS 3 1 1\nPOINT_DATA 3\n";
+
+    #[test]
+    fn numbers_too_large_for_their_type_get_a_note() {
+        let note = "numbers too large for f32 are read as infinity: 2, such as 1e39; declare them as f64";
+        for file in files_of("1e39 2 -4D+38") {
+            assert_eq!(notes_on(file.as_bytes()), [note], "{file}");
+            assert_eq!(read_bytes(file.as_bytes()).unwrap().1, [f64::INFINITY, 2.0, f64::NEG_INFINITY]);
+        }
+        for file in files_of("inf -1.#INF 3.4028235e38") {
+            assert!(notes_on(file.as_bytes()).is_empty(), "{file}");
+        }
+        let colours = |numbers| notes_on(format!("{LEGACY}COLOR_SCALARS a 1\n{numbers}\n").as_bytes());
+        assert!(colours("0 0.5 1").is_empty());
+        assert_eq!(colours("0 128 255"), ["colours outside 0 to 1 are clamped: 2, such as 128"]);
+    }
+
+    #[test]
+    fn bare_and_detached_text_get_that_note_too() {
+        let folder = tempfile::tempdir().unwrap();
+        let header = "NRRD0004\ntype: float\ndimension: 2\nsizes: 2 2\nencoding: text\ndata file: LIST\na.txt\nb.txt\n";
+        for (name, text) in [("a.txt", "65504 70000"), ("b.txt", "1e39 2"), ("c.nhdr", header)] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        let notes = |name: &str, raw| {
+            let hints = crate::formats::Hints { raw, ..Default::default() };
+            crate::formats::open(&folder.path().join(name), &hints).unwrap().1.notes
+        };
+        assert!(notes("a.txt", "2,1,1:f16".parse().ok())[1].contains("f16 are read as infinity: 1, such as 70000"));
+        assert!(notes("c.nhdr", None)[0].starts_with("b.txt: numbers too large for f32"));
+    }
+
+    #[test]
+    fn numbers_that_are_left_over_get_a_note() {
+        let dx = |numbers| {
+            format!(
+                "object 1 class gridpositions counts 3\nobject 2 class array items 3 data follows\n{numbers}\nend\n"
+            )
+        };
+        let [nrrd, metaimage, ..] = files_of("1,5 2,5 3,5");
+        let [_, _, vtk, _] = files_of("1 2 3 4");
+        for file in [nrrd, metaimage, vtk, dx("1,5 2,5 3,5")] {
+            assert!(notes_on(file.as_bytes())[0].starts_with("numbers after the first 3 are not used"), "{file}");
+        }
+        assert!(notes_on(dx("1, 2, 3 # 4").as_bytes()).is_empty());
     }
 }

@@ -10,7 +10,7 @@ use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
 use crate::formats::text::{self, Numbers};
-use crate::formats::{Endian, Input, Opened, Output, limits};
+use crate::formats::{Endian, Input, Opened, Output, first_few, limits};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -110,6 +110,7 @@ impl Data {
     pub fn open(self, header: Header, layout: Layout, endian: Endian, mut notes: Vec<String>) -> Result<Opened> {
         let unused = self.unused(header.total_bytes());
         notes.extend((unused > 0).then(|| format!("{unused} bytes after the values are not used")));
+        notes.extend(self.bytes.review());
         let source = ArraySource::dense(header, layout, self.bytes, self.offset, endian)?;
         Ok(Opened { notes, companions: self.files, ..Opened::new(source) })
     }
@@ -206,14 +207,17 @@ pub fn join(
 ) -> Result<Data> {
     let share = length.checked_div(paths.len() as u64).filter(|&share| share > 0);
     let share = share.filter(|share| share * paths.len() as u64 == length).ok_or_else(|| wrong_count(paths.len()))?;
-    let joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None) };
-    let mut end = length;
-    for index in 0..joined.paths.len() {
+    let mut joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None), notes: Vec::new() };
+    let (mut end, mut notes) = (length, Vec::new());
+    for (index, path) in joined.paths.iter().enumerate() {
         joined.with_part(index, |part| {
+            let name = path.file_name().unwrap_or_default().display();
+            notes.extend(part.bytes.review().iter().map(|note| format!("{name}: {note}")));
             end = end.saturating_add(part.unused(share));
             part.bytes.require(part.offset.saturating_add(share))
         })?;
     }
+    joined.notes = first_few(notes);
     Ok(Data { end: Some(end), files: joined.paths.clone(), ..Data::new(Arc::new(joined)) })
 }
 
@@ -229,6 +233,7 @@ struct Joined {
     open: Box<OpenPart>,
     /// Only one file is kept open, since there may be thousands.
     current: Mutex<Option<(usize, Data)>>,
+    notes: Vec<String>,
 }
 
 impl Joined {
@@ -267,5 +272,9 @@ impl Bytes for Joined {
 
     fn length(&self) -> Result<u64> {
         Ok(self.share * self.paths.len() as u64)
+    }
+
+    fn review(&self) -> Vec<String> {
+        self.notes.clone()
     }
 }

@@ -95,8 +95,10 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     }
     let length = data.bytes.length()?;
     if place.offset < length && is_text(&place, (length == needed).then_some(layout.dtype))? {
-        let notes = vec!["the file is read as numbers written in text".into()];
-        return Ok(parse_text(&place, layout)?.open(header, order, Endian::Little, notes)?.heeding([Hint::Skip]));
+        let mut notes = vec!["the file is read as numbers written in text".into()];
+        return Ok(parse_text(&place, layout, &mut notes)?
+            .open(header, order, Endian::Little, notes)?
+            .heeding([Hint::Skip]));
     }
     let available = length.saturating_sub(place.offset);
     let cause = format!("{layout} takes {} bytes, but the file has {available}", layout.bytes());
@@ -136,7 +138,7 @@ fn is_text(place: &Place, fitting: Option<DataType>) -> Result<bool> {
 }
 
 /// Parses the whole text at once, because only its end shows whether the count is right.
-fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
+fn parse_text(place: &Place, layout: RawLayout, notes: &mut Vec<String>) -> Result<Data> {
     let width = layout.dtype.bytes();
     let (mut numbers, mut values) = (Numbers::listed(place.reader()?), spool::create()?);
     let (mut batch, mut found) = (vec![0; 1 << 16], 0);
@@ -159,6 +161,7 @@ fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
         let cause = format!("{layout} takes {needed} numbers, but the text has {found}");
         return Err(Error::invalid(cause, "Check the size, and that decimals are written with a point"));
     }
+    notes.extend(numbers.overflow_note(layout.dtype));
     Ok(Data::new(Arc::new(values)))
 }
 

@@ -7,7 +7,7 @@ use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid,
 use crate::formats::bytes::{Bytes, Window, require_length};
 use crate::formats::text::{self, LineFeeds, Numbers};
 use crate::formats::{Endian, Input};
-use crate::volume::{Axis, DataType, Geometry, Header, Size};
+use crate::volume::{Axis, DataType, Geometry, Size};
 use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
@@ -235,7 +235,8 @@ impl Parser {
     fn add(&mut self, name: &str, tuples: usize, channels: usize, found: Found) {
         let Some((on_cells, _)) = self.section.filter(|&(_, count)| count == tuples) else { return };
         let dtype = found.as_ref().map(|&(dtype, _)| dtype).map_err(String::clone);
-        let open = Box::new(|header: Header| found.map_err(Error::damaged)?.1.into_source(header));
+        let open =
+            Box::new(|header, notes: &mut Vec<String>| found.map_err(Error::damaged)?.1.into_source(header, notes));
         self.fields.push(Field { name: unescape(name), on_cells, channels, dtype, open });
     }
 
@@ -324,5 +325,18 @@ impl Bytes for Fractions {
 
     fn length(&self) -> Result<u64> {
         Ok(self.0.length()? / 4)
+    }
+
+    fn review(&self) -> Vec<String> {
+        let mut floats = Window::over(&self.0, 0..self.0.length().unwrap_or(0));
+        let values = std::iter::from_fn(|| {
+            let mut float = [0; 4];
+            floats.read_exact(&mut float).ok().map(|()| f32::from_le_bytes(float))
+        });
+        let mut outside = values.filter(|value| !(0.0..=255.0).contains(&(value * 255.0).round()));
+        let first = outside.next();
+        Vec::from_iter(
+            first.map(|first| format!("colours outside 0 to 1 are clamped: {}, such as {first}", 1 + outside.count())),
+        )
     }
 }

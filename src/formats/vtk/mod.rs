@@ -17,7 +17,7 @@ use super::array::{ArraySource, Layout};
 use super::bytes::{Bytes, Window};
 use super::limits::MOST_COORDINATES;
 use super::text::{self, Numbers};
-use super::{Endian, Hints, Input, Opened, Reader, Storage, Writer, choose_variable};
+use super::{Endian, Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Source, World};
 use crate::{Error, Result};
 
@@ -42,7 +42,8 @@ struct Grid {
     companions: Vec<PathBuf>,
 }
 
-type OpenValues = Box<dyn FnOnce(Header) -> Result<Box<dyn Source>>>;
+/// It may add notes.
+type OpenValues = Box<dyn FnOnce(Header, &mut Vec<String>) -> Result<Box<dyn Source>>>;
 
 struct Field {
     name: String,
@@ -69,7 +70,9 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         Header { channels, geometry, value_name: Some(name), ..Header::new(size_of_array(points, on_cells), dtype) };
     header.check()?;
     let variable = Some(variables[chosen].clone());
-    Ok(Opened { variable, variables, companions, ..Opened::boxed(open(header)?) })
+    let mut notes = Vec::new();
+    let source = open(header, &mut notes)?;
+    Ok(Opened { notes: first_few(notes), variable, variables, companions, ..Opened::boxed(source) })
 }
 
 /// Points and cells may each have an array of one name, and time steps repeat theirs.
@@ -126,7 +129,8 @@ impl Values {
         Ok(Self { bytes, offset: 0, endian: Endian::Little })
     }
 
-    fn into_source(self, header: Header) -> Result<Box<dyn Source>> {
+    fn into_source(self, header: Header, notes: &mut Vec<String>) -> Result<Box<dyn Source>> {
+        notes.extend(self.bytes.review());
         let layout = Layout::interleaved(&header);
         Ok(Box::new(ArraySource::dense(header, layout, self.bytes, self.offset, self.endian)?))
     }

@@ -127,7 +127,9 @@ pub(super) fn read(input: &Input) -> Result<Grid> {
     for on_cells in [false, true] {
         for (number, array) in first.arrays(on_cells).enumerate() {
             let (name, pieces) = (array.get("Name").unwrap_or("unnamed").to_owned(), pieces.clone());
-            let open = Box::new(move |header| assemble(header, &pieces, low, on_cells, number));
+            let open = Box::new(move |header, notes: &mut Vec<String>| {
+                assemble(header, &pieces, low, on_cells, number, notes)
+            });
             fields.push(Field { name, on_cells, channels: channels(array)?, dtype: data_type(array), open });
         }
     }
@@ -169,6 +171,7 @@ fn assemble(
     low: PerAxis<i64>,
     on_cells: bool,
     number: usize,
+    notes: &mut Vec<String>,
 ) -> Result<Box<dyn Source>> {
     let mut parts = Vec::new();
     for piece in pieces {
@@ -184,7 +187,7 @@ fn assemble(
         // A flat piece on the far face of a solid grid has no cells of its own.
         if Axis::ALL.iter().all(|&axis| corner[axis] + own.size[axis] <= header.size[axis]) {
             let values = piece.document.values(array, own.dtype, own.size.count().saturating_mul(own.channels))?;
-            parts.push(Part { corner, source: values.into_source(own)? });
+            parts.push(Part { corner, source: values.into_source(own, notes)? });
         }
     }
     if !covers(&parts, header.size) {
