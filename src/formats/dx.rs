@@ -4,16 +4,16 @@ use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use super::array::{ArraySource, Layout};
-use super::bytes::skip;
-use super::text::{self, Numbers, parse_integer, parse_number, read_line};
+use super::bytes::{Bytes, FileReader, Stream, skip};
+use super::text::{self, LineFeeds, Numbers, parse_integer, parse_number, read_line};
 use super::{Endian, Hints, Input, Opened, Reader, choose_variable};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, World};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "dx", recognises, open };
 
-/// How far to search for more arrays once one is found. It keeps a huge file quick to open.
-const SEARCH_BYTES: u64 = 32 << 20;
+/// Nothing that comes after an array of this size keeps it from opening, not even the need for a choice.
+const LARGE_BYTES: u64 = 32 << 20;
 
 fn recognises(input: &Input) -> bool {
     let head = input.head_text();
@@ -34,7 +34,11 @@ fn words(line: &str) -> Vec<String> {
             continue;
         }
         let code = part.split('#').next().unwrap_or_default();
-        words.extend(code.split([' ', '\t', ',']).filter(|word| !word.is_empty()).map(str::to_owned));
+        words.extend(
+            code.split(|letter: char| letter.is_whitespace() || letter == ',')
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned),
+        );
         if code.len() < part.len() {
             break;
         }
@@ -111,18 +115,35 @@ impl Object {
     }
 }
 
+#[derive(Default)]
 struct Contents {
     objects: Vec<Object>,
     /// Where the section after `end` starts, from which offsets count.
     end: Option<u64>,
-    is_whole: bool,
+    /// How many objects there are up to the first large array, and with it.
+    up_to_large: Option<usize>,
 }
 
-fn scan(reader: &mut impl BufRead) -> Result<Contents> {
-    let mut contents = Contents { objects: Vec::new(), end: None, is_whole: true };
+/// The next line that does not begin with a number. Those that do are passed over quickly, however long they are.
+fn line_after_numbers(reader: &mut impl BufRead, position: &mut u64) -> Result<Option<String>> {
+    while matches!(reader.fill_buf()?.trim_ascii_start().first(), Some(b'0'..=b'9' | b'+' | b'-' | b'.')) {
+        *position += reader.skip_until(b'\n')? as u64;
+    }
+    read_line(reader, position)
+}
+
+/// On an error, `contents` keeps what came before it.
+fn scan(input: &Input, contents: &mut Contents) -> Result<()> {
+    let (mut reader, file) = (input.reader()?, input.file()?);
     let (mut position, mut mode, mut is_open) = (0, Vec::new(), false);
     let mut has_grid = false;
-    while let Some(line) = read_line(reader, &mut position)? {
+    loop {
+        let line = if is_open {
+            read_line(&mut reader, &mut position)
+        } else {
+            line_after_numbers(&mut reader, &mut position)
+        };
+        let Some(line) = line? else { break };
         if !is_open && !line.trim_start().starts_with(['o', 'O', 'e', 'E', 'd', 'D']) {
             continue;
         }
@@ -152,14 +173,30 @@ fn scan(reader: &mut impl BufRead) -> Result<Contents> {
             (object.follows_at, is_open) = (Some(position), false);
             let values = (object.items().unwrap_or(0) as u64).saturating_mul(object.channels() as u64);
             let binary_bytes = object.binary()?.map(|(dtype, _)| values.saturating_mul(dtype.bytes() as u64));
-            if has_grid && binary_bytes.unwrap_or(values.saturating_mul(12)) > SEARCH_BYTES {
-                contents.is_whole = false;
-                break;
+            if has_grid && binary_bytes.unwrap_or(values.saturating_mul(12)) > LARGE_BYTES {
+                contents.up_to_large.get_or_insert(contents.objects.len());
             }
-            position += skip(reader, binary_bytes.unwrap_or(0))?;
+            match binary_bytes {
+                Some(bytes) if !input.is_gzip => {
+                    position = position.saturating_add(bytes).min(file.length()?);
+                    let rest: Stream = Box::new(FileReader { file: file.clone(), offset: position });
+                    reader = LineFeeds::over(rest, &input.head);
+                }
+                bytes => position += skip(&mut reader, bytes.unwrap_or(0))?,
+            }
         }
     }
-    Ok(contents)
+    Ok(())
+}
+
+fn only_grid(objects: &[Object]) -> Result<&Object> {
+    let mut grids = objects.iter().filter(|object| object.has("gridpositions"));
+    let resample = "Save one field on a regular grid";
+    let grid = grids.next().ok_or_else(|| Error::unsupported("an OpenDX file without gridpositions", resample))?;
+    if grids.any(|other| other.words[2..] != grid.words[2..]) {
+        return Err(Error::unsupported("an OpenDX file with several grids", resample));
+    }
+    Ok(grid)
 }
 
 /// The size and geometry of a grid's points, or of the cells between them.
@@ -196,13 +233,14 @@ fn place(grid: &Object, cells: bool) -> Result<(Size, Geometry)> {
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let Contents { objects, end, is_whole } = scan(&mut input.reader()?)?;
-    let mut grids = objects.iter().filter(|object| object.has("gridpositions"));
-    let resample = "Save one field on a regular grid";
-    let grid = grids.next().ok_or_else(|| Error::unsupported("an OpenDX file without gridpositions", resample))?;
-    if grids.any(|other| other.words[2..] != grid.words[2..]) {
-        return Err(Error::unsupported("an OpenDX file with several grids", resample));
+    let (mut contents, mut notes) = (Contents::default(), Vec::new());
+    if let Err(error) = scan(input, &mut contents).and_then(|()| only_grid(&contents.objects).map(drop)) {
+        let Some(count) = contents.up_to_large else { return Err(error) };
+        contents.objects.truncate(count);
+        notes.push(format!("what follows the first large array is passed over: {error}"));
     }
+    let Contents { objects, end, up_to_large } = contents;
+    let grid = only_grid(&objects)?;
     let placings = [place(grid, false)?, place(grid, true)?];
     let arrays: Vec<&Object> = objects.iter().filter(|object| object.has("array")).collect();
     let placing =
@@ -215,7 +253,16 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         });
     }
     let names: Vec<String> = fitting.iter().map(|(array, _)| array.words[1].clone()).collect();
-    let index = if names.len() == 1 { 0 } else { choose_variable(&names, hints.variable.as_deref())? };
+    let is_early = |object: &&Object| object.has("array") && placing(object).is_some();
+    let early = up_to_large.map(|count| objects[..count].iter().filter(is_early).count());
+    let index = match hints.variable.as_deref() {
+        _ if names.len() == 1 => 0,
+        None if early == Some(1) => {
+            notes.push(format!("the first of {} arrays is taken; --var opens the others", names.len()));
+            0
+        }
+        wanted => choose_variable(&names, wanted)?,
+    };
     let (array, (size, geometry)) = fitting[index];
     if array.has("complex") {
         return Err(Error::unsupported("an OpenDX array of complex numbers", "Save the parts as a vector"));
@@ -228,9 +275,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     if names.len() > 1 {
         (opened.variable, opened.variables) = (Some(names[index].clone()), names);
     }
-    if !is_whole && hints.variable.is_some() {
-        opened.notes.push("arrays after the first large one are not searched for".into());
-    }
+    opened.notes.append(&mut notes);
     Ok(opened)
 }
 
@@ -318,5 +363,48 @@ mod tests {
         assert!(matches!(dx("items 6 data follows", two), Err(Error::Choice { .. })));
         assert!(dx("items 5 data follows", b"1 2 3 4 5").unwrap_err().to_string().contains("5 items"));
         assert!(dx("items 6 data follows", b"1 2 3").unwrap_err().to_string().contains("cut short"));
+    }
+
+    #[test]
+    fn arrays_after_a_large_one_are_found() {
+        use std::io::{Seek, SeekFrom, Write};
+        const ITEMS: usize = 33 << 20;
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let path = file.path().to_owned();
+        let open = |variable: Option<&str>| {
+            let hints = Hints { variable: variable.map(str::to_owned), ..Hints::default() };
+            let (_, opened) = crate::formats::open(&path, &hints).unwrap();
+            let mut slice = vec![0; 1 << 20];
+            opened.source.read_slices(0, 0..1, &mut slice).unwrap();
+            (slice[0], opened.variables, opened.notes)
+        };
+        writeln!(file, "object 1 class gridpositions counts 33 1024 1024").unwrap();
+        let mut add = |name: &str, first: u8| {
+            writeln!(file, "object {name} class array type byte items {ITEMS} binary data follows").unwrap();
+            file.write_all(&[first]).unwrap();
+            file.seek(SeekFrom::Current(ITEMS as i64 - 1)).unwrap();
+            writeln!(file).unwrap();
+        };
+        add("a", 7);
+        assert_eq!(open(None), (7, vec![], vec![]));
+        add("b", 9);
+        let (names, note) =
+            (vec!["a".to_owned(), "b".to_owned()], "the first of 2 arrays is taken; --var opens the others");
+        assert_eq!(open(None), (7, names.clone(), vec![note.to_owned()]));
+        assert_eq!(open(Some("b")), (9, names, vec![]));
+        writeln!(file, "object 4 class gridpositions counts 2 2 2").unwrap();
+        let (first, _, notes) = open(None);
+        assert!(first == 7 && notes[0].contains("passed over") && notes[0].contains("several grids"));
+    }
+
+    #[test]
+    fn a_line_of_values_may_have_any_length() {
+        let text = format!("1{}2\n", " ".repeat(17 << 20));
+        assert_eq!(line_after_numbers(&mut format!("{text} -3\nend\n").as_bytes(), &mut 0).unwrap().unwrap(), "end");
+    }
+
+    #[test]
+    fn a_no_break_space_parts_keywords() {
+        assert_eq!(dx("items\u{a0}6 data\u{a0}follows", b"1 2 3 4 5 6").unwrap().1[5], 6.0);
     }
 }
