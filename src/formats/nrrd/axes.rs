@@ -117,6 +117,7 @@ pub(super) fn describe(
     header.check()?;
     let find = |role| layout.0.iter().rev().position(|&(found, _)| found == role).map(|i| &dimensions[i]);
     let origin = fields.per_axis("space origin", 1, parse_vector)?.swap_remove(0).filter(|vector| is_finite(vector));
+    notes.extend(review_vectors(fields));
     let units = fields.items("space units");
     let unit = |i: usize| units.get(i).filter(|unit| !matches!(unit.as_str(), "" | "???")).cloned();
 
@@ -133,6 +134,18 @@ pub(super) fn describe(
         set_time_line(&mut header, time.first.or(fourth(&origin)), time.step.or(fourth(&time.direction)));
     }
     Ok((layout, header))
+}
+
+/// Decimal commas make a vector too long, and leave no other trace.
+fn review_vectors(fields: &Fields) -> Option<String> {
+    let of_space = fields
+        .get("space")
+        .map(str::to_lowercase)
+        .map(|name| if name.ends_with("time") || ["rast", "last", "lpst"].contains(&name.as_str()) { 4 } else { 3 });
+    let length = fields.integer::<usize>("space dimension").ok().flatten().max(of_space)?;
+    let mut vectors = ["space directions", "space origin"].into_iter().flat_map(|name| fields.items(name));
+    let long = vectors.find(|vector| vector.split(',').count() > length)?;
+    Some(format!("({long:.60}) has more than {length} parts, so the geometry may be wrong; decimals need a point"))
 }
 
 /// The other spaces, such as `scanner-xyz`, have no anatomical meaning.

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Write;
 
 use crate::formats::Hints;
-use crate::formats::testing::{gzip, read, read_bytes, round_trip};
+use crate::formats::testing::{gzip, notes_on, read, read_bytes, round_trip};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
 
 fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
@@ -114,4 +114,12 @@ fn nonsense_is_refused() {
     ] {
         assert!(attached(&format!("type: uchar\nencoding: raw\n{fields}"), &[0; 8]).is_err(), "{fields}");
     }
+}
+
+#[test]
+fn decimal_commas_in_a_vector_get_a_note() {
+    let notes = |fields| notes_on(format!("NRRD0005\ntype: uchar\nencoding: raw\nsizes: 1\n{fields}\n\n7").as_bytes());
+    assert!(notes("space: LPS\nspace directions: (0,5,0,0)")[0].starts_with("(0,5,0,0) has more than 3 parts"));
+    assert!(notes("space dimension: 2\nspace origin: (1,5,2)")[0].starts_with("(1,5,2) has more than 2 parts"));
+    assert!(notes("space: RAST\nspace directions: (0.5,0,0,0)").is_empty());
 }
