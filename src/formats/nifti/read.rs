@@ -1,5 +1,7 @@
 //! Reads NIfTI and Analyze.
 
+use std::path::PathBuf;
+
 use glam::{DQuat, DVec3};
 
 use super::header::*;
@@ -23,15 +25,17 @@ fn is_cut_header(input: &Input) -> bool {
     ["nii", "hdr"].iter().any(|end| paths::has_extension(&name, end)) && lengths.iter().flatten().any(is_cut)
 }
 
-/// The header of a pair that was opened by its `.img` half.
-fn header_beside(input: &Input) -> Option<Record> {
+/// The header of a pair that was opened by its `.img` half, and where it lies.
+fn header_beside(input: &Input) -> Option<(Record, PathBuf)> {
     let path = Some(paths::without_gz(&input.path)).filter(|path| paths::has_extension(path, "img"))?;
     let header = Input::open(&paths::find(&path.with_extension("hdr"))?).ok()?;
-    Record::parse(&header.head).filter(|record| record.is_pair && !input.is_folder())
+    let record = Record::parse(&header.head).filter(|record| record.is_pair && !input.is_folder())?;
+    Some((record, header.path))
 }
 
 pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
-    let (record, image) = match (Record::parse(&input.head), header_beside(input)) {
+    let (beside, header_path) = header_beside(input).unzip();
+    let (record, image) = match (Record::parse(&input.head), beside) {
         (Some(record), _) if !record.is_pair => (record, None),
         (_, Some(record)) => (record, Some(input.path.clone())),
         (Some(record), None) => {
@@ -53,7 +57,9 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
         // The standard reads too small an offset as the end of the header.
         None => Place::of(input, (offset as u64).max(record.version.first_value() as u64))?.plain()?,
     };
-    data.open(header, layout, record.fields.endian, notes)
+    let mut opened = data.open(header, layout, record.fields.endian, notes)?;
+    opened.companions.extend(header_path);
+    Ok(opened)
 }
 
 fn lengths(record: &Record) -> Result<[usize; 7]> {

@@ -99,3 +99,19 @@ fn faults_are_named() {
     assert!(with(DIM, &[7.0, 1e18, 1e18, 1e18, 1e18, 1e18, 1e18, 1e18]).is_err());
     assert_eq!(with(SCL, &[f64::NAN, 5.0]).unwrap().0.offset, 0.0);
 }
+
+#[test]
+fn both_halves_of_a_pair_are_inputs() {
+    let folder = tempfile::tempdir().unwrap();
+    let [whole, header, image] = ["a.nii", "a.hdr", "a.img"].map(|name| folder.path().join(name));
+    let source = crate::formats::testing::counting(Header::new(Size::new(2, 1, 1), DataType::U8));
+    super::WRITER.write(&source, &whole, false).unwrap();
+    let mut bytes = std::fs::read(whole).unwrap();
+    bytes[344..348].copy_from_slice(b"ni1\0");
+    std::fs::write(&header, &bytes[..348]).unwrap();
+    bytes[..348].fill(0);
+    std::fs::write(&image, bytes).unwrap();
+    for (opened, other) in [(&header, &image), (&image, &header)] {
+        assert!(crate::formats::open(opened, &Default::default()).unwrap().1.companions.contains(other));
+    }
+}
