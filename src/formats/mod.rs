@@ -125,7 +125,7 @@ pub(crate) struct Opened {
     pub variable: Option<String>,
     /// The other files that hold its values or describe them.
     pub companions: Vec<PathBuf>,
-    /// Those that only describe them. They join `companions` last, since a folder takes any of those for a set of planes.
+    /// Those that only describe them. They join `companions` last, which a folder takes as the sign of an OME set.
     metadata_files: Vec<PathBuf>,
     /// The hints that its reader follows. Any other that was given gets a note.
     heeded: Vec<Hint>,

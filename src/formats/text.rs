@@ -374,7 +374,8 @@ mod tests {
         [
             format!("NRRD0004\ntype: float\ndimension: 1\nsizes: 3\nencoding: text\n\n{numbers}\n"),
             format!(
-                "NDims = 1\nDimSize = 3\nBinaryData = False\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n{numbers}"
+                "NDims = 1\nDimSize = 3\nBinaryData = False\nElementType = MET_FLOAT\n\
+                 ElementDataFile = LOCAL\n{numbers}"
             ),
             format!(
                 "<VTKFile type=\"ImageData\"><ImageData><Piece Extent=\"0 2 0 0 0 0\"><PointData>\
