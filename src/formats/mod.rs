@@ -39,6 +39,7 @@ use std::path::{Path, PathBuf};
 pub use array::AxisOrder;
 pub(crate) use bytes::DEFLATE_RATIO;
 pub use bytes::Endian;
+pub(crate) use common::paths::folder_of;
 use input::Input;
 pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
 pub(crate) use nrrd::dump_keys;
@@ -107,6 +108,14 @@ pub(crate) struct Hints {
     pub skip: Option<u64>,
 }
 
+/// A hint that only some files leave open.
+#[derive(Clone, Copy, PartialEq)]
+enum Hint {
+    Axes,
+    Endian,
+    Skip,
+}
+
 pub(crate) struct Opened {
     pub source: Box<dyn Source>,
     /// Guesses that were made, and parts of the file that were passed over.
@@ -116,13 +125,55 @@ pub(crate) struct Opened {
     pub variable: Option<String>,
     /// The other files that hold its values or describe them.
     pub companions: Vec<PathBuf>,
+    /// Those that only describe them. They join `companions` last, which a folder takes as the sign of an OME set.
+    metadata_files: Vec<PathBuf>,
+    /// The hints that its reader follows. Any other that was given gets a note.
+    heeded: Vec<Hint>,
 }
 
 impl Opened {
     fn new(source: impl Source + 'static) -> Self {
-        let source = Box::new(source);
-        Self { source, notes: Vec::new(), variables: Vec::new(), variable: None, companions: Vec::new() }
+        Self::boxed(Box::new(source))
     }
+
+    fn boxed(source: Box<dyn Source>) -> Self {
+        Self {
+            source,
+            notes: Vec::new(),
+            variables: Vec::new(),
+            variable: None,
+            companions: Vec::new(),
+            metadata_files: Vec::new(),
+            heeded: Vec::new(),
+        }
+    }
+
+    fn heeding(mut self, hints: impl IntoIterator<Item = Hint>) -> Self {
+        self.heeded.extend(hints);
+        self
+    }
+
+    /// The options that were given, and changed nothing.
+    fn ignored(&self, hints: &Hints) -> impl Iterator<Item = &'static str> + use<> {
+        let passes = |hint| !self.heeded.contains(&hint);
+        let options = [
+            ("--var", hints.variable.is_some() && self.variable.is_none()),
+            ("--axes", hints.axes.is_some() && passes(Hint::Axes)),
+            ("--endian", hints.endian.is_some() && passes(Hint::Endian)),
+            ("--skip", hints.skip.is_some() && passes(Hint::Skip)),
+        ];
+        options.into_iter().filter_map(|(option, is_ignored)| is_ignored.then_some(option))
+    }
+}
+
+/// Shortens the notes on the parts of a volume, which may be thousands.
+fn first_few(mut notes: Vec<String>) -> Vec<String> {
+    const SHOWN: usize = 4;
+    if notes.len() > SHOWN + 1 {
+        let rest = notes.drain(SHOWN..).count();
+        notes.push(format!("{rest} more notes on other parts are left out"));
+    }
+    notes
 }
 
 /// Picks the wanted one of a container's volumes, or the only one.
@@ -158,8 +209,11 @@ pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)>
         Some(_) => &raw::READER,
         None => recognise(&input).ok_or_else(|| raw::unrecognised(&input))?,
     };
-    let opened = (reader.open)(&input, hints)?;
+    let mut opened = (reader.open)(&input, hints)?;
     opened.source.header().check()?;
+    opened.companions.append(&mut opened.metadata_files);
+    let ignored = opened.ignored(hints);
+    opened.notes.extend(ignored.map(|option| format!("{option} does not apply to this {} file", reader.name)));
     Ok((reader.name, opened))
 }
 
@@ -192,6 +246,11 @@ impl Storage {
     fn plain(dtype: DataType) -> Self {
         Self { dtype, scale: false, fill: false }
     }
+
+    /// The same in a format that has every type but f16.
+    fn plain_without_f16(header: &Header) -> Self {
+        Self::plain(if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype })
+    }
 }
 
 impl Writer {
@@ -208,7 +267,7 @@ impl Writer {
     /// Whether what it writes under this name can be smaller than the values.
     pub fn compresses(&self, path: &Path) -> bool {
         let always = [vtk::WRITER, zarr::WRITER, slices::WRITER];
-        common::data_files::has_extension(path, "gz") || always.iter().any(|writer| writer.title == self.title)
+        common::paths::has_extension(path, "gz") || always.iter().any(|writer| writer.title == self.title)
     }
 
     /// Writes all or nothing, and returns the paths that were written.

@@ -4,9 +4,12 @@ mod allocator;
 mod damage;
 mod promises;
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use glam::{DMat3, DVec3};
 
+use super::common::times::{set_time_line, time_line};
 use super::testing::files_under;
 use super::*;
 use crate::volume::{Axis, Geometry, PerAxis, Size, Space, World, millimetres_per};
@@ -95,6 +98,26 @@ fn what_is_written_reads_back_unless_its_loss_is_announced() {
 }
 
 #[test]
+fn times_read_back_unless_their_loss_is_announced() {
+    for (start, step) in [(0.0, 1.5), (5.0, 2.0), (0.0, -2.0), (5.0, -2.0)] {
+        let mut header = Header { frames: 3, ..Header::new(Size::new(2, 2, 2), DataType::U16) };
+        set_time_line(&mut header, Some(start), Some(step));
+        header.time.unit = Some("s".into());
+        let mut kept = BTreeSet::new();
+        for (writer, name) in names() {
+            if (writer.losses)(&header)
+                .is_ok_and(|losses| !losses.iter().any(|loss| loss.contains("the time") || loss.starts_with("times")))
+            {
+                let (first, found) = time_line(&testing::round_trip(header.clone(), &name).time);
+                assert_eq!((first.unwrap_or(0.0), found), (start, Some(step)), "{name}");
+                kept.insert(writer.title);
+            }
+        }
+        assert!(kept.is_superset(&["MetaImage", "NIfTI", "NRRD", "NetCDF"].into()), "{kept:?}");
+    }
+}
+
+#[test]
 fn only_the_formats_that_say_so_compress() {
     let source = testing::counting(Header::new(Size::new(101, 100, 2), DataType::U16));
     for (writer, name) in names() {
@@ -102,5 +125,39 @@ fn only_the_formats_that_say_so_compress() {
         writer.write(&source, &folder.path().join(&name), false).unwrap();
         let bytes: u64 = files_under(folder.path()).iter().map(|file| file.metadata().unwrap().len()).sum();
         assert_eq!(writer.compresses(Path::new(&name)), bytes < source.header().total_bytes(), "{name}");
+    }
+}
+
+#[test]
+fn an_option_either_has_an_effect_or_gets_a_note() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = testing::counting(Header::new(Size::new(4, 3, 2), DataType::U16));
+    let mut paths: Vec<PathBuf> = names()
+        .map(|(writer, name)| {
+            let own = tempfile::tempdir_in(&folder).unwrap().keep();
+            writer.write(&source, &own.join(name), false).unwrap().pop().unwrap()
+        })
+        .collect();
+    for (name, content) in [
+        ("no order.nrrd", &b"NRRD0004\ntype: short\nsizes: 1 1 2\nencoding: raw\n\n\x01\x02\x03\x04"[..]),
+        ("a_1x1x2_int16.raw", b"\x01\x02\x03\x04"),
+    ] {
+        paths.push(folder.path().join(name));
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    let options = [
+        ("--var", Hints { variable: Some("absent".into()), ..Hints::default() }),
+        ("--axes", Hints { axes: Some("tyx".parse().unwrap()), ..Hints::default() }),
+        ("--endian", Hints { endian: Some(Endian::Big), ..Hints::default() }),
+        ("--skip", Hints { skip: Some(2), ..Hints::default() }),
+    ];
+    for path in paths {
+        let plain = testing::read(&path, &Hints::default()).unwrap();
+        for (option, hints) in &options {
+            let has_effect = testing::read(&path, hints).ok().as_ref() != Some(&plain);
+            let notes = open(&path, hints).map(|(_, opened)| opened.notes).unwrap_or_default();
+            let has_note = notes.iter().any(|note| note.starts_with(&format!("{option} does not apply")));
+            assert_ne!(has_effect, has_note, "{option} on {path:?}");
+        }
     }
 }

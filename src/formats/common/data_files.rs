@@ -1,15 +1,16 @@
 //! Headerless data that follows a text header, or lies in files that the header names.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use super::paths::{find, has_extension};
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
 use crate::formats::text::{self, Numbers};
-use crate::formats::{Endian, Input, Opened, Output, limits};
+use crate::formats::{Endian, Input, Opened, Output, first_few, limits};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -47,7 +48,7 @@ impl Place {
     pub fn starts_with_gzip(&self) -> Result<bool> {
         let mut magic = [0; 3];
         bytes::read_up_to(&mut self.reader()?, &mut magic)?;
-        Ok(magic == [0x1F, 0x8B, 8])
+        Ok(magic == bytes::GZIP_MAGIC)
     }
 
     pub fn reader(&self) -> Result<BufReader<Stream>> {
@@ -55,7 +56,7 @@ impl Place {
         let mut stream: Stream =
             if self.is_gzip { bytes::gunzip(file, 0) } else { Box::new(FileReader { file, offset: self.offset }) };
         if self.is_gzip {
-            io::copy(&mut stream.by_ref().take(self.offset), &mut io::sink())?;
+            bytes::skip(&mut stream, self.offset)?;
         }
         Ok(BufReader::with_capacity(1 << 16, stream))
     }
@@ -109,6 +110,7 @@ impl Data {
     pub fn open(self, header: Header, layout: Layout, endian: Endian, mut notes: Vec<String>) -> Result<Opened> {
         let unused = self.unused(header.total_bytes());
         notes.extend((unused > 0).then(|| format!("{unused} bytes after the values are not used")));
+        notes.extend(self.bytes.review());
         let source = ArraySource::dense(header, layout, self.bytes, self.offset, endian)?;
         Ok(Opened { notes, companions: self.files, ..Opened::new(source) })
     }
@@ -119,27 +121,6 @@ impl Data {
         require_length(self.offset.saturating_add(length), found)?;
         Ok(Self { offset: found - length, ..self })
     }
-}
-
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
-pub fn without_gz(path: &Path) -> PathBuf {
-    if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() }
-}
-
-/// The file at `path`, or else the one whose name differs only in case or by a `.gz` added since.
-pub fn find(path: &Path) -> Option<PathBuf> {
-    let names = [path.to_owned(), path.with_added_extension("gz")];
-    names.iter().find(|name| name.is_file()).cloned().or_else(|| {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let is_alike = |found: &PathBuf| {
-            let mut pairs = names.iter().filter_map(|name| name.file_name().zip(found.file_name()));
-            pairs.any(|(wanted, found)| wanted.eq_ignore_ascii_case(found)) && found.is_file()
-        };
-        folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_alike).min()
-    })
 }
 
 /// The file that a header names, perhaps in the spelling of another system.
@@ -226,14 +207,17 @@ pub fn join(
 ) -> Result<Data> {
     let share = length.checked_div(paths.len() as u64).filter(|&share| share > 0);
     let share = share.filter(|share| share * paths.len() as u64 == length).ok_or_else(|| wrong_count(paths.len()))?;
-    let joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None) };
-    let mut end = length;
-    for index in 0..joined.paths.len() {
+    let mut joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None), notes: Vec::new() };
+    let (mut end, mut notes) = (length, Vec::new());
+    for (index, path) in joined.paths.iter().enumerate() {
         joined.with_part(index, |part| {
+            let name = path.file_name().unwrap_or_default().display();
+            notes.extend(part.bytes.review().iter().map(|note| format!("{name}: {note}")));
             end = end.saturating_add(part.unused(share));
             part.bytes.require(part.offset.saturating_add(share))
         })?;
     }
+    joined.notes = first_few(notes);
     Ok(Data { end: Some(end), files: joined.paths.clone(), ..Data::new(Arc::new(joined)) })
 }
 
@@ -249,12 +233,13 @@ struct Joined {
     open: Box<OpenPart>,
     /// Only one file is kept open, since there may be thousands.
     current: Mutex<Option<(usize, Data)>>,
+    notes: Vec<String>,
 }
 
 impl Joined {
     fn with_part(&self, index: usize, work: impl FnOnce(&Data) -> Result<()>) -> Result<()> {
         let path = &self.paths[index];
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = bytes::lock(&self.current);
         let part = match &*current {
             Some((open, part)) if *open == index => part.clone(),
             _ => (self.open)(path, self.share).map_err(|error| error.in_file(path))?,
@@ -287,5 +272,9 @@ impl Bytes for Joined {
 
     fn length(&self) -> Result<u64> {
         Ok(self.share * self.paths.len() as u64)
+    }
+
+    fn review(&self) -> Vec<String> {
+        self.notes.clone()
     }
 }

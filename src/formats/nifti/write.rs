@@ -7,6 +7,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::header::*;
 use crate::Result;
 use crate::formats::common::losses;
+use crate::formats::common::times::time_line;
 use crate::formats::output::write_values;
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{Axis, DataType, Geometry, Header, Source, Space, for_each_slab, millimetres_per};
@@ -14,10 +15,9 @@ use crate::volume::{Axis, DataType, Geometry, Header, Source, Space, for_each_sl
 const INTENT_VECTOR: f64 = 1007.0;
 
 pub(super) fn storage(header: &Header) -> Storage {
-    let dtype = if header.dtype == DataType::F16 { DataType::F32 } else { header.dtype };
     // Colours are never scaled, and ITK crashes on vectors that are.
     let scale = header.channels == 1 && (header.scale as f32).is_normal() && (header.offset as f32).is_finite();
-    Storage { dtype, scale, fill: false }
+    Storage { scale, ..Storage::plain_without_f16(header) }
 }
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
@@ -90,7 +90,7 @@ fn record(header: &Header) -> Result<Record> {
     record.put(SCL, &[header.scale, header.offset]);
 
     let (geometry, space_unit) = converted(&header.geometry);
-    let (start, step) = losses::time_line(&header.time);
+    let (start, step) = time_line(&header.time);
     let (rotation, handedness) = rotation(&geometry);
     let affine = geometry.index_to_world();
     let [dx, dy, dz] = Axis::ALL.map(|axis| geometry.axes[axis].mean_spacing());

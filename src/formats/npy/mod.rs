@@ -12,7 +12,7 @@ use super::array::{Layout, Role};
 use super::common::data_files::{Data, Place};
 use super::common::losses;
 use super::output::write_values;
-use super::{AxisOrder, Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
+use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -110,7 +110,8 @@ impl Preamble {
             layout.0.push((Role::Channel, parts));
             notes.push(format!("the {parts} parts of each record or complex number are taken as channels"));
         }
-        Data { offset: data.offset + self.length, ..data }.open(layout.header(dtype), layout, endian, notes)
+        let values = Data { offset: data.offset + self.length, ..data };
+        Ok(values.open(layout.header(dtype), layout, endian, notes)?.heeding([Hint::Axes]))
     }
 }
 
@@ -161,6 +162,11 @@ fn type_code(dtype: DataType) -> String {
     format!("{}{}", &dtype.name()[..1], dtype.bytes())
 }
 
+/// Such as `<f4`. Zarr 2 names types in the same way.
+pub(super) fn little_endian_code(dtype: DataType) -> String {
+    format!("{}{}", if dtype.bytes() == 1 { '|' } else { '<' }, type_code(dtype))
+}
+
 fn written_layout(header: &Header) -> Layout {
     let mut layout = Layout::interleaved(header);
     layout.0.retain(|&(role, length)| length > 1 || !matches!(role, Role::Frame | Role::Channel));
@@ -179,10 +185,9 @@ fn lost(header: &Header) -> Vec<String> {
 
 /// The start of a file that holds little-endian values in C order.
 pub(crate) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
-    let order = if dtype.bytes() == 1 { '|' } else { '<' };
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let shape = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
-    let fields = format!("{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({shape}), }}", type_code(dtype));
+    let fields = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape}), }}", little_endian_code(dtype));
     // The values start at a multiple of 64 bytes, so that they can be mapped into memory.
     let length = (fields.len() + 11).next_multiple_of(64) - 10;
     [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{fields:0$}\n", length - 1).as_bytes()].concat()

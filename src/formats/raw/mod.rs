@@ -14,9 +14,10 @@ pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 use super::array::Layout;
 use super::bytes::{self, Bytes};
 use super::common::data_files::{self, Data, Place};
+use super::common::paths;
 use super::output::write_values;
 use super::text::{self, Numbers};
-use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
+use super::{Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
 use crate::volume::{DataType, Source};
 use crate::{Error, Result};
 
@@ -44,10 +45,10 @@ const DESCRIPTIONS: &[(&str, Reader, DataPaths)] =
 fn description(input: &Input) -> Option<(Input, &'static Reader)> {
     let own = input.path.canonicalize().ok()?;
     DESCRIPTIONS.iter().find_map(|(extension, reader, data_paths)| {
-        let beside = data_files::without_gz(&input.path);
+        let beside = paths::without_gz(&input.path);
         let names = [&input.path, &beside].map(|path| path.with_added_extension(extension));
         names.into_iter().chain([beside.with_extension(extension)]).find_map(|name| {
-            let header = Input::open(&data_files::find(&name)?).ok().filter(reader.recognises)?;
+            let header = Input::open(&paths::find(&name)?).ok().filter(reader.recognises)?;
             let [path] = &data_paths(&header).ok()?[..] else { return None };
             (path.canonicalize().ok()? == own).then_some((header, reader))
         })
@@ -94,8 +95,10 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     }
     let length = data.bytes.length()?;
     if place.offset < length && is_text(&place, (length == needed).then_some(layout.dtype))? {
-        let notes = vec!["the file is read as numbers written in text".into()];
-        return parse_text(&place, layout)?.open(header, order, Endian::Little, notes);
+        let mut notes = vec!["the file is read as numbers written in text".into()];
+        return Ok(parse_text(&place, layout, &mut notes)?
+            .open(header, order, Endian::Little, notes)?
+            .heeding([Hint::Skip]));
     }
     let available = length.saturating_sub(place.offset);
     let cause = format!("{layout} takes {} bytes, but the file has {available}", layout.bytes());
@@ -110,7 +113,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
         let cause = format!("{cause}, so {extra} are left over");
         return Err(Error::invalid(cause, fix + &suggestions(available, Some(layout))));
     }
-    Data { end: Some(length), ..data }.open(header, order, endian, Vec::new())
+    Ok(Data { end: Some(length), ..data }.open(header, order, endian, Vec::new())?.heeding([Hint::Endian, Hint::Skip]))
 }
 
 /// Whether the content begins as a list of numbers. `fitting` is a type as which it fits as binary too.
@@ -135,7 +138,7 @@ fn is_text(place: &Place, fitting: Option<DataType>) -> Result<bool> {
 }
 
 /// Parses the whole text at once, because only its end shows whether the count is right.
-fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
+fn parse_text(place: &Place, layout: RawLayout, notes: &mut Vec<String>) -> Result<Data> {
     let width = layout.dtype.bytes();
     let (mut numbers, mut values) = (Numbers::listed(place.reader()?), spool::create()?);
     let (mut batch, mut found) = (vec![0; 1 << 16], 0);
@@ -158,6 +161,7 @@ fn parse_text(place: &Place, layout: RawLayout) -> Result<Data> {
         let cause = format!("{layout} takes {needed} numbers, but the text has {found}");
         return Err(Error::invalid(cause, "Check the size, and that decimals are written with a point"));
     }
+    notes.extend(numbers.overflow_note(layout.dtype));
     Ok(Data::new(Arc::new(values)))
 }
 

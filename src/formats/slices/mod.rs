@@ -5,14 +5,15 @@ mod png;
 mod tests;
 mod write;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::common::folder::visible_entries;
-use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, tiff};
-use crate::volume::{DataType, Header, Source};
+use super::common::paths::{has_extension, visible_entries};
+use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few, tiff};
+use crate::volume::{Buffer, DataType, Header, Source};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader {
@@ -82,12 +83,18 @@ fn review_names(paths: &[PathBuf]) -> Option<String> {
     })
 }
 
+/// Names what the volume leaves out, when the first of `paths` has `gathered` its own files.
+fn review_set(paths: &[PathBuf], gathered: &[PathBuf]) -> Option<String> {
+    let gathered: HashSet<&PathBuf> = gathered.iter().collect();
+    let others: Vec<_> = paths[1..].iter().filter(|path| !gathered.contains(path)).collect();
+    let [first, other] = [&paths[0], *others.first()?].map(|path| path.file_name().unwrap_or_default().display());
+    Some(format!("files outside the OME image of {first} are passed over: {}, such as {other}", others.len()))
+}
+
 fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let entries = visible_entries(folder)?;
     let kinds: Vec<Option<Kind>> = entries.par_iter().map(|path| Kind::of(path)).collect::<Result<_>>()?;
-    let is_named_as_slice = |path: &Path| {
-        path.extension().is_some_and(|end| ["png", "tif", "tiff"].iter().any(|known| end.eq_ignore_ascii_case(known)))
-    };
+    let is_named_as_slice = |path: &Path| ["png", "tif", "tiff"].iter().any(|end| has_extension(path, end));
     if let Some((path, _)) =
         entries.iter().zip(&kinds).find(|(path, kind)| kind.is_none() && is_named_as_slice(path) && path.is_file())
     {
@@ -104,7 +111,10 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let mut opened = kind.open(&paths[0], &hints)?;
     // As one file of an OME-TIFF set does.
     let gathers_others = !opened.companions.is_empty();
-    opened.companions.clone_from(&paths);
+    if gathers_others {
+        opened.notes.extend(review_set(&paths, &opened.companions));
+    }
+    opened.companions.extend_from_slice(&paths);
     if present.len() > 1 {
         (opened.variable, opened.variables) = (Some(kind.name().into()), names);
     }
@@ -112,10 +122,8 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
         return Ok(opened);
     }
     let one = opened.source.header().clone();
-    let mut folder = Folder { header: one.clone(), one, kind, paths, hints };
-    if let Some(error) = folder.paths.par_iter().find_map_first(|path| folder.open(path).err()) {
-        return Err(error);
-    }
+    let mut folder = Folder { header: one.clone(), one, kind, paths, hints, fills_differ: false };
+    folder.survey(&mut opened)?;
     match (folder.one.size.z, folder.one.frames) {
         (1, _) => folder.header.size.z = folder.paths.len(),
         (depth, 1) => {
@@ -135,29 +143,76 @@ struct Folder {
     kind: Kind,
     paths: Vec<PathBuf>,
     hints: Hints,
+    /// A header has only one fill, so each file's own then becomes NaN.
+    fills_differ: bool,
 }
 
 impl Folder {
-    fn open(&self, path: &Path) -> Result<Box<dyn Source>> {
+    /// Checks every file against the `first`, and adds to it what the others have to say.
+    fn survey(&mut self, first: &mut Opened) -> Result<()> {
+        let fill = |header: &Header| header.fill.filter(|_| header.has_numeric_fill());
+        // No source is kept, since there may be more files than a process may open.
+        let look =
+            |path: &PathBuf| self.open(path).map(|file| (fill(file.source.header()), file.notes, file.metadata_files));
+        let files: Vec<_> = self.paths.par_iter().map(look).collect();
+        let (mut known, mut notes): (HashSet<String>, _) = (first.notes.iter().cloned().collect(), Vec::new());
+        for (path, file) in self.paths.iter().zip(files) {
+            let (own_fill, own_notes, metadata_files) = file?;
+            let name = path.file_name().unwrap_or_default().display();
+            let new = own_notes.into_iter().filter(|note| known.insert(note.clone()));
+            notes.extend(new.map(|note| format!("{name}: {note}")));
+            first.metadata_files.extend(metadata_files);
+            self.fills_differ |= own_fill != fill(&self.one);
+        }
+        first.notes.extend(first_few(notes));
+        if self.fills_differ {
+            let dtype = match self.one.dtype {
+                dtype if dtype.is_float() => dtype,
+                dtype if dtype.bytes() <= 2 => DataType::F32,
+                _ => DataType::F64,
+            };
+            (self.header.dtype, self.header.fill) = (dtype, None);
+            first
+                .notes
+                .push(format!("the files differ in their no-data value, so each one's is read as NaN, in {dtype}"));
+        }
+        Ok(())
+    }
+
+    fn open(&self, path: &Path) -> Result<Opened> {
         let describe = |header: &Header| {
             let Header { size, channels, frames, dtype, scale, offset, .. } = header;
             let frames = if *frames > 1 { format!(" in {frames} frames") } else { String::new() };
             let scaled = if header.is_scaled() { format!(", times {scale} plus {offset}") } else { String::new() };
             format!("{size} texels of {channels} {dtype}{frames}{scaled}")
         };
-        let source = self.kind.open(path, &self.hints)?.source;
-        let (found, expected) = (describe(source.header()), describe(&self.one));
+        let opened = self.kind.open(path, &self.hints)?;
+        let (found, expected) = (describe(opened.source.header()), describe(&self.one));
         if found != expected {
             let first = self.paths[0].file_name().unwrap_or_default().display();
             let cause = format!("this slice has {found}, but {first} has {expected}");
             return Err(Error::invalid(cause, "Move whichever does not belong out of the folder").in_file(path));
         }
-        Ok(source)
+        Ok(opened)
     }
 
     fn read(&self, file: usize, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         let path = &self.paths[file];
-        self.open(path)?.read_slices(frame, slices, out).map_err(|error| error.in_file(path))
+        let source = self.open(path)?.source;
+        if !self.fills_differ {
+            return source.read_slices(frame, slices, out).map_err(|error| error.in_file(path));
+        }
+        let own = source.header();
+        let (mut stored, mut values) = (Buffer::zeroed(own.slice_bytes())?, vec![0.0; own.size.x * own.channels]);
+        for (z, out) in slices.zip(out.chunks_exact_mut(self.header.slice_bytes())) {
+            source.read_slices(frame, z..z + 1, &mut stored).map_err(|error| error.in_file(path))?;
+            for (row, out) in stored.chunks_exact(own.row_bytes()).zip(out.chunks_exact_mut(self.header.row_bytes())) {
+                own.dtype.decode(row, &mut values);
+                values.iter_mut().filter(|value| own.fill == Some(**value)).for_each(|value| *value = f64::NAN);
+                self.header.dtype.encode(&values, out);
+            }
+        }
+        Ok(())
     }
 }
 

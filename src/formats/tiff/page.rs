@@ -37,7 +37,7 @@ enum Predictor {
 
 pub struct Page {
     pub shape: Shape,
-    pub photometric: u64,
+    photometric: u64,
     bits: usize,
     endian: Endian,
     predictor: Predictor,
@@ -185,6 +185,23 @@ impl Page {
         Ok(())
     }
 
+    /// What its values mean, unless they are read as grey or RGB.
+    pub fn colour_note(&self) -> Option<&'static str> {
+        Some(match self.photometric {
+            0 => "0 is white in this file; the values are kept as stored",
+            1 | 2 => return None,
+            3 => "the values are indices into a palette, which is not applied",
+            4 => "the values are a transparency mask",
+            5 => "the channels are amounts of ink, such as CMYK; they are not converted to RGB",
+            6 if self.coding.is_ycbcr && self.coding.codec == Codec::Jpeg => return None,
+            6 => "the channels are YCbCr; they are not converted to RGB",
+            8 => "the channels are CIE L*a*b*; they are not converted to RGB, and a negative a* or b* wraps around",
+            9 | 10 => "the channels are encoded L*a*b*; they are not converted to RGB",
+            32803 => "the values are a camera's mosaic of colours, which is not interpolated",
+            _ => "the colours are neither grey nor RGB; the values are kept as stored",
+        })
+    }
+
     /// How many chunks lie across and down.
     fn grid(&self) -> (usize, usize) {
         (self.shape.width.div_ceil(self.chunk.width), self.shape.height.div_ceil(self.chunk.rows))
@@ -197,8 +214,10 @@ impl Page {
     /// The place of its values, if they are uncompressed and in one piece.
     pub fn contiguous(&self) -> Option<Range<u64>> {
         let joined = self.chunks.windows(2).all(|pair| pair[0].end == pair[1].start);
+        // An empty tile stands for zeros that are not in the file, wherever its offset points.
+        let is_sparse = self.chunks.iter().any(Range::is_empty);
         let all = self.chunks.first()?.start..self.chunks.last()?.end;
-        (self.coding.codec == Codec::None && joined && !all.is_empty()).then_some(all)
+        (self.coding.codec == Codec::None && joined && !is_sparse).then_some(all)
     }
 
     /// Decodes the page, or one like it that lies `shift` bytes further on, into its channels of one slice.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::page::{Channels, Page};
 use crate::formats::array::{AxisOrder, Layout, Role};
 use crate::formats::bytes::Bytes;
-use crate::formats::{Hints, Input, Opened};
+use crate::formats::{Hint, Hints, Input, Opened};
 use crate::volume::{DataType, Header, Size, Source};
 use crate::{Error, Result};
 
@@ -39,6 +39,8 @@ pub struct Series {
     pub notes: Vec<String>,
     pub variables: Vec<String>,
     pub variable: Option<String>,
+    /// Another file that describes it.
+    pub metadata_file: Option<PathBuf>,
 }
 
 impl Series {
@@ -46,7 +48,7 @@ impl Series {
     pub fn new(planes: Vec<Plane>) -> Self {
         let layout = Layout(vec![(Role::Z, planes.len())]);
         let header = Header::new(Size::default(), DataType::U8);
-        Self { planes, layout, header, notes: Vec::new(), variables: Vec::new(), variable: None }
+        Self { planes, layout, header, notes: Vec::new(), variables: Vec::new(), variable: None, metadata_file: None }
     }
 
     /// Records which of several volumes this is.
@@ -80,19 +82,19 @@ impl Series {
         if let Some(other) = self.planes.iter().find(|plane| plane.page.shape != shape) {
             return Err(Error::damaged(format!("one volume has pages of {shape} and of {}", other.page.shape)));
         }
-        match first.photometric {
-            0 => self.notes.push("0 is white in this file; the values are kept as stored".into()),
-            3 => self.notes.push("the values are indices into a palette, which is not applied".into()),
-            _ => {}
-        }
+        let meanings: BTreeSet<_> = self.planes.iter().map(|plane| plane.page.colour_note()).collect();
+        let scope = if meanings.len() > 1 { "on some pages, " } else { "" };
+        self.notes.extend(meanings.into_iter().flatten().map(|note| format!("{scope}{note}")));
         let counts = self.layout.header(shape.dtype);
         let size = Size::new(shape.width, shape.height, counts.size.z);
         let channels = counts.channels * shape.samples;
         let header = Header { size, channels, frames: counts.frames, dtype: shape.dtype, ..self.header };
         let others: BTreeSet<&Path> = self.planes.iter().filter_map(|plane| plane.file.as_deref()).collect();
         let companions = others.into_iter().map(Path::to_owned).collect();
-        let source = Box::new(Stack { header, bytes, planes: self.planes, layout: self.layout });
-        Ok(Opened { source, notes: self.notes, variables: self.variables, variable: self.variable, companions })
+        let mut opened =
+            Opened::new(Stack { header, bytes, planes: self.planes, layout: self.layout }).heeding([Hint::Axes]);
+        opened.metadata_files.extend(self.metadata_file);
+        Ok(Opened { notes: self.notes, variables: self.variables, variable: self.variable, companions, ..opened })
     }
 }
 

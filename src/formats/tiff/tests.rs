@@ -2,7 +2,7 @@ use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::write::{Plan, losses};
 use crate::Error;
 use crate::formats::Hints;
-use crate::formats::testing::{counting, read, read_bytes, round_trip, values, zlib};
+use crate::formats::testing::{counting, notes_on, read, read_bytes, round_trip, values, zlib};
 use crate::volume::{Axis, DataType, Header, Size, World};
 
 /// A page of one strip. Its own fields replace the defaults, which describe one row of 8-bit grey.
@@ -109,6 +109,11 @@ fn ome_planes_may_lie_in_other_files() {
     assert!(open().unwrap_err().to_string().contains("b.tif"));
     std::fs::write(folder.path().join("b.tif"), file(&xml, &[row(&[9])])).unwrap();
     assert_eq!(open().unwrap().1, [9.0, 7.0]);
+
+    let notes = || crate::formats::open(folder.path(), &Hints::default()).unwrap().1.notes;
+    assert!(notes().is_empty());
+    std::fs::write(folder.path().join("c.tif"), file("", &[row(&[5])])).unwrap();
+    assert_eq!(notes(), ["files outside the OME image of a.tif are passed over: 1, such as c.tif"]);
 }
 
 #[test]
@@ -135,6 +140,35 @@ fn samples_are_kept_as_stored() {
     assert_eq!(page_values(&[(tag::BITS, 1), (tag::WIDTH, 3)], &[0b1010_0000]), [1.0, 0.0, 1.0]);
 }
 
+/// One row of 8-bit samples, with further fields.
+fn one_page(samples: u64, data: &[u8], mut fields: Vec<Field>) -> Vec<u8> {
+    let length = data.len() as u64;
+    let shape = [(tag::WIDTH, length / samples), (tag::HEIGHT, 1), (tag::BITS, 8), (tag::SAMPLES, samples)];
+    let numbers = shape.into_iter().chain([(tag::STRIP_OFFSETS, 200), (tag::STRIP_LENGTHS, length)]);
+    fields.extend(numbers.map(|(tag, value)| Field::long(tag, value)));
+    let mut bytes = [encode_signature(false), &encode_directory(fields, false, 8, |_| 0)].concat();
+    bytes.resize(200, 0);
+    [&bytes, data].concat()
+}
+
+#[test]
+fn colours_that_are_not_grey_or_rgb_get_a_note() {
+    let pixel = |kind, subsampling: &[u16]| {
+        let fields = vec![Field::long(tag::PHOTOMETRIC, kind), Field::shorts(tag::CHROMA_SUBSAMPLING, subsampling)];
+        one_page(3, &[1, 2, 253], fields)
+    };
+    for (kind, word) in [(5, "CMYK"), (6, "YCbCr"), (8, "wraps"), (9, "L*a*b*"), (32803, "mosaic"), (77, "neither")] {
+        assert!(notes_on(&pixel(kind, &[1, 1]))[0].contains(word), "{kind}");
+        assert_eq!(read_bytes(&pixel(kind, &[1, 1])).unwrap().1, [1.0, 2.0, 253.0]);
+    }
+    assert!(notes_on(&pixel(2, &[1, 1])).is_empty());
+    for subsampling in [&[2, 1][..], &[]] {
+        assert!(read_bytes(&pixel(6, subsampling)).unwrap_err().to_string().contains("subsampled YCbCr"));
+    }
+    let mixed = file("", &[row(&[1]), TestPage(vec![(tag::PHOTOMETRIC, 0)], vec![2])]);
+    assert_eq!(notes_on(&mixed), ["on some pages, 0 is white in this file; the values are kept as stored"]);
+}
+
 #[test]
 fn compression_predictors_and_tile_padding_are_undone() {
     assert_eq!(page_values(&[(tag::COMPRESSION, 32773), (tag::WIDTH, 4)], &[0xFE, 5, 0, 6]), [5.0, 5.0, 5.0, 6.0]);
@@ -148,9 +182,64 @@ fn compression_predictors_and_tile_padding_are_undone() {
 }
 
 #[test]
+fn an_empty_tile_is_zeros_even_between_its_neighbours() {
+    let numbers = [(tag::WIDTH, 2), (tag::HEIGHT, 3), (tag::BITS, 8), (tag::TILE_WIDTH, 2), (tag::TILE_HEIGHT, 1)];
+    let mut fields = Vec::from(numbers.map(|(tag, value)| Field::long(tag, value)));
+    fields.extend([Field::shorts(tag::TILE_OFFSETS, &[200, 202, 202]), Field::shorts(tag::TILE_LENGTHS, &[2, 0, 2])]);
+    let mut bytes = [encode_signature(false), &encode_directory(fields, false, 8, |_| 0)].concat();
+    bytes.resize(200, 0);
+    bytes.extend([1, 2, 3, 4, 9, 9]);
+    assert_eq!(read_bytes(&bytes).unwrap().1, [1, 2, 0, 0, 3, 4].map(f64::from));
+}
+
+#[test]
 fn every_cut_is_reported() {
     let bytes = numbered_pages("", 3);
     for length in 4..bytes.len() {
         assert!(matches!(read_bytes(&bytes[..length]), Err(Error::Truncated { .. })), "{length}");
     }
+}
+
+#[test]
+fn an_ome_metadata_file_is_an_input_but_makes_no_set() {
+    let folder = tempfile::tempdir().unwrap();
+    let place = |name: &str| folder.path().join(name);
+    for (name, value) in [("1", 7), ("2", 9)] {
+        let xml = format!(r#"<OME><BinaryOnly MetadataFile="{name}.ome"/></OME>"#);
+        std::fs::write(place(&format!("{name}.tif")), file(&xml, &[row(&[value])])).unwrap();
+        std::fs::write(place(&format!("{name}.ome")), ome("", "<TiffData/>")).unwrap();
+    }
+    let inputs = |path: &std::path::Path| crate::formats::open(path, &Hints::default()).unwrap().1.companions;
+    assert_eq!(inputs(&place("1.tif")), [place("1.ome")]);
+    assert!(["1.ome", "2.ome"].iter().all(|name| inputs(folder.path()).contains(&place(name))));
+    assert_eq!(read(folder.path(), &Hints::default()).unwrap().1, [7.0, 9.0]);
+}
+
+#[test]
+fn each_file_of_a_folder_has_its_own_no_data_value_and_notes() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, fill, photometric| {
+        let fields = vec![Field::text(tag::GDAL_NO_DATA, fill), Field::long(tag::PHOTOMETRIC, photometric)];
+        std::fs::write(folder.path().join(name), one_page(1, &[7, 9], fields)).unwrap();
+    };
+    write("1.tif", "9", 1);
+    write("2.tif", "9.0", 1);
+    let (header, values) = read(folder.path(), &Hints::default()).unwrap();
+    assert_eq!((header.dtype, header.fill, values), (DataType::U8, Some(9.0), vec![7.0, 9.0, 7.0, 9.0]));
+
+    write("2.tif", "7", 0);
+    write("3.tif", "", 0);
+    let (header, values) = read(folder.path(), &Hints::default()).unwrap();
+    assert_eq!((header.dtype, header.fill), (DataType::F32, None));
+    assert_eq!(format!("{values:?}"), "[7.0, NaN, NaN, 9.0, 7.0, 9.0]");
+    let notes = crate::formats::open(folder.path(), &Hints::default()).unwrap().1.notes;
+    assert!(matches!(&notes[..], [white, fill] if white.starts_with("2.tif: 0 is white") && fill.contains("no-data")));
+}
+
+#[test]
+fn a_later_page_with_another_no_data_value_gets_a_note() {
+    // A little-endian number whose low byte is a digit reads as that text.
+    let page = |digit: u8| TestPage(vec![(tag::GDAL_NO_DATA, digit.into())], vec![7, 9]);
+    assert!(notes_on(&file("", &[page(b'9'), page(b'9'), row(&[7, 9])])).is_empty());
+    assert!(notes_on(&file("", &[page(b'9'), page(b'7')]))[0].ends_with("a later page's is 7"));
 }

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{is_node, ome, values};
-use crate::formats::common::folder::visible_entries;
+use crate::formats::common::paths::visible_entries;
 use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::volume::DataType;
 use crate::{Error, Result};
@@ -133,11 +133,6 @@ fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> 
         variable.set_values(dtype, move |header, layout| values::open(&folder, &metadata, header, layout));
     }
     Ok(variable)
-}
-
-/// NumPy's letter for a type's kind.
-pub(super) fn kind(dtype: DataType) -> char {
-    dtype.name().chars().next().unwrap_or_default()
 }
 
 /// From Zarr 2's `<u2`, or Zarr 3's `uint16`.
