@@ -1,22 +1,11 @@
 //! A program as options of `texelscope sample`.
 
-use std::fmt::Display;
-
 use super::Question;
 use super::trial::{Program, Trial};
 use crate::dataset::permute_further;
 use crate::texture::TextureOptions;
+use crate::texture::spelling::{commas, letters, one_or_all};
 use crate::volume::{Axis, PerAxis};
-
-/// One value if all are alike.
-fn one_or_all<T: Display + PartialEq>(values: &[T]) -> String {
-    let count = if values.iter().all(|value| *value == values[0]) { 1 } else { values.len() };
-    values[..count].iter().map(T::to_string).collect::<Vec<_>>().join(",")
-}
-
-fn letters(order: PerAxis<Axis>) -> String {
-    order.to_array().map(Axis::name).concat()
-}
 
 /// Names whatever the program or the question sets, so that the list works alone and after the user's own options.
 pub(super) fn options(question: &Question, trial: &Trial) -> Vec<String> {
@@ -30,7 +19,7 @@ pub(super) fn options(question: &Question, trial: &Trial) -> Vec<String> {
             !is_identity(permute) || question.permute.is_some(),
             letters(permute_further(question.permute, permute)),
         ),
-        ("--extent", copy.extent.is_some(), format!("{},{},{}", extent.x, extent.y, extent.z)),
+        ("--extent", copy.extent.is_some(), commas(&extent.to_array())),
         ("--pitch", copy.pitch.is_some(), layout.pitch.to_string()),
         ("--slice-height", copy.slice_height.is_some(), layout.slice_height.to_string()),
         ("--reinterpret", copy.reinterpret.is_some(), format!("{}x{}", layout.dtype, layout.channels)),

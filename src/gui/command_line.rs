@@ -6,9 +6,10 @@ use super::app::{Action, Message};
 use super::canvas::Picture;
 use super::document::Document;
 use super::settings::{Layout, Settings};
-use crate::options::{Words, commas};
+use crate::options::Words;
 use crate::present::colour::Shown;
 use crate::present::picture::View;
+use crate::texture::spelling::commas;
 use crate::{Cut, Error, Result, TextureOptions};
 
 /// Stands for a built-in volume, which has no file.

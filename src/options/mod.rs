@@ -3,7 +3,7 @@
 mod words;
 
 use clap::Args;
-pub(crate) use words::{Words, commas};
+pub(crate) use words::Words;
 
 use crate::formats::parse_texel_type;
 use crate::present::parse;

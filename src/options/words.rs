@@ -5,20 +5,11 @@ use std::fmt::Display;
 use clap::Parser;
 
 use super::{Input, Texture};
-use crate::{Axis, BackendChoice, Error, OpenOptions, Result, TextureOptions};
+use crate::texture::spelling::{commas, letters, one_or_all};
+use crate::{BackendChoice, Error, OpenOptions, Result, TextureOptions};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Words(pub Vec<String>);
-
-/// One value if all are alike.
-fn one_or_all<T: Display>(values: &[T]) -> String {
-    let texts: Vec<_> = values.iter().map(T::to_string).collect();
-    if texts.iter().all(|text| *text == texts[0]) { texts[0].clone() } else { texts.join(",") }
-}
-
-pub(crate) fn commas<T: Display>(values: &[T]) -> String {
-    values.iter().map(T::to_string).collect::<Vec<_>>().join(",")
-}
 
 impl Words {
     pub fn flag(&mut self, name: &str, is_set: bool) -> &mut Self {
@@ -51,7 +42,7 @@ impl Words {
             .optional("raw", *raw)
             .optional("endian", *endian)
             .optional("skip", *skip)
-            .optional("permute", permute.map(|order| order.to_array().map(Axis::name).concat()))
+            .optional("permute", permute.map(letters))
             .optional("extent", copy.extent.map(|extent| commas(&extent.to_array())))
             .optional("pitch", copy.pitch)
             .optional("slice-height", copy.slice_height)

@@ -4,6 +4,7 @@ mod copy;
 mod limits;
 mod options;
 mod sampler;
+pub(crate) mod spelling;
 mod upload;
 
 pub(crate) use copy::CopyFault;
