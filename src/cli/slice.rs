@@ -59,10 +59,10 @@ struct Place {
     #[arg(long, default_value = "xy")]
     plane: Plane,
     /// Which slice, from 0; it may be fractional, or beyond the volume [default: the middle one]
-    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = parse::number::<f64>)]
+    #[arg(long, value_name = "N", allow_hyphen_values = true, value_parser = parse::finite_number)]
     index: Option<f64>,
     /// Turn the plane by these degrees about the axes that run across, down and through it
-    #[arg(long, value_name = "A,D,T", allow_hyphen_values = true, value_parser = finite::<3>)]
+    #[arg(long, value_name = "A,D,T", allow_hyphen_values = true, value_parser = |text: &str| parse::finite::<3>(text, "20,30,0"))]
     oblique: Option<[f64; 3]>,
     /// Lay out every slice, with this many in a row
     #[arg(long, value_name = "COLUMNS", conflicts_with = "oblique", value_parser = clap::value_parser!(u32).range(1..))]
@@ -77,13 +77,13 @@ struct Place {
     #[arg(long, value_name = "N", default_value = "0")]
     margin: u32,
     /// In place of --zoom and --margin: the picture's top left corner, in texels
-    #[arg(long, value_name = "U,V", allow_hyphen_values = true, value_parser = finite::<2>, requires = "step", conflicts_with_all = ["zoom", "margin"])]
+    #[arg(long, value_name = "U,V", allow_hyphen_values = true, value_parser = |text: &str| parse::finite::<2>(text, "0,0"), requires = "step", conflicts_with_all = ["zoom", "margin"])]
     corner: Option<[f64; 2]>,
     /// With it, the size of a pixel, in texels
-    #[arg(long, value_name = "DU,DV", allow_hyphen_values = true, value_parser = finite::<2>, requires = "pixels")]
+    #[arg(long, value_name = "DU,DV", allow_hyphen_values = true, value_parser = |text: &str| parse::finite::<2>(text, "0.5,0.5"), requires = "pixels")]
     step: Option<[f64; 2]>,
     /// And the number of pixels
-    #[arg(long, value_name = "W,H", value_parser = several::<usize, 2>, requires = "corner")]
+    #[arg(long, value_name = "W,H", value_parser = parse::pixels, requires = "corner")]
     pixels: Option<[usize; 2]>,
 }
 
@@ -102,16 +102,6 @@ struct Colours {
     /// The one channel to show, or rgb [default: 0, or rgb with 3 or 4 channels]
     #[arg(long, value_name = "CHANNEL")]
     show: Option<Shown>,
-}
-
-fn several<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N]> {
-    let wrong_count = |_| Error::invalid(format!("{N} values are needed"), "Put commas between them");
-    parse::numbers(text)?.try_into().map_err(wrong_count)
-}
-
-fn finite<const N: usize>(text: &str) -> Result<[f64; N]> {
-    let finite = Some(several::<f64, N>(text)?).filter(|values| values.iter().all(|value| value.is_finite()));
-    finite.ok_or_else(|| Error::invalid("a value is not finite", "Give ordinary numbers"))
 }
 
 impl Place {

@@ -50,6 +50,23 @@ fn one_or<T: Copy, const N: usize>(values: Vec<T>, example: &str) -> Result<[T; 
     if let [only] = values[..] { Ok([only; N]) } else { exactly(values, example) }
 }
 
+fn if_finite(value: f64) -> Result<f64> {
+    let not_finite = || Error::invalid(format!("{value} is not finite"), "Give an ordinary number");
+    value.is_finite().then_some(value).ok_or_else(not_finite)
+}
+
+pub(crate) fn finite_number(word: &str) -> Result<f64> {
+    if_finite(number(word)?)
+}
+
+pub(crate) fn finite<const N: usize>(text: &str, example: &str) -> Result<[f64; N]> {
+    exactly(numbers(text)?.into_iter().map(if_finite).collect::<Result<_>>()?, example)
+}
+
+pub(crate) fn pixels(text: &str) -> Result<[usize; 2]> {
+    exactly(numbers(text)?, "640,480")
+}
+
 pub(crate) fn coordinate(text: &str) -> Result<Coordinate> {
     exactly(numbers(text)?, "2.5,1.5,0.5").map(Coordinate::from)
 }
@@ -67,12 +84,9 @@ pub(crate) fn border(text: &str) -> Result<[f64; 4]> {
 }
 
 pub(crate) fn range(text: &str) -> Result<[f64; 2]> {
-    let [low, high]: [f64; 2] = exactly(numbers(text)?, "0,255")?;
-    let is_usable = low.is_finite() && high.is_finite() && low != high;
-    if is_usable {
-        Ok([low, high])
-    } else {
-        Err(Error::invalid("the range has no width", "Give two different finite numbers"))
+    match finite(text, "0,255")? {
+        [low, high] if low == high => Err(Error::invalid("the range has no width", "Give two different numbers")),
+        ends => Ok(ends),
     }
 }
 
@@ -126,7 +140,8 @@ pub(crate) fn axis_values(text: &str) -> Result<Vec<f64>> {
     if !text.contains(':') {
         return numbers(text);
     }
-    let [start, stop, step]: [f64; 3] = exactly(text.split(':').map(number).collect::<Result<_>>()?, "0:10:0.5")?;
+    let [start, stop, step]: [f64; 3] =
+        exactly(text.split(':').map(finite_number).collect::<Result<_>>()?, "0:10:0.5")?;
     // STOP is included even when rounding leaves it a hair short.
     let steps = ((stop - start) / step + 1e-9).floor();
     if !(0.0..1e8).contains(&steps) {
@@ -168,6 +183,13 @@ mod tests {
         for text in ["1,2", "1,,2,3", "1,5 2,5 3,5", "a,b,c", ""] {
             assert!(coordinate(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_number_that_is_not_finite_is_named_where_it_has_no_meaning() {
+        let errors = [finite_number("inf").err(), range("inf,1").err(), axis_values("0:1:inf").err()];
+        assert!(errors.map(Option::unwrap).iter().all(|error| error.to_string().starts_with("inf is not finite")));
+        assert_eq!(range("9,-1").unwrap(), [9.0, -1.0]);
     }
 
     #[test]

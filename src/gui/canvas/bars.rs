@@ -89,9 +89,9 @@ fn tilt(ui: &mut Ui, desk: &mut Desk) {
     for (side, axis) in [(1, across), (0, down)] {
         ui.label(RichText::new(format!("About {axis}")).color(colours(ui).axis(axis)));
         let shown = format!("{}°", rounded(desk.settings.tilt[side], 5));
-        let degrees = |text: &str| parse::number::<f64>(text.trim().trim_end_matches('°'));
+        let degrees = |text: &str| parse::finite_number(text.trim().trim_end_matches('°'));
         let typed = widgets::value_field(ui, &format!("Degrees about {axis}"), shown, 64.0, degrees);
-        desk.settings.tilt[side] = typed.filter(|typed| typed.is_finite()).unwrap_or(desk.settings.tilt[side]);
+        desk.settings.tilt[side] = typed.unwrap_or(desk.settings.tilt[side]);
     }
     if ui.button("Square").on_hover_text("Turn the plane back to the axes").clicked() {
         desk.settings.tilt = [0.0; 2];
@@ -155,14 +155,9 @@ pub(super) fn depth(ui: &mut Ui, desk: &mut Desk) {
     let mut index = before;
     ui.horizontal(|ui| {
         ui.label(RichText::new(format!("{axis} index")).color(colours(ui).axis(axis)));
-        let typed = widgets::value_field(ui, "Slice index", rounded(index, 7), 64.0, parse::number::<f64>);
+        let typed = widgets::value_field(ui, "Slice index", rounded(index, 7), 64.0, parse::finite_number);
         let buttons = if desk.document.rival.is_none() { 156.0 } else { 82.0 };
-        index = slider(
-            ui,
-            typed.filter(|typed| typed.is_finite()).unwrap_or(index),
-            length,
-            ui.available_width() - buttons,
-        );
+        index = slider(ui, typed.unwrap_or(index), length, ui.available_width() - buttons);
         if desk.document.rival.is_none() {
             command_button(
                 ui,

@@ -36,9 +36,9 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
                 name,
                 rounded(palette.range[end], if palette.range[end].abs() < 0.01 { 3 } else { 5 }),
                 width,
-                parse::number::<f64>,
+                parse::finite_number,
             );
-            palette.range[end] = typed.filter(|value| value.is_finite()).unwrap_or(palette.range[end]);
+            palette.range[end] = typed.unwrap_or(palette.range[end]);
         }
         for (label, command, is_on) in
             [("Auto", Command::AutoRange, false), ("Log", Command::ToggleLog, palette.is_log)]
