@@ -7,7 +7,9 @@ use clap::Args;
 use super::arguments::{self, Input};
 use super::{open, terminal};
 use crate::present::parse;
-use crate::{Backend, Coordinate, DUMP_HEADER, Dataset, Error, Language, OpenOptions, Severity, Size, Texture, Volume};
+use crate::{
+    Backend, Coordinate, DUMP_HEADER, Dataset, Error, Language, OpenOptions, Sampler, Severity, Size, Texture, Volume,
+};
 
 #[derive(Args)]
 pub(super) struct Code {
@@ -41,7 +43,7 @@ pub(super) fn run(arguments: Code) -> anyhow::Result<()> {
     // The program checks a card against the model, so writing it needs no card.
     let texture = Texture::new(&Backend::cpu(), &volume, &options).map_err(|error| dataset.blame(error))?;
     terminal::note_all(texture.notes());
-    let at = arguments.at.unwrap_or_else(|| near_middle(volume.header().size, options.normalized));
+    let at = arguments.at.unwrap_or_else(|| near_middle(volume.header().size, &texture.setup().sampler));
     let findings = texture.probe(at)?.findings;
     let mistakes = findings.iter().filter(|finding| finding.severity == Severity::Mistake);
     terminal::note_all(mistakes.map(|finding| format!("{} {}", finding.message, finding.fix)));
@@ -55,9 +57,9 @@ fn ramp() -> crate::Result<Dataset> {
 }
 
 /// Off the texels' centres and edges, so that the linear filter has something to blend.
-fn near_middle(size: Size, normalized: bool) -> Coordinate {
+fn near_middle(size: Size, sampler: &Sampler) -> Coordinate {
     Coordinate::from_fn(|axis| match size[axis] {
         1 => 0.5,
-        length => ((length / 2) as f32 + 0.25) / if normalized { length as f32 } else { 1.0 },
+        length => ((length / 2) as f32 + 0.25) / sampler.units(size)[axis] as f32,
     })
 }

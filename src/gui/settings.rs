@@ -4,6 +4,7 @@ use super::document::Document;
 use crate::named::named_enum;
 use crate::present::colour::{Palette, Shown};
 use crate::present::picture::{SecondSampler, View};
+use crate::texture::coordinate_units;
 use crate::{
     Axis, BackendChoice, Coordinate, Filter, PerAxis, Plane, RayMode, RayOptions, Size, TexelIndex, TextureOptions,
 };
@@ -141,8 +142,9 @@ impl Settings {
             (Shown::usual(header.channels), document.histogram.automatic_range(self.palette.is_log));
     }
 
-    fn unit(&self, size: Size, axis: Axis) -> f64 {
-        if self.texture.normalized { size[axis] as f64 } else { 1.0 }
+    /// The texels in one unit of a coordinate.
+    pub fn unit(&self, size: Size, axis: Axis) -> f64 {
+        coordinate_units(self.texture.normalized, size)[axis]
     }
 
     /// The arguments of `tex3D` for a place given in texels.

@@ -59,8 +59,8 @@ impl Case {
     }
 
     fn coordinate(&mut self, axis: Axis) -> f32 {
-        let (n, rng) = (self.texels.header().size[axis] as i64, &mut self.rng);
-        let unit = if self.setup.sampler.normalized { n as f64 } else { 1.0 };
+        let (size, rng) = (self.texels.header().size, &mut self.rng);
+        let (n, unit) = (size[axis] as i64, self.setup.sampler.units(size)[axis]);
         let in_texels = match rng.u32(..32) {
             0 => return pick(rng, &SPECIALS),
             1 => return f32::from_bits(rng.u32(..)),

@@ -2,7 +2,7 @@
 
 use super::{Finding, Texture, findings};
 use crate::cpu::{Addressing, Landing, Model, blend, tap_index};
-use crate::texture::{Filter, Setup};
+use crate::texture::{Filter, Setup, coordinate_units};
 use crate::volume::{Axis, Coordinate, DataType, PerAxis, TexelIndex, Volume};
 
 /// The texel that a coordinate lies in, as the host holds it.
@@ -24,8 +24,8 @@ impl HostTexel {
     /// `None` outside the volume.
     pub(crate) fn at(volume: &Volume, at: Coordinate, normalized: bool) -> Option<Self> {
         let header = volume.header();
-        let texels =
-            PerAxis::from_fn(|axis| f64::from(at[axis]) * if normalized { header.size[axis] as f64 } else { 1.0 });
+        let units = coordinate_units(normalized, header.size);
+        let texels = PerAxis::from_fn(|axis| f64::from(at[axis]) * units[axis]);
         let index = Axis::ALL
             .iter()
             .all(|&axis| texels[axis] >= 0.0)

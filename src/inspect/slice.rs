@@ -114,7 +114,7 @@ impl Slice {
             let target = viewport.target(size)?;
             texture.fetch_lattice(&target.mapping.lattice(size, normalized, &Block::whole(target.size)))?
         } else {
-            let units = PerAxis::from_fn(|axis| if normalized { size[axis] as f64 } else { 1.0 });
+            let units = texture.setup().sampler.units(size);
             let points = each_pixel(&viewport, &viewport.sheet(size)?, |place| {
                 place.map_or_else(Coordinate::default, |place| {
                     Coordinate::from_fn(|axis| (place[axis] / units[axis]) as f32)

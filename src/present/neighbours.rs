@@ -39,8 +39,7 @@ pub(crate) struct Choice {
 impl Neighbours {
     pub fn of(texture: &Texture, at: Coordinate, choice: Choice) -> Result<Self> {
         let (volume, setup, axes) = (texture.volume(), texture.setup(), choice.plane.axes());
-        let units =
-            PerAxis::from_fn(|axis| if setup.sampler.normalized { volume.header().size[axis] as f64 } else { 1.0 });
+        let units = setup.sampler.units(volume.header().size);
         let steps = |side: usize| -> RangeInclusive<i32> { -choice.reach[side]..=choice.reach[side] };
         let moved = |axis: Axis, by: i32| {
             if by == 0 { at[axis] } else { (f64::from(at[axis]) + f64::from(by) / units[axis]) as f32 }

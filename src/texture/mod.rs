@@ -11,5 +11,6 @@ pub(crate) use copy::CopyFault;
 pub use copy::{CopyLayout, CopyOptions, HostOrder};
 pub use limits::Limits;
 pub use options::{Setup, TextureOptions};
+pub(crate) use sampler::coordinate_units;
 pub use sampler::{AddressMode, Filter, ReadMode, Sampler};
 pub(crate) use upload::{Changes, convert_texels, texel_header, upload};

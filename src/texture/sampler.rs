@@ -1,7 +1,7 @@
 //! The fields of `cudaTextureDesc`.
 
 use crate::named::named_enum;
-use crate::volume::{Axis, PerAxis};
+use crate::volume::{Axis, PerAxis, Size};
 
 named_enum! {
     /// What lies beyond the ends of an axis.
@@ -76,7 +76,17 @@ pub struct Sampler {
     pub border: [f32; 4],
 }
 
+/// The texels in one unit of a coordinate, on each axis.
+pub(crate) fn coordinate_units(normalized: bool, size: Size) -> PerAxis<f64> {
+    PerAxis::from_fn(|axis| if normalized { size[axis] as f64 } else { 1.0 })
+}
+
 impl Sampler {
+    /// Its [`coordinate_units`].
+    pub(crate) fn units(&self, size: Size) -> PerAxis<f64> {
+        coordinate_units(self.normalized, size)
+    }
+
     /// The address mode in force: without normalized coordinates, wrap and mirror silently act as clamp.
     pub fn effective_address(&self, axis: Axis) -> AddressMode {
         match self.address[axis] {

@@ -230,7 +230,7 @@ impl Vantage<'_> {
         let (texels, mut at) = (self.sheet.in_volume([across, down, depth])?, settings.at);
         let kept = (self.sheet.cut == Cut::Straight).then_some(self.sheet.plane.axes()[2]);
         for axis in Axis::ALL.into_iter().filter(|&axis| Some(axis) != kept) {
-            let unit = if settings.texture.normalized { self.sheet.size[axis] as f64 } else { 1.0 };
+            let unit = settings.unit(self.sheet.size, axis);
             // As many decimals as one point of the screen can tell apart, or a tenth of a texel.
             let [across, down] = self.projections[0].scale;
             let decimals = 10f64.powf((across.max(down).max(10.0) * unit).log10().ceil());

@@ -7,6 +7,7 @@ use crate::gui::theme::Colours;
 use crate::present::colour::Palette;
 use crate::present::numbers::rounded;
 use crate::present::picture::Pane;
+use crate::texture::coordinate_units;
 use crate::{Axis, Plane, Probe, Size, Slice};
 
 /// From these many points for each texel, the grid, then values, then indices appear.
@@ -121,8 +122,7 @@ impl Overlay<'_> {
             let place = |axis: Axis, side: usize| {
                 let held = probe.landings[axis].indices[side]
                     .map_or(probe.landings[axis].lower() + side as i64, |index| index as i64);
-                let unit = if probe.setup.sampler.normalized { self.size[axis] as f64 } else { 1.0 };
-                let texels = f64::from(probe.at[axis]) * unit;
+                let texels = f64::from(probe.at[axis]) * probe.setup.sampler.units(self.size)[axis];
                 let is_elsewhere = is_fetched
                     && (held as f64 + 0.5 - texels).abs() > 1.01
                     && probe.addressing[axis].mode.is_periodic();
@@ -178,7 +178,7 @@ impl Overlay<'_> {
         for side in 0..2 {
             let length = self.size[self.axis(side)] as f64;
             let (unit, shift) = match normalized {
-                Some(normalized) => (if normalized { length } else { 1.0 }, 0.0),
+                Some(normalized) => (coordinate_units(normalized, self.size)[self.axis(side)], 0.0),
                 None => (1.0, 0.5),
             };
             let step = round_step(if side == 0 { 56.0 } else { 36.0 } / (self.projection.scale[side] * unit));

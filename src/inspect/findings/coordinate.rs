@@ -24,7 +24,8 @@ pub(super) fn findings(probe: &Probe, header: &Header) -> Vec<Finding> {
         let message = format!("The coordinate {text} is not finite. NaN counts as 0.");
         return vec![Finding::note("coordinate-not-finite", message, "Look for a division by 0, such as by n - 1.")];
     }
-    let texels = PerAxis::from_fn(|axis| f64::from(at[axis]) * if normalized { size[axis] as f64 } else { 1.0 });
+    let units = probe.setup.sampler.units(size);
+    let texels = PerAxis::from_fn(|axis| f64::from(at[axis]) * units[axis]);
     let place = Place { probe, header, size, normalized, texels, text };
     let position = place.outside().or_else(|| place.corner_aligned()).or_else(|| place.on_edge());
     [position.or_else(|| place.in_first_texel()), place.across_seam(), place.fading()].into_iter().flatten().collect()
@@ -46,7 +47,8 @@ impl Place<'_> {
 
     /// In the sampler's units.
     fn coordinate(&self, texels: impl Fn(Axis) -> f64) -> Coordinate {
-        Coordinate::from_fn(|axis| (texels(axis) / if self.normalized { self.length(axis) } else { 1.0 }) as f32)
+        let units = self.probe.setup.sampler.units(self.size);
+        Coordinate::from_fn(|axis| (texels(axis) / units[axis]) as f32)
     }
 
     fn holds(&self, texels: PerAxis<f64>) -> bool {
