@@ -6,7 +6,7 @@ use super::{Cut, Sheet, Texture, Viewport};
 use crate::Result;
 use crate::backend::Backend;
 use crate::dataset::Dataset;
-use crate::grid::Lattice;
+
 use crate::resample::{Method, OutputType, ResampleOptions, resample_frame};
 use crate::texture::TextureOptions;
 use crate::volume::{Axis, Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volume};
@@ -44,6 +44,7 @@ pub struct Slice {
 enum Coverage {
     /// For each column, and each row.
     Lines([Vec<bool>; 2]),
+    /// It is filled in along with a layer, which has to find the place of each pixel anyway.
     Pixels(Vec<bool>),
 }
 
@@ -85,42 +86,36 @@ impl Slice {
 
     /// With neither layer yet.
     pub(crate) fn empty(size: Size, viewport: Viewport) -> Result<Self> {
-        let sheet = viewport.sheet(size)?;
+        viewport.sheet(size)?;
         let coverage = if viewport.cut == Cut::Straight {
             let [across, down, through] = viewport.plane.axes().map(|axis| viewport.indices(size, axis));
             Coverage::Lines(
                 [across, down].map(|side| side.iter().map(|index| index.and(through[0]).is_some()).collect()),
             )
         } else {
-            Coverage::Pixels(each_pixel(&viewport, &sheet, |place| texel_at(size, place).is_some()))
+            Coverage::Pixels(vec![false; viewport.pixels[0] * viewport.pixels[1]])
         };
         let (host, texture) = Default::default();
         Ok(Self { viewport, host, texture, coverage, texture_is_bounded: matches!(viewport.cut, Cut::Mosaic { .. }) })
     }
 
-    pub(crate) fn with_host(self, volume: &Volume) -> Self {
-        Self { host: host_layer(volume, &self.viewport), ..self }
+    pub(crate) fn with_host(mut self, volume: &Volume) -> Self {
+        Self { host: host_layer(volume, &self.viewport, &mut self.coverage), ..self }
     }
 
     /// A second volume of the same size takes the texture's place.
-    pub(crate) fn with_rival(self, volume: &Volume) -> Self {
-        Self { texture: host_layer(volume, &self.viewport), texture_is_bounded: true, ..self }
+    pub(crate) fn with_rival(mut self, volume: &Volume) -> Self {
+        Self { texture: host_layer(volume, &self.viewport, &mut self.coverage), texture_is_bounded: true, ..self }
     }
 
-    pub(crate) fn with_texture(self, texture: &Texture) -> Result<Self> {
-        let (size, normalized, viewport) =
-            (texture.volume().header().size, texture.setup().sampler.normalized, self.viewport);
-        let bits = if viewport.cut == Cut::Straight {
-            let target = viewport.target(size)?;
-            texture.fetch_lattice(&target.mapping.lattice(size, normalized, &Block::whole(target.size)))?
-        } else {
-            let units = texture.setup().sampler.units(size);
-            let points = each_pixel(&viewport, &viewport.sheet(size)?, |place| {
-                place.map_or_else(Coordinate::default, |place| {
-                    Coordinate::from_fn(|axis| (place[axis] / units[axis]) as f32)
-                })
-            });
-            texture.fetch_lattice(&Lattice::Points(&points))?
+    pub(crate) fn with_texture(mut self, texture: &Texture) -> Result<Self> {
+        let (size, sampler, viewport) = (texture.volume().header().size, &texture.setup().sampler, self.viewport);
+        let bits = match &mut self.coverage {
+            Coverage::Lines(_) => {
+                let target = viewport.target(size)?;
+                texture.fetch_lattice(&target.mapping.lattice(size, sampler.normalized, &Block::whole(target.size)))?
+            }
+            Coverage::Pixels(inside) => texture.fetch(&coordinates(&viewport, size, sampler.units(size), inside))?,
         };
         let values = if texture.setup().format.is_float() {
             bits.par_iter().with_min_len(2 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
@@ -146,50 +141,33 @@ impl Slice {
     }
 }
 
-/// Maps the place of each pixel in the volume.
-fn each_pixel<T: Copy + Default + Send>(
-    viewport: &Viewport,
-    sheet: &Sheet,
-    value: impl Fn(Option<PerAxis<f64>>) -> T + Sync,
-) -> Vec<T> {
-    let mut values = vec![T::default(); viewport.pixels[0] * viewport.pixels[1]];
-    values.par_chunks_exact_mut(viewport.pixels[0]).enumerate().for_each(|(row, out)| {
-        out.iter_mut().enumerate().for_each(|(column, out)| *out = value(viewport.pixel(sheet, column, row)));
+/// The coordinate of each pixel. Marks in `inside` those that lie within the volume.
+fn coordinates(viewport: &Viewport, size: Size, units: PerAxis<f64>, inside: &mut [bool]) -> Vec<Coordinate> {
+    let (sheet, width) = (Sheet::new(size, viewport.plane, viewport.cut), viewport.pixels[0]);
+    let mut points = vec![Coordinate::default(); inside.len()];
+    let rows = points.par_chunks_exact_mut(width).zip(inside.par_chunks_exact_mut(width));
+    rows.enumerate().for_each(|(row, (points, inside))| {
+        for (column, (point, is_inside)) in points.iter_mut().zip(inside).enumerate() {
+            let Some(place) = viewport.pixel(&sheet, column, row) else { continue };
+            *point = Coordinate::from_fn(|axis| (place[axis] / units[axis]) as f32);
+            *is_inside = texel_at(size, place).is_some();
+        }
     });
-    values
+    points
 }
 
 #[inline]
-fn texel_at(size: Size, place: Option<PerAxis<f64>>) -> Option<TexelIndex> {
-    let is_inside =
-        |place: &PerAxis<f64>| Axis::ALL.iter().all(|&axis| (0.0..size[axis] as f64).contains(&place[axis]));
-    place.filter(is_inside).map(|place| TexelIndex::from_fn(|axis| place[axis] as usize))
+fn texel_at(size: Size, place: PerAxis<f64>) -> Option<TexelIndex> {
+    let is_inside = Axis::ALL.iter().all(|&axis| (0.0..size[axis] as f64).contains(&place[axis]));
+    is_inside.then(|| TexelIndex::from_fn(|axis| place[axis] as usize))
 }
 
-/// At most four channels, which is all that a picture can show.
-fn host_layer(volume: &Volume, viewport: &Viewport) -> Layer {
-    let (header, axes, [width, height]) = (volume.header(), viewport.plane.axes(), viewport.pixels);
-    let (channels, sheet) = (header.channels.min(4), Sheet::new(header.size, viewport.plane, viewport.cut));
-    let (texel_bytes, is_straight) = (header.texel_bytes(), viewport.cut == Cut::Straight);
-    let strides = PerAxis::new(texel_bytes, header.row_bytes(), header.slice_bytes());
-    let offsets = |axis: Axis| -> Vec<_> {
-        viewport.indices(header.size, axis).iter().map(|index| Some((*index)? * strides[axis])).collect()
-    };
-    let [columns, rows, depth] = axes.map(offsets);
-    let mut values = vec![0.0; width * height * channels];
-    let lines = values.par_chunks_exact_mut(width * channels).with_min_len(PIXELS_PER_TASK.div_ceil(2 * width));
-    lines.enumerate().for_each(|(row, out)| {
-        let turned: Vec<_>;
-        let (start, offsets) = if is_straight {
-            let Some((row, depth)) = rows[row].zip(depth[0]) else { return };
-            (row + depth, &columns)
-        } else {
-            let offset = |index: TexelIndex| index.x * strides.x + index.y * strides.y + index.z * strides.z;
-            turned = (0..width)
-                .map(|column| texel_at(header.size, viewport.pixel(&sheet, column, row)).map(offset))
-                .collect();
-            (0, &turned)
-        };
+/// At most four channels, which is all that a texture beside it can hold.
+fn host_layer(volume: &Volume, viewport: &Viewport, coverage: &mut Coverage) -> Layer {
+    let (header, [width, height]) = (volume.header(), viewport.pixels);
+    let (size, channels) = (header.size, header.channels.min(4));
+    let strides = PerAxis::new(header.texel_bytes(), header.row_bytes(), header.slice_bytes());
+    let read = |start: usize, offsets: &[Option<usize>], out: &mut [f64]| {
         let gather = match header.dtype.bytes() {
             1 => gather::<1>,
             2 => gather::<2>,
@@ -200,7 +178,31 @@ fn host_layer(volume: &Volume, viewport: &Viewport) -> Layer {
         if !header.stores_physical() {
             out.iter_mut().for_each(|value| *value = header.physical(*value));
         }
-    });
+    };
+    let mut values = vec![0.0; width * height * channels];
+    let lines = values.par_chunks_exact_mut(width * channels).with_min_len(PIXELS_PER_TASK.div_ceil(2 * width));
+    match coverage {
+        Coverage::Lines(_) => {
+            let [columns, rows, depth] = viewport.plane.axes().map(|axis| -> Vec<_> {
+                viewport.indices(size, axis).iter().map(|index| Some((*index)? * strides[axis])).collect()
+            });
+            lines.zip(rows).for_each(|(out, row)| {
+                if let Some((row, depth)) = row.zip(depth[0]) {
+                    read(row + depth, &columns, out);
+                }
+            });
+        }
+        Coverage::Pixels(inside) => {
+            let sheet = Sheet::new(size, viewport.plane, viewport.cut);
+            let offset = |index: TexelIndex| index.x * strides.x + index.y * strides.y + index.z * strides.z;
+            lines.zip(inside.par_chunks_exact_mut(width)).enumerate().for_each(|(row, (out, inside))| {
+                let offsets: Vec<_> =
+                    (0..width).map(|column| texel_at(size, viewport.pixel(&sheet, column, row)?).map(offset)).collect();
+                inside.iter_mut().zip(&offsets).for_each(|(is_inside, offset)| *is_inside = offset.is_some());
+                read(0, &offsets, out);
+            });
+        }
+    }
     Layer { channels, values }
 }
 

@@ -194,6 +194,24 @@ fn a_slice_is_the_same_from_a_file_as_from_a_texture() {
 }
 
 #[test]
+fn either_layer_alone_finds_the_pixels_within_a_turned_plane_or_a_mosaic() {
+    let (volume, size) = (ramp(), ramp().header().size);
+    let texture = Texture::new(&Backend::cpu(), &volume, &Default::default()).unwrap();
+    let half_turn = Cut::Oblique { degrees: [0.0, 0.0, 180.0], proportions: PerAxis::splat(1.0) };
+    for (cut, slices) in [(half_turn, 1), (Cut::Mosaic { columns: 2 }, size.z)] {
+        let viewport = Viewport::of_cut(size, Plane::Xy, cut, 0.0);
+        let (empty, [width, height]) = (Slice::empty(size, viewport).unwrap(), viewport.pixels);
+        let (held, fetched) = (empty.clone().with_host(&volume), empty.with_texture(&texture).unwrap());
+        let within = |slice: &Slice, values: &[f64]| -> Vec<_> {
+            (0..width * height).filter(|i| slice.is_inside(i % width, i / width)).map(|i| (i, values[i])).collect()
+        };
+        let texels = within(&held, &held.host.values);
+        assert_eq!(texels.len(), size.x * size.y * slices);
+        assert_eq!(texels, within(&fetched, &fetched.texture.values));
+    }
+}
+
+#[test]
 #[ignore = "needs a Hopper GPU"]
 fn the_gpu_equals_the_model() {
     let found = verify(&Backend::new(&"cuda".parse().unwrap()).unwrap(), 2_000_000, 5, &Default::default()).unwrap();
