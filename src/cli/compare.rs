@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::arguments::Input;
 use super::terminal;
 use crate::present::json::number;
-use crate::present::{explain, numbers, parse};
+use crate::present::{numbers, parse, text};
 use crate::{Backend, Combination, Comparison, Dataset, Error, Export, OpenOptions, ResampleOptions, WorstSample};
 
 #[derive(Args)]
@@ -171,5 +171,5 @@ fn to_text(comparison: &Comparison, tolerance: f64, datasets: [&Dataset; 2]) -> 
         ("worst", worst),
         ("verdict", Some(verdict)),
     ];
-    explain::fields(fields)
+    text::fields(fields)
 }

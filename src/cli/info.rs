@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::arguments::Info;
 use super::{Subject, open_subject, terminal, uploaded};
 use crate::present::numbers::{byte_size, computed, exact, list, rounded};
-use crate::present::{explain, json, summary};
+use crate::present::{json, summary, text};
 use crate::{Axis, World};
 
 pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
@@ -41,7 +41,7 @@ pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
         ("directions", geometry.directions.map(|all| all.to_array().map(vector).join(" "))),
         ("space", geometry.space.map(|space| space.to_string())),
     ];
-    terminal::print(explain::fields(fields))?;
+    terminal::print(text::fields(fields))?;
     readback.map_or(Ok(()), |readback| {
         terminal::print(format!("\n{}\n{}", summary::readback(&readback), readback.verdict.message()))
     })?;

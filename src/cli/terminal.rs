@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::present::numbers::{is_unprintable, printable};
+use crate::present::text::{is_unprintable, printable};
 use crate::{Error, Progress};
 
 /// A closed pipe ends up as an error that [`is_closed_pipe`] recognises, where `println!` would panic.

@@ -6,9 +6,9 @@ use egui::{
 };
 
 use super::theme::{bold, colours};
-use crate::Result;
 use crate::present::colour::ColourMap;
-use crate::present::numbers::sentence;
+use crate::present::text::sentence;
+use crate::{Error, Result};
 
 pub(super) fn heading(ui: &mut Ui, text: &str) {
     ui.add_space(8.0);
@@ -142,6 +142,10 @@ pub(super) fn card<R>(ui: &mut Ui, tint: Color32, content: impl FnOnce(&mut Ui) 
 pub(super) fn warning(ui: &mut Ui, text: &str) {
     let colour = colours(ui).warning;
     card(ui, colour, |ui| ui.add(Label::new(RichText::new(text).size(12.0).color(colour)).wrap()));
+}
+
+pub(super) fn error(ui: &mut Ui, error: &Error) {
+    warning(ui, &sentence(&error.to_string()));
 }
 
 /// Lines whose columns are aligned with spaces.

@@ -2,6 +2,7 @@
 
 use super::explain;
 use super::numbers::{computed, list, single};
+use super::text::table;
 use crate::diagnose::{Diagnosis, Question, Status};
 
 /// The verdict, in a sentence or two.
@@ -37,7 +38,7 @@ pub(crate) fn text(question: &Question, diagnosis: &Diagnosis) -> String {
         let expected = diagnosis.expected.get(i).map_or("refused".into(), |values| list(values, computed));
         [format!("({})", list(&observation.at.to_array(), single)), observation.got().join(", "), expected]
     }));
-    let mut lines = explain::table(rows.iter().map(|row| &row[..]));
+    let mut lines = table(&rows);
     if question.observations.len() > MOST_ROWS {
         lines.push(format!("and {} more", question.observations.len() - MOST_ROWS));
     }

@@ -1,6 +1,7 @@
 //! A probe as four steps, from the coordinate to the result.
 
 use super::numbers::{self, computed, exact, list, rounded, single};
+use super::text::table;
 use crate::backend::MEASURED_ON;
 use crate::inspect::findings::EIGHT_BIT_WEIGHTS;
 use crate::inspect::{Finding, Probe};
@@ -16,7 +17,7 @@ pub(crate) struct Step {
 }
 
 pub(crate) struct Row {
-    pub cells: Vec<String>,
+    cells: Vec<String>,
     /// The axis that the row is about.
     pub axis: Option<Axis>,
     /// Whether it had no effect on the result, or is a heading.
@@ -30,6 +31,12 @@ impl Row {
 
     fn heading<const N: usize>(names: [&str; N]) -> Self {
         Self { is_faint: true, ..Self::new(names.map(String::from)) }
+    }
+}
+
+impl AsRef<[String]> for Row {
+    fn as_ref(&self) -> &[String] {
+        &self.cells
     }
 }
 
@@ -139,7 +146,7 @@ pub(crate) fn provenance(probe: &Probe) -> String {
     }
 }
 
-pub(crate) fn call(probe: &Probe) -> String {
+fn call(probe: &Probe) -> String {
     format!("tex3D({})", list(&probe.at.to_array(), single))
 }
 
@@ -169,7 +176,7 @@ pub(crate) fn text(probe: &Probe, explain: bool) -> String {
         vec![call(probe), format!("  host     {host}"), format!("  texture  {texture}"), format!("  ideal    {ideal}")];
     for (number, step) in (1..).zip(steps(probe, 0..probe.setup.channels)).filter(|_| explain) {
         lines.push(format!("\n  {number}. {}. {}", step.title, step.rule));
-        lines.extend(table(step.rows.iter().map(|row| &row.cells[..])).into_iter().map(|line| format!("     {line}")));
+        lines.extend(table(&step.rows).into_iter().map(|line| format!("     {line}")));
     }
     if explain {
         lines.push(format!("\n  {}", provenance(probe)));
@@ -181,22 +188,4 @@ pub(crate) fn text(probe: &Probe, explain: bool) -> String {
 
 pub(crate) fn finding(finding: &Finding) -> String {
     format!("{}: {} {} [{}]", finding.severity, finding.message, finding.fix, finding.id)
-}
-
-/// Lines with their columns aligned.
-pub(crate) fn table<'a>(rows: impl Iterator<Item = &'a [String]> + Clone) -> Vec<String> {
-    let width = |column: usize| {
-        rows.clone().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let line = |row: &[String]| {
-        row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column))).collect::<String>()
-    };
-    rows.clone().map(|row| line(row).trim_end().to_owned()).collect()
-}
-
-/// Names beside their values, a line each. One with no value is left out.
-pub(crate) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
-    let row = |(name, value): (&str, Option<String>)| Some([name.to_owned(), numbers::one_line(&value?)]);
-    let rows: Vec<_> = fields.into_iter().filter_map(row).collect();
-    table(rows.iter().map(|row| &row[..])).join("\n")
 }

@@ -11,3 +11,4 @@ pub(crate) mod numbers;
 pub(crate) mod parse;
 pub(crate) mod picture;
 pub(crate) mod summary;
+pub(crate) mod text;

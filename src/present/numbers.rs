@@ -71,28 +71,6 @@ pub(crate) fn byte_size(bytes: u64) -> String {
     )
 }
 
-/// Whether a character could command a terminal, end a line, or turn the text after it round.
-pub(crate) fn is_unprintable(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// A name or a unit from a file, made safe to show within a line.
-pub(crate) fn one_line(text: &str) -> String {
-    text.replace(is_unprintable, "\u{fffd}")
-}
-
-/// The same for text that has lines of its own.
-pub(crate) fn printable(text: &str) -> String {
-    text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
-}
-
-/// A message that stands alone, with a capital and a full stop.
-pub(crate) fn sentence(text: &str) -> String {
-    let mut letters = text.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).chain((!text.ends_with('.')).then_some('.')).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

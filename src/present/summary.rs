@@ -1,6 +1,7 @@
 //! A header in words.
 
-use super::numbers::{computed, list, one_line, rounded};
+use super::numbers::{computed, list, rounded};
+use super::text::{one_line, table};
 use crate::inspect::{Readback, Totals};
 use crate::volume::{Axis, AxisInfo, Header, PerAxis};
 
@@ -62,5 +63,5 @@ pub(crate) fn readback(readback: &Readback) -> String {
         row("least", |totals| totals.range.map_or("none".into(), |[least, _]| computed(least))),
         row("greatest", |totals| totals.range.map_or("none".into(), |[_, greatest]| computed(greatest))),
     ];
-    super::explain::table(rows.iter().map(|row| &row[..])).join("\n")
+    table(&rows).join("\n")
 }

@@ -6,8 +6,8 @@ use super::navigator::Vantage;
 use crate::gui::app::Desk;
 use crate::gui::settings::Layout;
 use crate::gui::theme::{bold, colours};
-use crate::present::numbers::sentence;
 use crate::present::picture::Pane;
+use crate::present::text::sentence;
 use crate::{Axis, Error, TextureOptions};
 
 pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {

@@ -9,7 +9,7 @@ use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, Choice, segmented};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::neighbours::{self, Neighbours};
-use crate::present::numbers::{rounded, sentence};
+use crate::present::numbers::rounded;
 
 const ROW_HEIGHT: f32 = 19.0;
 const HEADING_WIDTH: f32 = 50.0;
@@ -63,9 +63,7 @@ impl Numbers {
                     }
                 }
             }
-            Some(Err(error)) => {
-                widgets::warning(&mut ui.new_child(UiBuilder::new().max_rect(body)), &sentence(&error.to_string()))
-            }
+            Some(Err(error)) => widgets::error(&mut ui.new_child(UiBuilder::new().max_rect(body)), error),
             None => {}
         }
     }

@@ -18,9 +18,10 @@ use crate::gui::theme::colours;
 use crate::gui::widgets::{self, hint, row};
 use crate::gui::worker::{Question, Worker};
 use crate::options::Words;
-use crate::present::numbers::{byte_size, rounded, sentence};
+use crate::present::numbers::{byte_size, rounded};
 use crate::present::picture::Pane;
 use crate::present::summary;
+use crate::present::text::sentence;
 use crate::resample::resample_frame;
 use crate::{
     Backend, BackendChoice, DataType, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice,
@@ -184,7 +185,7 @@ impl ExportDialog {
                 ui.label(RichText::new(line).color(colours(ui).strong));
                 notes.iter().for_each(|note| drop(hint(ui, sentence(note))));
             }
-            Some(Err(error)) => widgets::warning(ui, &sentence(&error.cause().to_string())),
+            Some(Err(error)) => widgets::error(ui, error.cause()),
             None => drop(ui.label("…")),
         }
         estimate.is_some_and(Result::is_ok)
@@ -234,7 +235,7 @@ impl Dialog for ExportDialog {
         let failure = self.failure.as_ref().filter(|(path, _)| *path == self.path.path()).map(|(_, error)| error);
         match failure.map(Error::cause) {
             Some(Error::Exists) => widgets::warning(ui, "A file that this export writes already exists."),
-            Some(error) => widgets::warning(ui, &sentence(&error.to_string())),
+            Some(error) => widgets::error(ui, error),
             None => {}
         }
         if let Some(task) = &self.running {

@@ -11,8 +11,8 @@ use crate::gui::app::Action;
 use crate::gui::document::{Origin, thumbnail};
 use crate::gui::widgets::{self, Choice, hint, row, segmented};
 use crate::gui::worker::{Question, Worker};
-use crate::present::numbers::sentence;
 use crate::present::parse;
+use crate::present::text::sentence;
 use crate::{Endian, RawLayout, Result};
 
 struct Raw {

@@ -5,7 +5,6 @@ use egui::Ui;
 use crate::gui::app::{Action, Desk, Message};
 use crate::gui::widgets::{self, Choice, heading, hint, segmented};
 use crate::gui::worker::{Question, SceneKey};
-use crate::present::numbers::sentence;
 use crate::{DUMP_HEADER, Language, Result};
 
 pub(super) struct CodePanel {
@@ -52,7 +51,7 @@ impl CodePanel {
                 }
                 egui::ScrollArea::both().auto_shrink(false).show(ui, |ui| widgets::table(ui, text));
             }
-            Some(Err(error)) => widgets::warning(ui, &sentence(&error.to_string())),
+            Some(Err(error)) => widgets::error(ui, error),
             None => {}
         }
     }

@@ -14,9 +14,9 @@ use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::gui::worker::{Scene, SceneKey};
-use crate::present::numbers::{self, computed, list, rounded, sentence};
+use crate::present::numbers::{self, computed, list, rounded};
 use crate::present::picture::View;
-use crate::present::{explain, summary};
+use crate::present::{summary, text};
 use crate::{
     Backend, Combination, Comparison, DataType, Dataset, Error, Grid, HostTexel, Method, OutputType, ResampleOptions,
     Result, Volume,
@@ -141,7 +141,7 @@ impl ComparePanel {
         }
         match (&self.error, &mut self.stage) {
             _ if self.comparing.is_some() || self.opening.is_some() => drop(hint(ui, "Working…")),
-            (Some(error), _) => widgets::warning(ui, &sentence(&error.to_string())),
+            (Some(error), _) => widgets::error(ui, error),
             (None, Some(stage)) => self.combining = results(ui, stage).or(self.combining.take()),
             (None, None) => {}
         }
@@ -189,9 +189,7 @@ impl ComparePanel {
 fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination)>> {
     let (comparison, document) = (stage.comparison, stage.document.clone());
     let rival = document.rival.clone()?;
-    let table = |ui: &mut Ui, rows: &[[String; 2]]| {
-        widgets::table(ui, &explain::table(rows.iter().map(|row| &row[..])).join("\n"))
-    };
+    let table = |ui: &mut Ui, rows: &[[String; 2]]| widgets::table(ui, &text::table(rows).join("\n"));
     heading(ui, "A against B");
     let figures = [
         ("differing", format!("{} of {} samples", comparison.differing, comparison.samples)),

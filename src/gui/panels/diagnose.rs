@@ -11,7 +11,6 @@ use crate::gui::task::Task;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::present::diagnosis;
-use crate::present::numbers::sentence;
 use crate::{Cause, Diagnosis, GotAs, Question, Remedy, Result, Transcript};
 
 /// A diagnosis stays while its causes are previewed, so it remembers the settings that it was made under.
@@ -79,7 +78,7 @@ impl DiagnosePanel {
         }
         match &self.answer {
             Some(Ok(answer)) => show_answer(ui, desk, answer),
-            Some(Err(error)) => widgets::warning(ui, &sentence(&error.to_string())),
+            Some(Err(error)) => widgets::error(ui, error),
             None => self.searching.iter().for_each(|_| drop(hint(ui, "Searching…"))),
         }
     }

@@ -12,8 +12,9 @@ use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, heading, hint};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::explain::{self, Step};
-use crate::present::numbers::{self, exact, sentence, single};
+use crate::present::numbers::{self, exact, single};
 use crate::present::picture::{SecondSampler, View};
+use crate::present::text::{sentence, table};
 use crate::present::{parse, summary};
 use crate::{Axis, Coordinate, HostTexel, Probe, Result, Severity};
 
@@ -117,7 +118,7 @@ impl ProbePanel {
                 refusals if refusals.iter().any(|finding| finding.severity == Severity::Mistake) => {
                     findings::show_all(ui, desk, &refusals)
                 }
-                _ => widgets::warning(ui, &sentence(&error.to_string())),
+                _ => widgets::error(ui, error),
             },
             None => drop(hint(ui, "Sampling…")),
         }
@@ -257,7 +258,7 @@ fn show_step(ui: &mut Ui, number: usize, step: &Step) {
         hint(ui, &step.rule);
         ui.add_space(2.0);
         // A monospace face keeps the columns in fixed slots without a grid, which would need a frame to settle.
-        for (row, line) in step.rows.iter().zip(explain::table(step.rows.iter().map(|row| &row.cells[..]))) {
+        for (row, line) in step.rows.iter().zip(table(&step.rows)) {
             let format = |colour| egui::TextFormat::simple(FontId::monospace(11.5), colour);
             let (name, rest) = line.split_at(usize::from(row.axis.is_some()));
             let mut text = egui::text::LayoutJob::default();

@@ -6,6 +6,7 @@ use super::NAME_WIDTH;
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, row, segmented};
+use crate::present::code::channel_kind;
 use crate::present::numbers::{computed, list};
 use crate::present::parse;
 use crate::{AddressMode, Axis, DataType, Filter, Finding, PerAxis, ReadMode, Setup, Severity};
@@ -17,7 +18,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
 
     heading(ui, "Texels");
     let format =
-        |&format: &DataType| Choice::new(Some(format), format, channel_kind(format)).implied(format == setup.format);
+        |&format: &DataType| Choice::new(Some(format), format, format_tip(format)).implied(format == setup.format);
     row(ui, "Format", NAME_WIDTH, |ui| {
         let auto = Choice::new(None, "auto", "The stored type, or f32 where that would not give physical values");
         segmented(ui, "Format", &mut options.format, [auto].into_iter().chain(Setup::FORMATS[6..].iter().map(format)));
@@ -76,15 +77,8 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     verdict(ui, desk);
 }
 
-fn channel_kind(format: DataType) -> String {
-    let kind = if format.is_float() {
-        "Float"
-    } else if format.is_signed_integer() {
-        "Signed"
-    } else {
-        "Unsigned"
-    };
-    format!("cudaChannelFormatKind{kind}, {} bits", 8 * format.bytes())
+fn format_tip(format: DataType) -> String {
+    format!("cudaChannelFormatKind{}, {} bits", channel_kind(format), 8 * format.bytes())
 }
 
 fn address(ui: &mut Ui, address: &mut PerAxis<AddressMode>) {

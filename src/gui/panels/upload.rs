@@ -8,8 +8,8 @@ use crate::gui::app::{Action, Desk};
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::gui::worker::{Question, SceneKey};
-use crate::present::numbers::{self, computed, list, sentence, single};
-use crate::present::{parse, summary};
+use crate::present::numbers::{self, computed, list, single};
+use crate::present::{parse, summary, text};
 use crate::{CopyLayout, CopyOptions, HostOrder, HostTexel, PerAxis, Readback, Result, TexelIndex};
 
 const NAME_WIDTH: f32 = 80.0;
@@ -47,7 +47,7 @@ impl UploadPanel {
                     widgets::warning(ui, readback.verdict.message())
                 }
             }
-            Some(Err(error)) => widgets::warning(ui, &sentence(&error.to_string())),
+            Some(Err(error)) => widgets::error(ui, error),
             None => drop(hint(ui, "Summing…")),
         }
         heading(ui, "Where each texel comes from");
@@ -125,10 +125,7 @@ fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout) {
         .chain(indices.iter().map(describe))
         .collect();
     ui.spacing_mut().item_spacing.y = 1.0;
-    for (line, index) in crate::present::explain::table(rows.iter().map(|row| &row[..]))
-        .into_iter()
-        .zip([None].into_iter().chain(indices.into_iter().map(Some)))
-    {
+    for (line, index) in text::table(&rows).into_iter().zip([None].into_iter().chain(indices.into_iter().map(Some))) {
         let colour = if index.is_none() {
             colours(ui).faint
         } else if index == probed {

@@ -7,7 +7,8 @@ use crate::Axis;
 use crate::gui::app::{Action, Desk};
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, heading, hint, row};
-use crate::present::numbers::{byte_size, list, rounded, sentence};
+use crate::present::numbers::{byte_size, list, rounded};
+use crate::present::text::sentence;
 use crate::present::{parse, summary};
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {

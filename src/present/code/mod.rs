@@ -10,6 +10,7 @@ use crate::inspect::Texture;
 use crate::named::named_enum;
 use crate::texture::{ReadMode, Setup};
 use crate::volume::{Coordinate, DataType, Header};
+pub(crate) use spelling::channel_kind;
 use texels::Texels;
 
 /// A C++ header whose `texelscope_dump(texture, path)` saves a texture's texels and sampler for [`crate::Dataset`].
@@ -61,7 +62,7 @@ impl Texture {
             "depth" => size.z.to_string(),
             "channels" => channels.to_string(),
             "channel_bits" => numbers::list(&[0, 1, 2, 3], channel_bits),
-            "kind" => spelling::channel_kind(*format).into(),
+            "kind" => channel_kind(*format).into(),
             "driver_format" => spelling::driver_format(*format),
             "texel_type" => language.type_name(*format),
             "value_type" => language.type_name(texels.written_as),

@@ -62,7 +62,8 @@ pub(super) fn vector_type(fetched: DataType, channels: usize) -> String {
     }
 }
 
-pub(super) fn channel_kind(format: DataType) -> &'static str {
+/// The end of a `cudaChannelFormatKind`.
+pub(crate) fn channel_kind(format: DataType) -> &'static str {
     match format {
         _ if format.is_float() => "Float",
         _ if format.is_signed_integer() => "Signed",
