@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use super::app::{Action, App, Message};
 use super::commands::Command;
-
 use super::document::{Document, Origin, Place};
 use super::loading::Purpose;
 use super::panels::inspector::Tab;
 use super::task::Task;
 use super::workspace::Workspace;
 use super::{command_line, dialogs};
-use crate::Remedy;
 use crate::dataset::permute_further;
+use crate::{Error, Remedy};
 
 impl App {
     pub fn apply(&mut self, context: &egui::Context, action: Action) {
@@ -86,7 +85,10 @@ impl App {
             Command::Reload => self.load(context, document.origin.clone(), Purpose::Reload),
             Command::Export => self.dialog = Some(dialogs::export(context, document, &self.settings, None)),
             Command::SavePicture => {
-                let pictures = self.inspector.comparison().map_or(&self.canvas, |stage| &stage.canvas).pictures();
+                let pictures = match self.inspector.comparison() {
+                    Some(stage) => stage.canvas.pictures(&stage.settings),
+                    None => self.pictures(),
+                };
                 self.dialog = dialogs::picture(document, pictures);
             }
             Command::SaveWorkspace => {
@@ -100,8 +102,8 @@ impl App {
             }
             Command::CopyForShell => {
                 let words = match self.inspector.comparison() {
-                    Some(stage) => command_line::of_view(&stage.document, &stage.settings, &[]),
-                    None => command_line::of_view(document, &self.settings, &self.canvas.pictures()),
+                    Some(_) => Err(Error::invalid("no command draws a comparison", "Show the volume's own slices")),
+                    None => command_line::of_view(document, &self.settings, &self.pictures()),
                 };
                 self.apply(context, command_line::copy(context, words));
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{CentralPanel, Panel, Ui, UiBuilder};
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Picture};
 use super::commands::{self, Command};
 use super::dialogs::{self, Dialog};
 use super::document::{Document, Origin, Place};
@@ -211,6 +211,11 @@ impl App {
         {
             self.message = Some(Message::failed(format!("Preferences will not be remembered. {error}")));
         }
+    }
+
+    /// Those of the open volume's leading view.
+    pub fn pictures(&self) -> Vec<Picture> {
+        self.canvas.pictures(&self.settings)
     }
 
     fn state(&self) -> Option<(Origin, Settings)> {

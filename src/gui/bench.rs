@@ -72,24 +72,21 @@ pub(crate) fn bench(backend: &BackendChoice, side: usize, report: Report) -> Res
     let (mut window, size) = (Unseen::new(backend, vec2(1440.0, 900.0)), Size::new(side, side, side));
     let enlarge = ResampleOptions { grid: Grid::Size { size, align: None }, ..Default::default() };
     window.open(crate::resample(&Backend::cpu(), &super::showpiece::volume()?, &enlarge)?)?;
-    let mut time = |window: &mut Unseen,
-                    id: String,
-                    what,
-                    (count, until_settled),
-                    change: &dyn Fn(&mut Settings, usize)| {
-        window.settle();
-        let [seconds, with_layout] = window.time(count, until_settled, change);
-        let amount =
-            window.app.canvas.pictures().iter().map(|picture| picture.viewport.pixels.iter().product::<usize>()).sum();
-        report(Timing { id: format!("window/{id}"), what, seconds, amount, unit: "pixels" });
-        report(Timing {
-            id: format!("window/{id}+ui"),
-            what: "with the controls laid out",
-            seconds: with_layout,
-            amount,
-            unit: "pixels",
-        });
-    };
+    let mut time =
+        |window: &mut Unseen, id: String, what, (count, until_settled), change: &dyn Fn(&mut Settings, usize)| {
+            window.settle();
+            let [seconds, with_layout] = window.time(count, until_settled, change);
+            let amount =
+                window.app.pictures().iter().map(|picture| picture.viewport.pixels.iter().product::<usize>()).sum();
+            report(Timing { id: format!("window/{id}"), what, seconds, amount, unit: "pixels" });
+            report(Timing {
+                id: format!("window/{id}+ui"),
+                what: "with the controls laid out",
+                seconds: with_layout,
+                amount,
+                unit: "pixels",
+            });
+        };
     let toggle_filter = |settings: &mut Settings, number: usize| settings.texture.filter = Filter::ALL[number % 2];
     let cycle_address = |settings: &mut Settings, number: usize| {
         settings.texture.address = PerAxis::splat(AddressMode::ALL[number % 4])

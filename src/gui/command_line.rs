@@ -44,8 +44,8 @@ pub(super) fn add_texture(words: &mut Words, document: &Document, options: &Text
 
 /// `slice`, for the very pixels of the leading view.
 pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Picture]) -> Result<Words> {
-    let Some(Picture { viewport, .. }) = pictures.first().filter(|_| document.rival.is_none()) else {
-        return Err(Error::invalid("no command draws this view", "Show the volume's own slices"));
+    let Some(Picture { viewport, .. }) = pictures.first() else {
+        return Err(Error::invalid("this view has no picture", "Wait for it, or mend what the view reports"));
     };
     let (mut words, is_3d, palette) =
         (begin("slice", document, document.origin.given_frame())?, settings.layout == Layout::Volume, settings.palette);

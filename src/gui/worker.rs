@@ -37,7 +37,7 @@ pub(super) struct Workbench {
 }
 
 impl Workbench {
-    pub fn backend(&mut self, choice: &BackendChoice) -> Result<Backend> {
+    fn backend(&mut self, choice: &BackendChoice) -> Result<Backend> {
         if let Some((_, backend)) = self.backend.as_ref().filter(|(chosen, _)| chosen == choice) {
             return Ok(backend.clone());
         }

@@ -43,7 +43,7 @@ pub(super) struct Canvas {
     numbers: Numbers,
     /// The leading view as it was last drawn, with its points for each texel.
     leading: Option<(Sheet, f64)>,
-    is_3d: bool,
+
     /// The coordinate under the pointer.
     pub hover: Option<Coordinate>,
 }
@@ -131,8 +131,11 @@ impl Canvas {
     }
 
     /// Those of the leading view.
-    pub fn pictures(&self) -> Vec<Picture> {
-        if self.is_3d { self.volume.pictures() } else { self.main.pictures() }
+    pub fn pictures(&self, settings: &Settings) -> Vec<Picture> {
+        match settings.layout {
+            Layout::Volume => self.volume.pictures(settings.view_in_force().panes().len()),
+            _ => self.main.pictures(),
+        }
     }
 
     #[cfg(test)]
@@ -158,7 +161,7 @@ impl Canvas {
         legend.frame(panel_frame(ui, 10, 3).fill(colours(ui).canvas)).show(ui, |ui| {
             // A difference has a scale of its own, which only its picture knows.
             let is_difference = desk.settings.view_in_force() == View::Difference;
-            let own = self.pictures().first().filter(|_| is_difference).map(|picture| picture.palette);
+            let own = self.main.pictures().first().filter(|_| is_difference).map(|picture| picture.palette);
             legend::show(ui, desk.document, own.unwrap_or(desk.settings.palette));
         });
 
@@ -210,7 +213,7 @@ impl Canvas {
     ) {
         let (vantage, is_3d) = (self.navigator.look(ui, desk, arrangement), arrangement.layout == Layout::Volume);
         if other.is_none() && (arrangement.role == Role::Main || !is_3d) {
-            (self.leading, self.is_3d) = (Some((vantage.sheet, vantage.projections[0].scale[0])), is_3d);
+            self.leading = Some((vantage.sheet, vantage.projections[0].scale[0]));
         }
         let hover = match other {
             _ if is_3d => self.volume.show(ui, desk, &vantage),

@@ -6,7 +6,7 @@ use super::camera::Projection;
 use super::captions::{self, explain_in_place};
 use super::navigator::{Role, Vantage};
 use super::overlay::{Overlay, VALUES_FROM};
-use super::render::{Picture, Rendering, Request, render};
+use super::render::{DrawnPane, Picture, Request, render};
 use super::wireframe::Wireframe;
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
@@ -16,13 +16,13 @@ use crate::{Coordinate, Cut, Probe, Result, Viewport};
 
 #[derive(Default)]
 pub(super) struct PlaneView {
-    question: Question<Request, Result<Rendering>>,
+    question: Question<Request, Result<Vec<DrawnPane>>>,
 }
 
 impl PlaneView {
     pub fn pictures(&self) -> Vec<Picture> {
-        let rendering = self.question.latest().and_then(|(_, rendering)| rendering.as_ref().ok());
-        rendering.iter().flat_map(|rendering| &rendering.panes).map(|pane| pane.picture.clone()).collect()
+        let panes = self.question.latest().and_then(|(_, panes)| panes.as_ref().ok());
+        panes.into_iter().flatten().map(|pane| pane.picture.clone()).collect()
     }
 
     /// Returns the coordinate under the pointer.
@@ -52,7 +52,7 @@ impl PlaneView {
             asked.plane == viewport.plane && std::mem::discriminant(&asked.cut) == std::mem::discriminant(&viewport.cut)
         };
         let answer = answer
-            .and_then(|(asked, rendering)| Some((asked, rendering.as_ref().ok()?)))
+            .and_then(|(asked, panes)| Some((asked, panes.as_ref().ok()?)))
             .filter(|(asked, _)| is_alike(&asked.viewport));
         // Numbers, unlike pictures, are never shown under other settings than their own.
         let is_current = answer.is_some_and(|(asked, _)| {
@@ -65,9 +65,8 @@ impl PlaneView {
             let overlay = Overlay { painter: &painter, projection, plane: sheet.plane, size: sheet.size, colours };
             let wireframe = Wireframe { painter: &painter, projection, sheet, colours };
             // The last picture stays until the next is ready, in its own place under the new camera.
-            let drawn = answer.and_then(|(asked, rendering)| {
-                rendering.panes.get(asked.panes.iter().position(|&own| own == pane).unwrap_or(i))
-            });
+            let drawn = answer
+                .and_then(|(asked, panes)| panes.get(asked.panes.iter().position(|&own| own == pane).unwrap_or(i)));
             drawn.iter().for_each(|drawn| drawn.picture.paint(&painter, &projection));
             let current = drawn.filter(|_| is_current);
             match sheet.cut {

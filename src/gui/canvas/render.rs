@@ -65,16 +65,12 @@ pub(super) struct DrawnPane {
     pub failure: Option<Error>,
 }
 
-pub(super) struct Rendering {
-    pub panes: Vec<DrawnPane>,
-}
-
 pub(super) fn render(
     context: &egui::Context,
     workbench: &mut Workbench,
     scene: &Scene,
     request: &Request,
-) -> Result<Rendering> {
+) -> Result<Vec<DrawnPane>> {
     let document = &scene.document;
     let second = Scene { options: request.second.options(&scene.options, document.header()), ..scene.clone() };
     let draw = |&pane: &Pane| {
@@ -103,5 +99,5 @@ pub(super) fn render(
         pane.paint_into(&slice, palette, bytemuck::cast_slice_mut(&mut pixels));
         Ok(DrawnPane { picture: Picture::new(context, pixels, request.viewport, palette), centres, failure })
     };
-    Ok(Rendering { panes: request.panes.iter().map(draw).collect::<Result<_>>()? })
+    request.panes.iter().map(draw).collect()
 }

@@ -21,22 +21,19 @@ type Request = (SceneKey, Viewport, RayOptions, Palette);
 #[derive(Default)]
 pub(super) struct VolumeView {
     questions: [Question<(Request, usize), Result<Refinement>>; 2],
-    panes: usize,
 }
 
 impl VolumeView {
-    fn refinements(&self) -> impl Iterator<Item = &Refinement> {
-        self.questions[..self.panes].iter().filter_map(|question| question.latest()?.1.as_ref().ok())
-    }
-
-    pub fn pictures(&self) -> Vec<Picture> {
-        self.refinements().map(|refinement| refinement.picture.clone()).collect()
+    /// Those of its first panes. The others may be left from another view.
+    pub fn pictures(&self, panes: usize) -> Vec<Picture> {
+        let refinements = self.questions.iter().take(panes).filter_map(|question| question.latest()?.1.as_ref().ok());
+        refinements.map(|refinement| refinement.picture.clone()).collect()
     }
 
     /// Returns the coordinate of what shows under the pointer.
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, vantage: &Vantage) -> Option<Coordinate> {
         let (Vantage { arrangement, sheet, viewport, crosshair, .. }, mut depth) = (vantage, None);
-        self.panes = arrangement.panes.len();
+
         for (i, (question, &projection)) in self.questions.iter_mut().zip(&vantage.projections).enumerate() {
             let (settings, mut scene) = (&*desk.settings, desk.scene());
             if arrangement.panes[i] == Pane::Second {

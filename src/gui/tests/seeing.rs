@@ -12,7 +12,7 @@ use crate::{Cut, PerAxis, Plane, Size, Volume};
 impl Window {
     /// The colour at a place in the volume, in one of the leading view's panes.
     pub(super) fn colour_at(&self, pane: usize, texels: [f64; 3]) -> [u8; 4] {
-        let picture = &self.app().canvas.pictures()[pane];
+        let picture = &self.app().pictures()[pane];
         let viewport = picture.viewport;
         let place =
             crate::inspect::Sheet::new(self.header().size, viewport.plane, viewport.cut).place_of(texels.into());
@@ -111,7 +111,7 @@ fn the_mosaic_shows_every_slice_and_a_click_goes_to_one() {
     for x in 0..5 {
         assert_eq!(window.colour_at(0, [f64::from(x) + 0.5, 1.5, 1.5]), gray(f64::from(100 * x + 200)));
     }
-    let (pane, viewport) = (window.place_of("Host mosaic yz"), window.app().canvas.pictures()[0].viewport);
+    let (pane, viewport) = (window.place_of("Host mosaic yz"), window.app().pictures()[0].viewport);
     assert!(matches!(viewport.cut, Cut::Mosaic { .. }) && viewport.plane == Plane::Yz);
     window.click_at(pane.min + [0, 1].map(|side| ((0.5 - viewport.corner[side]) / viewport.step[side]) as f32).into());
     assert_eq!((window.probe().at.x, window.probe().host.as_ref().unwrap().stored[0]), (0.5, 0.0));
@@ -121,7 +121,7 @@ fn the_mosaic_shows_every_slice_and_a_click_goes_to_one() {
 fn true_proportions_follow_the_spacing_and_zoom_has_no_cap() {
     let mut window = Window::on("ramp.nrrd", &ramp());
     window.press(Modifiers::NONE, Key::P);
-    let step = window.app().canvas.pictures()[0].viewport.step;
+    let step = window.app().pictures()[0].viewport.step;
     assert!((step[0] / step[1] - 2.5).abs() < 1e-9);
     let before = window.app().canvas.scale();
     (0..22).for_each(|_| window.harness.key_press(Key::Equals));
@@ -176,7 +176,7 @@ fn the_3d_view_refines_to_the_librarys_picture_and_a_click_finds_the_bright_texe
     assert_eq!((window.app().settings.orbit, window.colour_at(0, [5.5, 6.5, 7.5])), ([45.0, 35.0], [255; 4]));
 
     window.click("Rays: Shaded");
-    let (picture, settings) = (window.app().canvas.pictures().remove(0), &window.app().settings);
+    let (picture, settings) = (window.app().pictures().remove(0), &window.app().settings);
     let texture = crate::Texture::new(&crate::Backend::cpu(), &volume, &settings.texture).unwrap();
     let whole = texture.project(&picture.viewport, &Default::default()).unwrap();
     assert!(

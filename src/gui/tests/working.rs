@@ -98,7 +98,7 @@ fn a_changed_file_is_reloaded_and_the_view_stays() {
     window.value_at("1.5, 0.5, 0.5");
     window.press(Modifiers::NONE, Key::Escape);
     window.press(Modifiers::NONE, Key::Equals);
-    let (path, viewport) = (window.folder.path().join("out.npy"), window.app().canvas.pictures()[0].viewport);
+    let (path, viewport) = (window.folder.path().join("out.npy"), window.app().pictures()[0].viewport);
     let larger = window.save("larger.npy", &Volume::from_values(Size::new(9, 9, 9), 1, &[7.0f32; 729]).unwrap());
     let bytes = std::fs::read(larger).unwrap();
 
@@ -107,7 +107,7 @@ fn a_changed_file_is_reloaded_and_the_view_stays() {
     assert!(window.probe().value == [100.0] && window.app().dialog.is_none());
     std::fs::write(&path, &bytes).unwrap();
     window.wait_for(|window| window.probe().value == [7.0]);
-    assert_eq!((window.probe().at.to_array(), window.app().canvas.pictures()[0].viewport), ([1.5, 0.5, 0.5], viewport));
+    assert_eq!((window.probe().at.to_array(), window.app().pictures()[0].viewport), ([1.5, 0.5, 0.5], viewport));
     assert!(window.header().size == Size::new(9, 9, 9) && !window.shows("last good state"));
 
     std::fs::remove_file(&path).unwrap();
@@ -127,14 +127,14 @@ fn a_workspace_brings_everything_back_after_its_folder_has_moved() {
     window.value_at("0.3, inf, 0.1");
     window.press(Modifiers::COMMAND, Key::S);
     window.click("Save");
-    let (saved, viewport) = (window.app().settings.clone(), window.app().canvas.pictures()[0].viewport);
+    let (saved, viewport) = (window.app().settings.clone(), window.app().pictures()[0].viewport);
 
     let moved = tempfile::tempdir().unwrap();
     for (old, new) in [("ramp é.npy", "ramp é.npy"), ("ramp é.texelscope", "any name")] {
         std::fs::rename(window.folder.path().join(old), moved.path().join(new)).unwrap();
     }
     let mut reopened = Window::launch(Launch { file: Some(moved.path().join("any name")), ..Launch::default() });
-    assert_eq!((&reopened.app().settings, reopened.app().canvas.pictures()[0].viewport), (&saved, viewport));
+    assert_eq!((&reopened.app().settings, reopened.app().pictures()[0].viewport), (&saved, viewport));
     assert_eq!(reopened.probe().bits, window.probe().bits);
 
     let text = std::fs::read_to_string(moved.path().join("any name")).unwrap();
@@ -235,7 +235,7 @@ fn a_copied_command_draws_the_very_same_pixels() {
         labels.iter().for_each(|label| window.click(label));
         window.press(Modifiers::COMMAND, Key::L);
         window.run_copied(&output);
-        let shown: Vec<_> = window.app().canvas.pictures().iter().map(|picture| picture.to_image()).collect();
+        let shown: Vec<_> = window.app().pictures().iter().map(|picture| picture.to_image()).collect();
         assert!(image::open(&output).unwrap().into_rgba8() == side_by_side(&shown), "{}", window.copied());
     }
 }
@@ -260,7 +260,7 @@ fn a_copied_command_makes_the_very_same_export() {
 fn every_control_has_a_name_and_is_on_the_screen_when_small_and_at_4k() {
     for (size, scale) in [(vec2(1024.0, 700.0), 1.0), (vec2(1920.0, 1080.0), 2.0)] {
         let mut window = Window::launch_with(Launch::default(), Memory::default(), size, scale);
-        let (pane, picture) = (window.harness.get_by_label("Texture xy").rect(), &window.app().canvas.pictures()[1]);
+        let (pane, picture) = (window.harness.get_by_label("Texture xy").rect(), &window.app().pictures()[1]);
         let screen = window.harness.ctx.viewport_rect();
         assert!((picture.viewport.pixels[0] as f32 - pane.width() * scale).abs() < 1.0 && pane.width() > 160.0);
         let keys =
