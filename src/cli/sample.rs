@@ -48,8 +48,13 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
         let device = backend.device().map(|device| &device.name);
         terminal::print_json(&serde_json::json!({"backend": backend.name(), "device": device, "samples": samples}))?;
     } else if arguments.output.is_none() || arguments.explain {
+        let layout = input.copy.resolve(dataset.host_header())?;
         for (i, probe) in probes.enumerate() {
-            terminal::print(format!("{}{}", if i > 0 { "\n" } else { "" }, explain::text(&probe, arguments.explain)))?;
+            terminal::print(format!(
+                "{}{}",
+                if i > 0 { "\n" } else { "" },
+                explain::text(&probe, &layout, arguments.explain)
+            ))?;
         }
     }
     Ok(())

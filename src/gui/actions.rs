@@ -139,8 +139,8 @@ impl App {
                 }
             }
             Command::CopyProbe => {
-                if let Some(probe) = self.inspector.probe.latest() {
-                    context.copy_text(crate::present::explain::text(probe, true));
+                if let (Some(probe), Ok(layout)) = (self.inspector.probe.latest(), document.layout()) {
+                    context.copy_text(crate::present::explain::text(probe, &layout, true));
                     self.message = Some(Message::done("The probe is on the clipboard.".into()));
                 }
             }

@@ -5,7 +5,7 @@ use super::text::table;
 use crate::backend::MEASURED_ON;
 use crate::inspect::findings::EIGHT_BIT_WEIGHTS;
 use crate::inspect::{Finding, Probe};
-use crate::texture::{AddressMode, Filter, ReadMode};
+use crate::texture::{AddressMode, CopyLayout, Filter, ReadMode};
 use crate::volume::Axis;
 
 pub(crate) struct Step {
@@ -151,7 +151,7 @@ fn call(probe: &Probe) -> String {
 }
 
 /// The whole probe as text, with its steps if `explain` is set.
-pub(crate) fn text(probe: &Probe, explain: bool) -> String {
+pub(crate) fn text(probe: &Probe, layout: &CopyLayout, explain: bool) -> String {
     let host = probe.host.as_ref().map_or("outside the volume".into(), |host| {
         let is_plain = host.stored.iter().zip(&host.physical).all(|(a, b)| a == b || a.is_nan());
         let physical =
@@ -160,7 +160,7 @@ pub(crate) fn text(probe: &Probe, explain: bool) -> String {
             "{}{physical}  at texel {}, {}",
             numbers::stored(host).join(", "),
             numbers::index(host.index),
-            numbers::c_index(host.index)
+            numbers::c_element(layout, host.index).unwrap_or("not from the host array".into())
         )
     });
     let mut texture = format!(
@@ -188,4 +188,24 @@ pub(crate) fn text(probe: &Probe, explain: bool) -> String {
 
 pub(crate) fn finding(finding: &Finding) -> String {
     format!("{}: {} {} [{}]", finding.severity, finding.message, finding.fix, finding.id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Backend, CopyOptions, Example, Texture};
+
+    #[test]
+    fn the_host_line_names_the_element_that_the_copy_took() {
+        let scene = Example::Pitched.scene().unwrap();
+        let host_line = |pitch| {
+            let copy = CopyOptions { pitch: Some(pitch), allow_overrun: true, ..scene.copy };
+            let texture = Texture::new(&Backend::cpu(), &copy.apply(&scene.volume).unwrap(), &scene.texture).unwrap();
+            let layout = copy.resolve(scene.volume.header()).unwrap();
+            text(&texture.probe(scene.at).unwrap(), &layout, false).lines().nth(1).unwrap().to_owned()
+        };
+        assert_eq!(host_line(32), "  host     123  at texel (2, 2, 1), a[1][2][2]");
+        assert_eq!(host_line(24), "  host     0  at texel (2, 2, 1), a[1][0][6]");
+        assert_eq!(host_line(320), "  host     0  at texel (2, 2, 1), not from the host array");
+    }
 }

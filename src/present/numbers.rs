@@ -1,6 +1,7 @@
 //! Numbers as text.
 
 use crate::inspect::HostTexel;
+use crate::texture::CopyLayout;
 use crate::volume::{DataType, TexelIndex, with_type};
 
 fn is_plain(value: f64) -> bool {
@@ -52,9 +53,9 @@ pub(crate) fn index(index: TexelIndex) -> String {
     format!("({}, {}, {})", index.x, index.y, index.z)
 }
 
-/// The same texel as C spells it, with z first.
-pub(crate) fn c_index(index: TexelIndex) -> String {
-    format!("a[{}][{}][{}]", index.z, index.y, index.x)
+/// The element of the host array that a texel was copied from, as C spells it.
+pub(crate) fn c_element(layout: &CopyLayout, index: TexelIndex) -> Option<String> {
+    layout.c_index(index).map(|[i, j, k]| format!("a[{i}][{j}][{k}]"))
 }
 
 pub(crate) fn list<T: Copy>(values: &[T], text: impl Fn(T) -> String) -> String {

@@ -16,7 +16,7 @@ use crate::present::numbers::{self, exact, single};
 use crate::present::picture::{SecondSampler, View};
 use crate::present::text::{sentence, table};
 use crate::present::{parse, summary};
-use crate::{Axis, Coordinate, HostTexel, Probe, Result, Severity};
+use crate::{Axis, Coordinate, CopyOptions, HostTexel, Probe, Result, Severity};
 
 /// A probe, what the upload changed, and the physical values under the second sampler.
 type Answer = Result<(Probe, Vec<String>, Option<Vec<f64>>)>;
@@ -180,12 +180,9 @@ fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Pro
     let has_units = !header.stores_physical() || header.value_unit.is_some();
     let host_side = host.map(|host| {
         let below = if has_units { physical(&host.physical) } else { format!("texel {}", numbers::index(host.index)) };
-        let element = desk
-            .document
-            .layout()
-            .ok()
-            .map_or(Some([host.index.z, host.index.y, host.index.x]), |layout| layout.c_index(host.index));
-        (element.map_or(String::new(), |[i, j, k]| format!("a[{i}][{j}][{k}]")), numbers::stored(host), below)
+        // While the copy is refused, the host stands in for the array.
+        let layout = desk.document.layout().unwrap_or_else(|_| CopyOptions::default().with_defaults(header));
+        (numbers::c_element(&layout, host.index).unwrap_or_default(), numbers::stored(host), below)
     });
     let texture_side = probe.map(|probe| {
         let shown = probe.value.iter().map(|&value| exact(value, probe.setup.fetched_type())).collect();

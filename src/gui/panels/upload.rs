@@ -115,7 +115,7 @@ fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout) {
                 &centre.to_array(),
                 |at| if single(at).len() > 6 { numbers::rounded(at.into(), 4) } else { single(at) },
             ),
-            layout.c_index(index).map_or("none".into(), |[i, j, k]| format!("a[{i}][{j}][{k}]")),
+            numbers::c_element(layout, index).unwrap_or("none".into()),
             layout.byte_offset(index).to_string(),
             list(&volume.stored(index).unwrap_or_default(), computed),
         ]
