@@ -70,11 +70,7 @@ pub(super) fn run(arguments: Compare) -> anyhow::Result<ExitCode> {
         true => terminal::print_json(&to_json(&comparison, arguments.tolerance)),
         false => terminal::print(to_text(&comparison, arguments.tolerance, [&a, &b])),
     };
-    // A reader that stops early must not turn a failed comparison into a success.
-    match printed.map_err(anyhow::Error::from) {
-        Err(error) if !terminal::is_closed_pipe(&error) => Err(error),
-        _ => Ok(ExitCode::from(u8::from(!comparison.is_within(arguments.tolerance)))),
-    }
+    terminal::status(printed, comparison.is_within(arguments.tolerance))
 }
 
 /// A kernel's bare output is often compared with a file that has a header, so `--raw` leaves such a file alone.

@@ -21,12 +21,11 @@ pub(super) fn run(arguments: Diagnose) -> anyhow::Result<ExitCode> {
     let question = Question { copy, texture, observations, got_as: arguments.got_as, permute };
     let host = dataset.read_frame(arguments.input.frame.unwrap_or(0))?;
     let answer = diagnose(&host, &question).map_err(|error| dataset.blame(error))?;
-    if arguments.json {
-        terminal::print_json(&json::diagnosis(&question, &answer))?;
-    } else {
-        terminal::print(diagnosis::text(&question, &answer))?;
-    }
-    Ok(if answer.status == Status::Unexplained { ExitCode::from(1) } else { ExitCode::SUCCESS })
+    let printed = match arguments.json {
+        true => terminal::print_json(&json::diagnosis(&question, &answer)),
+        false => terminal::print(diagnosis::text(&question, &answer)),
+    };
+    terminal::status(printed, answer.status != Status::Unexplained)
 }
 
 fn observations(arguments: &Diagnose, subject: &Subject) -> crate::Result<Vec<Observation>> {

@@ -6,20 +6,26 @@ use super::arguments::Info;
 use super::{Subject, open_subject, terminal, uploaded};
 use crate::present::numbers::{byte_size, computed, exact, list, rounded};
 use crate::present::{json, summary, text};
-use crate::{Axis, World};
+use crate::{Axis, Dataset, Statistics, World};
 
 pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
     let subject = Subject::new(&arguments.volume)?;
     let dataset = open_subject(&subject, &arguments.input)?;
     let statistics = dataset.statistics(arguments.input.frame.unwrap_or(0))?;
     let readback = arguments.uploaded.then(|| uploaded::read_back(&subject, &arguments)).transpose()?;
-    let status = ExitCode::from(u8::from(readback.is_some_and(|readback| !readback.verdict.copy_worked())));
-    if arguments.json {
+    let printed = if arguments.json {
         let mut info = json::info(&dataset, &statistics);
         info["uploaded"] = readback.as_ref().map(uploaded::to_json).into();
-        terminal::print_json(&info)?;
-        return Ok(status);
-    }
+        terminal::print_json(&info)
+    } else {
+        let upload =
+            readback.map(|readback| format!("\n\n{}\n{}", summary::readback(&readback), readback.verdict.message()));
+        terminal::print(describe(&dataset, &statistics) + &upload.unwrap_or_default())
+    };
+    terminal::status(printed, readback.is_none_or(|readback| readback.verdict.copy_worked()))
+}
+
+fn describe(dataset: &Dataset, statistics: &Statistics) -> String {
     let (header, geometry) = (dataset.header(), &dataset.header().geometry);
     let vector = |point: World| format!("({})", list(&point.to_array(), |value| rounded(value, 7)));
     let physical = statistics.physical.filter(|_| !header.stores_physical() || header.value_unit.is_some());
@@ -41,9 +47,5 @@ pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
         ("directions", geometry.directions.map(|all| all.to_array().map(vector).join(" "))),
         ("space", geometry.space.map(|space| space.to_string())),
     ];
-    terminal::print(text::fields(fields))?;
-    readback.map_or(Ok(()), |readback| {
-        terminal::print(format!("\n{}\n{}", summary::readback(&readback), readback.verdict.message()))
-    })?;
-    Ok(status)
+    text::fields(fields)
 }

@@ -63,10 +63,11 @@ pub(super) fn verify(arguments: Verify) -> anyhow::Result<ExitCode> {
 
 fn report(arguments: &Verify, backend: &Backend, found: &Verification) -> anyhow::Result<ExitCode> {
     let Verification { samples, setups, differences, .. } = found;
-    terminal::print(format!("{backend}: {differences} differences in {samples} samples from {setups} set-ups"))?;
+    let mut printed =
+        terminal::print(format!("{backend}: {differences} differences in {samples} samples from {setups} set-ups"));
     let Some(first) = &found.first else {
         terminal::tell("note", format!("{MEASURED_ON}; on another generation, this run is the evidence"));
-        return Ok(ExitCode::SUCCESS);
+        return terminal::status(printed, true);
     };
     let mut case = crate::present::json::difference(first);
     case["device"] =
@@ -80,11 +81,12 @@ fn report(arguments: &Verify, backend: &Backend, found: &Verification) -> anyhow
     let path = arguments.output.clone().or_else(fresh).unwrap_or_default();
     match Output::write_file(&path, arguments.force, |sink| Ok(writeln!(sink, "{case:#}")?)) {
         Ok(()) => {
-            terminal::print(format!("{MEASURED_ON}. The first case is in {}; please send it in.", path.display()))?
+            let plea = format!("{MEASURED_ON}. The first case is in {}; please send it in.", path.display());
+            printed = printed.and_then(|()| terminal::print(plea));
         }
         Err(error) => terminal::tell("error", format!("{error}. The first case is:\n{case}")),
     }
-    Ok(ExitCode::FAILURE)
+    terminal::status(printed, false)
 }
 
 pub(super) fn bench(arguments: Bench, window: impl FnOnce() -> anyhow::Result<Window>) -> anyhow::Result<()> {

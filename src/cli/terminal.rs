@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -38,6 +39,14 @@ pub(super) fn print_json(value: &serde_json::Value) -> io::Result<()> {
 
 pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// The exit status of a check whose result has been `printed`. A reader that stops early must not make it a success.
+pub(super) fn status(printed: io::Result<()>, has_passed: bool) -> anyhow::Result<ExitCode> {
+    match printed.map_err(anyhow::Error::from) {
+        Err(error) if !is_closed_pipe(&error) => Err(error),
+        _ => Ok(ExitCode::from(u8::from(!has_passed))),
+    }
 }
 
 pub(super) fn tell(label: &str, text: impl Display) {
@@ -80,4 +89,17 @@ pub(super) fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
         let _running = running;
         work(progress)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closed_pipe_leaves_the_status_of_a_check_alone() {
+        let closed = || Err(io::ErrorKind::BrokenPipe.into());
+        assert_eq!(status(closed(), false).unwrap(), ExitCode::from(1));
+        assert_eq!(status(closed(), true).unwrap(), ExitCode::SUCCESS);
+        assert!(status(Err(io::ErrorKind::StorageFull.into()), true).is_err());
+    }
 }
