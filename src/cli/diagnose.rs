@@ -7,16 +7,14 @@ use std::process::ExitCode;
 use super::arguments::Diagnose;
 use super::{Subject, terminal};
 use crate::present::{diagnosis, json};
-use crate::{CopyOptions, Error, Observation, Question, Status, Transcript, diagnose};
+use crate::{Error, Observation, Question, Status, Transcript, diagnose};
 
 pub(super) fn run(arguments: Diagnose) -> anyhow::Result<ExitCode> {
     let subject = Subject::new(&arguments.volume)?;
     let observations = observations(&arguments, &subject)?;
-    let mut options = subject.open_options(&arguments.input);
-    let (copy, permute) = (std::mem::take::<CopyOptions>(&mut options.copy), options.permute);
-    // Geometry is given for the array, which need not have the host's size, and no fetch depends on it.
-    options.coordinates.clear();
-    let dataset = subject.open(&options)?;
+    let (dataset, copy) = subject.open_host(&arguments.input)?;
+    terminal::note_all(dataset.notes());
+    let permute = arguments.input.options().permute;
     let texture = arguments.texture.over(subject.texture(&dataset));
     let question = Question { copy, texture, observations, got_as: arguments.got_as, permute };
     let host = dataset.read_frame(arguments.input.frame.unwrap_or(0))?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::arguments::{FileOrExample, Input};
 use super::terminal;
-use crate::{Dataset, Example, OpenOptions, Result, Scene, TextureOptions};
+use crate::{CopyOptions, Dataset, Example, OpenOptions, Result, Scene, TextureOptions};
 
 pub(super) enum Subject {
     File(PathBuf),
@@ -36,11 +36,24 @@ impl Subject {
     }
 
     pub fn open(&self, options: &OpenOptions) -> Result<Dataset> {
-        let dataset = match self {
-            Self::File(path) => Dataset::open(path, options)?,
-            Self::Example(example, scene) => Dataset::of_volume(scene.volume.clone(), example.name(), options)?,
-        };
+        let dataset = self.open_quietly(options)?;
         terminal::note_all(dataset.notes());
         Ok(dataset)
+    }
+
+    /// The host array before the copy, and the copy. It leaves the dataset's notes to the caller.
+    pub fn open_host(&self, input: &Input) -> Result<(Dataset, CopyOptions)> {
+        let mut options = self.open_options(input);
+        let copy = std::mem::take(&mut options.copy);
+        // Coordinates are given for the array, which need not have the host's size, and no fetch depends on them.
+        options.coordinates.clear();
+        Ok((self.open_quietly(&options)?, copy))
+    }
+
+    fn open_quietly(&self, options: &OpenOptions) -> Result<Dataset> {
+        match self {
+            Self::File(path) => Dataset::open(path, options),
+            Self::Example(example, scene) => Dataset::of_volume(scene.volume.clone(), example.name(), options),
+        }
     }
 }

@@ -8,10 +8,7 @@ use crate::present::json::number;
 use crate::{Readback, Texture, Totals};
 
 pub(super) fn read_back(subject: &Subject, arguments: &Info) -> crate::Result<Readback> {
-    let mut input = subject.open_options(&arguments.input);
-    let copy = std::mem::take(&mut input.copy);
-    input.coordinates.clear();
-    let dataset = subject.open(&input)?;
+    let (dataset, copy) = subject.open_host(&arguments.input)?;
     let (options, frame) = (arguments.texture.over(subject.texture(&dataset)), arguments.input.frame.unwrap_or(0));
     let (backend, host) = with_backend(&arguments.texture.backend, || dataset.read_frame(frame))?;
     let texture = Texture::new(&backend, &copy.apply(&host)?, &options).map_err(|error| dataset.blame(error))?;
