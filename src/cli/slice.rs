@@ -9,7 +9,7 @@ use super::arguments::{Input, Texture};
 use super::{open, terminal, with_backend};
 use crate::inspect::findings;
 use crate::present::colour::{ColourMap, Palette, Shown};
-use crate::present::numbers::computed;
+use crate::present::numbers::{computed, rounded};
 use crate::present::parse;
 use crate::present::picture::{self, Pane, SecondSampler, View};
 use crate::{
@@ -194,15 +194,13 @@ pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
     let (header, first) = (dataset.header(), arguments.texture.over(dataset.texture_options()));
     let setup = first.resolve(header).map_err(|error| dataset.blame(error))?;
     let shown = arguments.colours.show.unwrap_or(Shown::usual(header.channels));
-    if shown.channels().start >= header.channels.max(setup.channels) {
-        let fix = format!("Channels count from 0, and the last is {}", header.channels - 1);
-        return Err(dataset.blame(Error::invalid("there is no such channel to show", fix)).into());
-    }
+    let viewport = arguments.place.viewport(header);
+    let is_straight = viewport.cut == Cut::Straight && arguments.project.is_none();
+    check_shown(shown, header.channels.max(setup.channels), is_straight).map_err(|error| dataset.blame(error))?;
     let second = SecondSampler { filter: arguments.second_filter, address: arguments.second_address };
     if second != SecondSampler::default() && arguments.view != View::Samplers {
         return Err(Error::invalid("this view has no second sampler", "Add --view samplers").into());
     }
-    let viewport = arguments.place.viewport(header);
     let what = match (arguments.project, viewport.cut) {
         (Some(mode), _) => format!("a {mode} projection"),
         (None, Cut::Straight) => {
@@ -229,6 +227,21 @@ pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
     Ok(terminal::print(format!("wrote {}: {what}, from {range}", arguments.output.display()))?)
 }
 
+/// Only a straight slice is sampled in passes. Any other picture is of one texture, which holds four channels.
+fn check_shown(shown: Shown, channels: usize, is_straight: bool) -> Result<()> {
+    match shown.channels().start {
+        channel if channel >= channels => {
+            let fix = format!("Channels count from 0, and the last is {}", channels - 1);
+            Err(Error::invalid("there is no such channel to show", fix))
+        }
+        channel @ 4.. if !is_straight => Err(Error::invalid(
+            "only a straight slice can show a channel beyond the first four",
+            format!("Use --select {channel} in place of --show"),
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// Describes it, and refuses one that would show nothing.
 fn straight_slice(viewport: &Viewport, header: &Header, view: View) -> Result<String> {
     let (through, index) = (viewport.plane.axes()[2], viewport.depth - 0.5);
@@ -240,5 +253,34 @@ fn straight_slice(viewport: &Viewport, header: &Header, view: View) -> Result<St
         }
         terminal::tell("note", format!("{cause}, so only the texture has values there"));
     }
-    Ok(format!("{view} at {through} index {}", crate::present::numbers::rounded(index, 12)))
+    Ok(format!("{view} at {through} index {}", rounded(index, 12)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::ExitCode;
+
+    use crate::formats::Writer;
+    use crate::{Size, Volume};
+
+    #[test]
+    fn a_channel_that_no_texture_holds_is_refused_rather_than_drawn_as_zeros() {
+        let folder = tempfile::tempdir().unwrap();
+        let [input, output] = ["six.nrrd", "out.png"].map(|name| folder.path().join(name));
+        let volume = Volume::from_values(Size::new(2, 2, 2), 6, &(0..48).collect::<Vec<u8>>()).unwrap();
+        Writer::for_path(&input).unwrap().write(&volume, &input, false).unwrap();
+        let cases = [
+            ("--show 5", 0),
+            ("--show 6", 2),
+            ("--show 3 --mosaic 2", 0),
+            ("--show 4 --mosaic 2", 2),
+            ("--show 5 --oblique 0,0,0", 2),
+            ("--select 5 --mosaic 2", 0),
+        ];
+        for (options, status) in cases {
+            let line = format!("texelscope slice --backend cpu --force {options} -o");
+            let words = line.split(' ').map(Into::into).chain([&output, &input].map(Into::into));
+            assert_eq!(crate::cli::run(words, None), ExitCode::from(status), "{options}");
+        }
+    }
 }
