@@ -70,6 +70,12 @@ impl Desk<'_> {
     pub fn size(&self) -> crate::Size {
         self.document.header().size
     }
+
+    /// How many channels there are to show, in the volume or the texture. A refused texture may ask for any number.
+    pub fn channels(&self) -> usize {
+        let header = self.document.header();
+        self.settings.texture.with_defaults(header).channels.max(header.channels).min(4)
+    }
 }
 
 pub(super) struct App {

@@ -14,7 +14,7 @@ use crate::present::parse;
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let header = desk.document.header();
-    let channels = desk.settings.texture.with_defaults(header).channels.max(header.channels).min(4);
+    let channels = desk.channels();
     let palette = &mut desk.settings.palette;
     heading(ui, "Display");
     if channels > 1 {

@@ -170,7 +170,7 @@ fn coordinate_fields(ui: &mut Ui, desk: &mut Desk, at: Coordinate, takes_focus: 
 /// The two largest numbers in the window.
 fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Probe>) {
     let header = desk.document.header();
-    let lines = header.channels.min(4).max(desk.settings.texture.with_defaults(header).channels);
+    let lines = desk.channels();
     let physical = |values: &[f64]| {
         let values = numbers::list(&values[..values.len().min(4)], |value| {
             numbers::rounded(value, if lines > 1 { 5 } else { 8 })

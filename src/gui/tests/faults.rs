@@ -8,7 +8,7 @@ use egui::{Key, Modifiers};
 use super::{Window, ramp};
 use crate::gui::bench::Unseen;
 use crate::gui::worker::{Question, Scene};
-use crate::{BackendChoice, Error, Size, Volume};
+use crate::{BackendChoice, Error, Launch, Size, TextureOptions, Volume};
 
 #[test]
 fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
@@ -31,6 +31,12 @@ fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
     assert!(matches!(question.poll(), Some((_, Ok(false)))) && window.app().settings == before);
     assert!(window.shows("the CPU model answers from now on. CUDA failed to launch"));
     assert_eq!(window.value_at("1.5, 0.5, 0.5"), 100.0);
+}
+
+#[test]
+fn any_channel_count_is_refused_rather_than_laid_out() {
+    let texture = TextureOptions { channels: Some(usize::MAX), ..Default::default() };
+    assert!(Window::launch(Launch { texture, ..Default::default() }).shows("a texel has 1, 2 or 4 channels"));
 }
 
 #[test]
