@@ -3,7 +3,7 @@
 use super::numbers::{computed, list, rounded};
 use super::text::{one_line, table};
 use crate::inspect::{Readback, Totals};
-use crate::volume::{Axis, AxisInfo, Header, PerAxis};
+use crate::volume::{Axis, AxisInfo, Geometry, Header, PerAxis};
 
 /// Such as "5 x 4 x 2, 3 channels of f32".
 pub(crate) fn shape(header: &Header) -> String {
@@ -39,16 +39,21 @@ pub(crate) fn scaling(header: &Header) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
+/// A length on each axis. Their unit is written once if they share it.
+pub(crate) fn lengths(geometry: &Geometry, values: PerAxis<f64>, digits: usize) -> String {
+    let axes = &geometry.axes;
+    if Axis::ALL.iter().all(|&axis| axes[axis].unit == axes.x.unit) {
+        with_unit(list(&values.to_array(), |value| rounded(value, digits)), &axes.x.unit)
+    } else {
+        list(&Axis::ALL, |axis| with_unit(rounded(values[axis], digits), &axes[axis].unit))
+    }
+}
+
 /// The world position of a texel coordinate, with its units and space, if the file has geometry.
 pub(crate) fn world_position(header: &Header, texels: PerAxis<f64>) -> Option<String> {
     let geometry = &header.geometry;
     let world = geometry.world_at(PerAxis::from_fn(|axis| texels[axis] - 0.5));
-    let has_one_unit = Axis::ALL.iter().all(|&axis| geometry.axes[axis].unit == geometry.axes.x.unit);
-    let position = if has_one_unit {
-        with_unit(list(&world.to_array(), |value| rounded(value, 6)), &geometry.axes.x.unit)
-    } else {
-        list(&Axis::ALL, |axis| with_unit(rounded(world[axis], 6), &geometry.axes[axis].unit))
-    };
+    let position = lengths(geometry, world.to_array().into(), 6);
     geometry.is_known().then(|| with_unit(position, &geometry.space.map(|space| space.to_string())))
 }
 
@@ -64,4 +69,18 @@ pub(crate) fn readback(readback: &Readback) -> String {
         row("greatest", |totals| totals.range.map_or("none".into(), |[_, greatest]| computed(greatest))),
     ];
     table(&rows).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_length_keeps_its_own_unit() {
+        let (mut geometry, values) = (Geometry::default(), PerAxis::new(1.0, 2.0, 3.0));
+        geometry.set_unit("mm");
+        assert_eq!(lengths(&geometry, values, 4), "1, 2, 3 mm");
+        geometry.axes.y.unit = Some("s".into());
+        assert_eq!(lengths(&geometry, values, 4), "1 mm, 2 s, 3 mm");
+    }
 }

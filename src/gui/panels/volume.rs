@@ -30,15 +30,8 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         byte_size(header.total_bytes()),
         details.collect::<String>()
     ));
-    let spacing = header.geometry.spacing().map(|spacing| list(&spacing.to_array(), |step| rounded(step, 4)));
-    let has_one_unit = header.geometry.axes.x.unit == header.geometry.axes.z.unit;
     let facts = [
-        spacing.map(|spacing| {
-            summary::with_unit(
-                format!("Spacing {spacing}"),
-                if has_one_unit { &header.geometry.axes.x.unit } else { &None },
-            )
-        }),
+        header.geometry.spacing().map(|spacing| format!("Spacing {}", summary::lengths(&header.geometry, spacing, 4))),
         summary::scaling(header).map(|scaling| format!("Physical: {scaling}")),
         (document.statistics.missing > 0)
             .then(|| format!("{} values are missing or infinite", document.statistics.missing)),
