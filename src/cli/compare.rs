@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::arguments::Input;
 use super::terminal;
 use crate::present::json::number;
-use crate::present::{explain, numbers, parse};
+use crate::present::{numbers, parse, text};
 use crate::{Backend, Combination, Comparison, Dataset, Error, Export, OpenOptions, ResampleOptions, WorstSample};
 
 #[derive(Args)]
@@ -70,11 +70,7 @@ pub(super) fn run(arguments: Compare) -> anyhow::Result<ExitCode> {
         true => terminal::print_json(&to_json(&comparison, arguments.tolerance)),
         false => terminal::print(to_text(&comparison, arguments.tolerance, [&a, &b])),
     };
-    // A reader that stops early must not turn a failed comparison into a success.
-    match printed.map_err(anyhow::Error::from) {
-        Err(error) if !terminal::is_closed_pipe(&error) => Err(error),
-        _ => Ok(ExitCode::from(u8::from(!comparison.is_within(arguments.tolerance)))),
-    }
+    terminal::status(printed, comparison.is_within(arguments.tolerance))
 }
 
 /// A kernel's bare output is often compared with a file that has a header, so `--raw` leaves such a file alone.
@@ -171,5 +167,5 @@ fn to_text(comparison: &Comparison, tolerance: f64, datasets: [&Dataset; 2]) -> 
         ("worst", worst),
         ("verdict", Some(verdict)),
     ];
-    explain::fields(fields)
+    text::fields(fields)
 }

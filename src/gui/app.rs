@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{CentralPanel, Panel, Ui, UiBuilder};
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Picture};
 use super::commands::{self, Command};
 use super::dialogs::{self, Dialog};
 use super::document::{Document, Origin, Place};
@@ -69,6 +69,12 @@ impl Desk<'_> {
 
     pub fn size(&self) -> crate::Size {
         self.document.header().size
+    }
+
+    /// How many channels there are to show, in the volume or the texture. A refused texture may ask for any number.
+    pub fn channels(&self) -> usize {
+        let header = self.document.header();
+        self.settings.texture.with_defaults(header).channels.max(header.channels).min(4)
     }
 }
 
@@ -211,6 +217,11 @@ impl App {
         {
             self.message = Some(Message::failed(format!("Preferences will not be remembered. {error}")));
         }
+    }
+
+    /// Those of the open volume's leading view.
+    pub fn pictures(&self) -> Vec<Picture> {
+        self.canvas.pictures(&self.settings)
     }
 
     fn state(&self) -> Option<(Origin, Settings)> {

@@ -1,6 +1,7 @@
 //! Numbers as text.
 
 use crate::inspect::HostTexel;
+use crate::texture::CopyLayout;
 use crate::volume::{DataType, TexelIndex, with_type};
 
 fn is_plain(value: f64) -> bool {
@@ -52,9 +53,9 @@ pub(crate) fn index(index: TexelIndex) -> String {
     format!("({}, {}, {})", index.x, index.y, index.z)
 }
 
-/// The same texel as C spells it, with z first.
-pub(crate) fn c_index(index: TexelIndex) -> String {
-    format!("a[{}][{}][{}]", index.z, index.y, index.x)
+/// The element of the host array that a texel was copied from, as C spells it.
+pub(crate) fn c_element(layout: &CopyLayout, index: TexelIndex) -> Option<String> {
+    layout.c_index(index).map(|[i, j, k]| format!("a[{i}][{j}][{k}]"))
 }
 
 pub(crate) fn list<T: Copy>(values: &[T], text: impl Fn(T) -> String) -> String {
@@ -69,28 +70,6 @@ pub(crate) fn byte_size(bytes: u64) -> String {
         rounded(amount, if amount < 1000.0 { 3 } else { 4 }),
         ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"][power as usize]
     )
-}
-
-/// Whether a character could command a terminal, end a line, or turn the text after it round.
-pub(crate) fn is_unprintable(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// A name or a unit from a file, made safe to show within a line.
-pub(crate) fn one_line(text: &str) -> String {
-    text.replace(is_unprintable, "\u{fffd}")
-}
-
-/// The same for text that has lines of its own.
-pub(crate) fn printable(text: &str) -> String {
-    text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
-}
-
-/// A message that stands alone, with a capital and a full stop.
-pub(crate) fn sentence(text: &str) -> String {
-    let mut letters = text.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).chain((!text.ends_with('.')).then_some('.')).collect()
 }
 
 #[cfg(test)]

@@ -12,10 +12,11 @@ use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, heading, hint};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::explain::{self, Step};
-use crate::present::numbers::{self, exact, sentence, single};
+use crate::present::numbers::{self, exact, single};
 use crate::present::picture::{SecondSampler, View};
+use crate::present::text::{sentence, table};
 use crate::present::{parse, summary};
-use crate::{Axis, Coordinate, HostTexel, Probe, Result, Severity};
+use crate::{Axis, Coordinate, CopyOptions, HostTexel, Probe, Result, Severity};
 
 /// A probe, what the upload changed, and the physical values under the second sampler.
 type Answer = Result<(Probe, Vec<String>, Option<Vec<f64>>)>;
@@ -117,7 +118,7 @@ impl ProbePanel {
                 refusals if refusals.iter().any(|finding| finding.severity == Severity::Mistake) => {
                     findings::show_all(ui, desk, &refusals)
                 }
-                _ => widgets::warning(ui, &sentence(&error.to_string())),
+                _ => widgets::error(ui, error),
             },
             None => drop(hint(ui, "Sampling…")),
         }
@@ -169,7 +170,7 @@ fn coordinate_fields(ui: &mut Ui, desk: &mut Desk, at: Coordinate, takes_focus: 
 /// The two largest numbers in the window.
 fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Probe>) {
     let header = desk.document.header();
-    let lines = header.channels.min(4).max(desk.settings.texture.with_defaults(header).channels);
+    let lines = desk.channels();
     let physical = |values: &[f64]| {
         let values = numbers::list(&values[..values.len().min(4)], |value| {
             numbers::rounded(value, if lines > 1 { 5 } else { 8 })
@@ -179,12 +180,9 @@ fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Pro
     let has_units = !header.stores_physical() || header.value_unit.is_some();
     let host_side = host.map(|host| {
         let below = if has_units { physical(&host.physical) } else { format!("texel {}", numbers::index(host.index)) };
-        let element = desk
-            .document
-            .layout()
-            .ok()
-            .map_or(Some([host.index.z, host.index.y, host.index.x]), |layout| layout.c_index(host.index));
-        (element.map_or(String::new(), |[i, j, k]| format!("a[{i}][{j}][{k}]")), numbers::stored(host), below)
+        // While the copy is refused, the host stands in for the array.
+        let layout = desk.document.layout().unwrap_or_else(|_| CopyOptions::default().with_defaults(header));
+        (numbers::c_element(&layout, host.index).unwrap_or_default(), numbers::stored(host), below)
     });
     let texture_side = probe.map(|probe| {
         let shown = probe.value.iter().map(|&value| exact(value, probe.setup.fetched_type())).collect();
@@ -257,7 +255,7 @@ fn show_step(ui: &mut Ui, number: usize, step: &Step) {
         hint(ui, &step.rule);
         ui.add_space(2.0);
         // A monospace face keeps the columns in fixed slots without a grid, which would need a frame to settle.
-        for (row, line) in step.rows.iter().zip(explain::table(step.rows.iter().map(|row| &row.cells[..]))) {
+        for (row, line) in step.rows.iter().zip(table(&step.rows)) {
             let format = |colour| egui::TextFormat::simple(FontId::monospace(11.5), colour);
             let (name, rest) = line.split_at(usize::from(row.axis.is_some()));
             let mut text = egui::text::LayoutJob::default();
