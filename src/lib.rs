@@ -51,6 +51,7 @@ mod grid;
 #[cfg(feature = "gui")]
 mod gui;
 mod inspect;
+mod lock;
 mod named;
 mod options;
 mod present;

@@ -199,6 +199,16 @@ fn errors_exit_with_2_name_the_cause_and_write_nothing() {
 }
 
 #[test]
+fn what_does_not_apply_is_named() {
+    let folder = Folder::new();
+    let said = |line| String::from_utf8(folder.run(line).stderr).unwrap();
+    assert!(folder.run("resample ramp.npy -o ramp.nrrd").status.success());
+    assert!(said("sample ramp.npy --points ramp.nrrd").contains("ramp.nrrd: this is not a .npy file"));
+    assert!(said("slice ramp.npy --project maximum --view host -o a.png").contains("--view host does not apply"));
+    assert!(!said("slice ramp.npy --project maximum -o b.png").contains("does not apply"));
+}
+
+#[test]
 fn devices_and_bench_work_with_no_card() {
     let folder = Folder::new();
     assert!(folder.ok("devices").0.contains("Hopper"));

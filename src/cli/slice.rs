@@ -201,6 +201,9 @@ pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
     if second != SecondSampler::default() && arguments.view != View::Samplers {
         return Err(Error::invalid("this view has no second sampler", "Add --view samplers").into());
     }
+    if arguments.project.is_some() && matches!(arguments.view, View::Host | View::Difference) {
+        terminal::tell("note", format!("rays go through the texture, so --view {} does not apply", arguments.view));
+    }
     let what = match (arguments.project, viewport.cut) {
         (Some(mode), _) => format!("a {mode} projection"),
         (None, Cut::Straight) => {

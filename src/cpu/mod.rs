@@ -49,7 +49,7 @@ fn fetch_by(width: Option<Width>, model: &Model, lattice: &Lattice, out: &mut [u
     }
     let size = lattice.size();
     out.par_chunks_exact_mut(model.setup.channels).with_min_len(256).enumerate().for_each(|(i, out)| {
-        model.fetch(lattice.point(i % size.x, i / size.x % size.y, i / size.x / size.y), out);
+        model.fetch(lattice.point(size.texel_at(i)), out);
     });
 }
 

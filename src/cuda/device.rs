@@ -1,11 +1,12 @@
 //! Finding a card, and asking it about itself.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
 
+use crate::lock::lock;
 use crate::texture::Limits;
 use crate::volume::Size;
 use crate::{Error, Result};
@@ -133,7 +134,7 @@ impl Device {
     }
 
     pub(super) fn function(&self, module: Module, name: &str) -> Result<CudaFunction> {
-        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut modules = lock(&self.modules);
         self.context.bind_to_thread().during("use the card")?;
         if let std::collections::hash_map::Entry::Vacant(slot) = modules.entry(module) {
             slot.insert(self.context.load_module(module.ptx().into()).during("load the kernels")?);

@@ -1,10 +1,11 @@
 //! A stream of work on a card: copies, launches, and the memory that results land in.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
 
 use super::device::{Device, During, Module};
+use crate::lock::lock;
 use crate::volume::Size;
 use crate::{Error, Result};
 
@@ -125,7 +126,7 @@ impl Queue {
     /// # Safety
     /// As for [`Self::start`], and the kernel must write exactly `out.len()` bytes.
     pub unsafe fn run(&self, launch: &Launch, out: &mut [u8]) -> Result<()> {
-        let mut kept = self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.results);
         let results = match kept.take().filter(|memory| memory.0.len() >= out.len()) {
             Some(memory) => kept.insert(memory),
             None => kept.insert(self.allocate(out.len())?),

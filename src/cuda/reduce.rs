@@ -5,7 +5,7 @@ use super::queue::{Argument, Launch};
 use super::texture::{Array, TextureObject};
 use crate::Result;
 use crate::texture::Setup;
-use crate::volume::{DataType, Size};
+use crate::volume::Size;
 
 /// Enough to fill any card. Each thread strides over the rest.
 const MOST_BLOCKS: usize = 2048;
@@ -79,17 +79,12 @@ impl Array {
     /// Tallies the first `channels` channels. `setup` has the point filter, texel coordinates and element reads.
     pub fn reduce(&self, setup: &Setup, size: Size, channels: usize) -> Result<Tally> {
         let texture = TextureObject::new(self, setup)?;
-        let fetched: u32 = match setup.fetched_type() {
-            DataType::U32 => 1,
-            DataType::I32 => 2,
-            _ => 0,
-        };
         let mut tallies = vec![Tally::EMPTY; size.count().div_ceil(256).min(MOST_BLOCKS)];
         let launch = Launch::tiled(Module::Reduce, "reduce".into(), Size::new(tallies.len(), 1, 1), [1; 3])
             .with(texture.argument())
             .with(Argument::size(size))
             .with(Argument::of(&[channels as u32]))
-            .with(Argument::of(&[fetched]));
+            .with(Argument::of(&[setup.result_code()]));
         // SAFETY: these are the kernel's parameters, it reads only through the texture, and each block writes one tally.
         unsafe { self.queue.run(&launch, bytemuck::cast_slice_mut(&mut tallies)) }?;
         Ok(tallies.into_iter().fold(Tally::EMPTY, Tally::merge))

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::spool;
+use crate::lock::lock;
 use crate::named::named_enum;
 use crate::{Error, Result};
 
@@ -298,9 +299,4 @@ pub(crate) fn read_up_to(stream: &mut dyn Read, out: &mut [u8]) -> io::Result<us
 /// Passes over as much of `length` as the stream has, and returns how much that is.
 pub(crate) fn skip(stream: &mut impl Read, length: u64) -> io::Result<u64> {
     io::copy(&mut stream.take(length), &mut io::sink())
-}
-
-/// A decoder's panic becomes an error, and must not bar the reads after it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -120,10 +120,10 @@ fn store(word: &str, dtype: DataType, out: &mut [u8]) -> Option<()> {
     Some(())
 }
 
-/// Whether a finite number became an infinite f16 or f32.
+/// Whether a finite number became infinite.
 fn overflowed(word: &str, dtype: DataType, stored: &[u8]) -> bool {
     let mut value = [0.0];
-    if matches!(dtype, DataType::F16 | DataType::F32) {
+    if dtype.is_float() {
         dtype.decode(stored, &mut value);
     }
     value[0].is_infinite() && !word.to_ascii_lowercase().contains("inf")
@@ -211,17 +211,16 @@ impl<R: BufRead> Numbers<R> {
     /// Names the numbers so far that were too large for `dtype`.
     pub fn overflow_note(&self, dtype: DataType) -> Option<String> {
         let (first, count) = self.too_large.as_ref()?;
-        Some(format!(
-            "numbers too large for {dtype} are read as infinity: {count}, such as {first}; declare them as f64"
-        ))
+        let fix = if dtype == DataType::F64 { "" } else { "; declare them as f64" };
+        Some(format!("numbers too large for {dtype} are read as infinity: {count}, such as {first}{fix}"))
     }
 
     /// Passes over `count` numbers, and says what reading them loses. An error is left for that reading to report.
     fn review(mut self, dtype: DataType, count: u64) -> Vec<String> {
         let mut value = vec![0; dtype.bytes()];
-        let is_whole = (0..count).all(|_| match dtype {
-            DataType::F16 | DataType::F32 => matches!(self.fill(dtype, &mut value), Ok(1)),
-            _ => matches!(self.word(), Ok(Some(_))),
+        let is_whole = (0..count).all(|_| match dtype.is_float() {
+            true => matches!(self.fill(dtype, &mut value), Ok(1)),
+            false => matches!(self.word(), Ok(Some(_))),
         });
         let has_more = is_whole && self.word().is_ok_and(|word| word.and_then(parse_number).is_some());
         let surplus = has_more.then(|| {
@@ -398,6 +397,8 @@ mod tests {
         for file in files_of("inf -1.#INF 3.4028235e38") {
             assert!(notes_on(file.as_bytes()).is_empty(), "{file}");
         }
+        let doubles = files_of("1e39 2 1e999")[0].replace("float", "double");
+        assert_eq!(notes_on(doubles.as_bytes()), ["numbers too large for f64 are read as infinity: 1, such as 1e999"]);
         let colours = |numbers| notes_on(format!("{LEGACY}COLOR_SCALARS a 1\n{numbers}\n").as_bytes());
         assert!(colours("0 0.5 1").is_empty());
         assert_eq!(colours("0 128 255"), ["colours outside 0 to 1 are clamped: 2, such as 128"]);

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use crate::volume::{Axis, Block, Coordinate, PerAxis, Size};
+use crate::volume::{Axis, Block, Coordinate, PerAxis, Size, TexelIndex};
 
 /// An affine map over a block of output indices.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Lattice<'_> {
     }
 
     #[inline]
-    pub fn point(&self, x: usize, y: usize, z: usize) -> Coordinate {
+    pub fn point(&self, TexelIndex { x, y, z }: TexelIndex) -> Coordinate {
         match self {
             Self::Points(points) => points[x],
             Self::Separable(axes) => Coordinate::new(axes.x[x], axes.y[y], axes.z[z]),
@@ -87,7 +87,7 @@ impl Lattice<'_> {
             let parts: &[[f32; 3]] = bytemuck::cast_slice(&points[x..]);
             run.iter_mut().zip(parts).for_each(|(out, point)| *out = point[axis as usize]);
         } else {
-            run.iter_mut().zip(x..).for_each(|(out, x)| *out = self.point(x, y, z)[axis]);
+            run.iter_mut().zip(x..).for_each(|(out, x)| *out = self.point(TexelIndex::new(x, y, z))[axis]);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Where to sample: resizes, rotations, other files' grids and world coordinates.
 
 mod lattice;
+mod mapping;
 mod rays;
 mod samples;
 mod stencil;
@@ -10,10 +11,11 @@ mod tests;
 mod world_axis;
 
 pub(crate) use lattice::{AffineBlock, Lattice};
+pub(crate) use mapping::Mapping;
 pub(crate) use rays::{Hit, Rays};
 pub(crate) use samples::Samples;
 pub(crate) use stencil::{AffinePlaces, AxisWeights, Kernel, Places, Real, Stencil};
-pub(crate) use target::{Mapping, Target, find_axis};
+pub(crate) use target::{Target, find_axis};
 pub(crate) use world_axis::WorldAxis;
 
 use crate::named::named_enum;

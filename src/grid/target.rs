@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::samples::snap;
-use super::{AffineBlock, Align, Grid, Lattice, Samples, WorldAxis};
+use super::{AffineBlock, Align, Grid, Mapping, Samples, WorldAxis};
 use crate::volume::{Axis, AxisInfo, Block, Geometry, Header, PerAxis, Size, World};
 use crate::{Error, Result};
 
@@ -12,33 +12,6 @@ const LONGEST_AXIS: usize = 1 << 26;
 
 /// No sample may lie farther from the volume than this many texels, so that positions fit 64-bit integers.
 const FARTHEST: f64 = 1e11;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Mapping {
-    Separable(PerAxis<Samples>),
-    /// From an output index to a source index, in which texel centres are whole numbers.
-    Affine(DAffine3),
-}
-
-impl Mapping {
-    /// The arguments of `tex3D` for a block of the output.
-    pub fn lattice(&self, source: Size, normalized: bool, block: &Block) -> Lattice<'static> {
-        match self {
-            Self::Separable(axes) => Lattice::Separable(PerAxis::from_fn(|axis| {
-                let all = if normalized { &axes[axis].normalized } else { &axes[axis].texels };
-                all[block[axis].clone()].iter().map(|&at| at as f32).collect()
-            })),
-            Self::Affine(map) => {
-                let mut map = AffineBlock::new(*map, block.clone());
-                for (row, length) in map.rows.iter_mut().zip(source.to_array()) {
-                    row[3] += 0.5;
-                    *row = row.map(|factor| if normalized { factor / length as f64 } else { factor });
-                }
-                Lattice::Affine(map)
-            }
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
@@ -281,7 +254,7 @@ fn like(source: &Header, other: &Header) -> Result<Target> {
     }
     let lists = |header: &Header| Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].coordinates.is_some());
     if (lists(&source) || lists(&wanted))
-        && Axis::ALL.iter().all(|&axis| runs_along(&source, axis) && runs_along(&wanted, axis))
+        && Axis::ALL.iter().all(|&axis| source.geometry.runs_along(axis) && wanted.geometry.runs_along(axis))
     {
         let mut axes = same_samples(&source);
         for axis in Axis::ALL.into_iter().filter(|&axis| source.size[axis] > 1 || other.size[axis] > 1) {
@@ -294,10 +267,6 @@ fn like(source: &Header, other: &Header) -> Result<Target> {
     let purpose = "--like between oblique grids";
     let map = require_even(&source.geometry, purpose)?.inverse() * require_even(&wanted.geometry, purpose)?;
     affine(&source, other.size, other.geometry.clone(), map)
-}
-
-fn runs_along(header: &Header, axis: Axis) -> bool {
-    header.geometry.direction(axis)[axis].abs() > 1.0 - 1e-9
 }
 
 /// The axis that a user means by x, y, z or the file's own name for it.

@@ -21,7 +21,7 @@ impl WorldAxis {
         let info = &geometry.axes[axis];
         let mut centres = match (&info.coordinates, info.spacing) {
             (Some(listed), _) => listed.clone(),
-            (None, Some(spacing)) if geometry.direction(axis)[axis].abs() > 1.0 - 1e-9 => {
+            (None, Some(spacing)) if geometry.runs_along(axis) => {
                 let (origin, step) =
                     (geometry.origin.unwrap_or_default()[axis], spacing.copysign(geometry.direction(axis)[axis]));
                 (0..length).map(|i| origin + i as f64 * step).collect()

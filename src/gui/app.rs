@@ -212,6 +212,10 @@ impl App {
         if let Some(error) = self.worker.take_card_failure() {
             self.message =
                 Some(Message::failed(format!("The card has failed, so the CPU model answers from now on. {error}")));
+        } else if self.worker.take_panic() {
+            let text =
+                "A fault in Texelscope left a view out of date. Change a setting to try again, and please report this";
+            self.message = Some(Message::failed(text.to_owned()));
         } else if let Some(error) =
             self.memory.failure.take_if(|_| self.message.as_ref().is_none_or(|message| !message.is_error))
         {

@@ -19,8 +19,7 @@ fn centred(index: usize, length: usize) -> f32 {
 pub(super) fn volume() -> Result<Volume> {
     let size = Size::new(24, 32, 20);
     let texel = |i: usize| {
-        let [x, y, z] =
-            [centred(i % size.x, size.x), centred(i / size.x % size.y, size.y), centred(i / size.x / size.y, size.z)];
+        let [x, y, z] = crate::Axis::ALL.map(|axis| centred(size.texel_at(i)[axis], size[axis]));
         (spiral(x * 0.9, y * 1.2, z) * 1000.0).round() / 10.0
     };
     Volume::from_values(size, 1, &(0..size.count()).map(texel).collect::<Vec<f32>>())

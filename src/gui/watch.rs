@@ -1,10 +1,12 @@
 //! Notices that the open file has changed. It takes the system's word for it, so an idle window polls nothing.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use notify::{EventKind, RecursiveMode, Watcher};
+
+use crate::lock::lock;
 
 /// A writer is given this long a pause to be taken for finished, but is not waited for without end.
 const PAUSE: Duration = Duration::from_millis(120);
@@ -32,7 +34,7 @@ impl Watch {
             // Our own reading makes events too.
             let is_change = |event: &notify::Event| !matches!(event.kind, EventKind::Access(_));
             if event.is_ok_and(|event| is_change(&event) && event.paths.iter().any(|path| belongs(path, &watched))) {
-                let (mut noted, now) = (noted.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+                let (mut noted, now) = (lock(&noted), Instant::now());
                 *noted = Some([noted.map_or(now, |[first, _]| first), now]);
                 context.request_repaint_after(PAUSE);
             }
@@ -47,7 +49,7 @@ impl Watch {
 
     /// True once for each run of changes.
     pub fn take_change(&self, context: &egui::Context) -> bool {
-        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut changes = lock(&self.changes);
         let is_due =
             changes.take_if(|[first, latest]| latest.elapsed() >= PAUSE || first.elapsed() >= LONGEST_WAIT).is_some();
         if changes.is_some() {

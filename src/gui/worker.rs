@@ -2,6 +2,7 @@
 //! been started is replaced, so the worker never falls behind the pointer.
 
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
@@ -83,12 +84,13 @@ struct Queue {
     /// What answers at present, once that is known.
     backend: Option<Backend>,
     card_failure: Option<Error>,
+    has_panicked: bool,
 }
 
 type Shared = Arc<(Mutex<Queue>, Condvar)>;
 
 fn lock(shared: &Shared) -> MutexGuard<'_, Queue> {
-    shared.0.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::lock::lock(&shared.0)
 }
 
 pub(super) struct Worker {
@@ -108,11 +110,15 @@ impl Worker {
                 queue.is_working = true;
                 drop(queue);
                 let start = Instant::now();
-                job(&mut workbench);
+                let has_panicked = catch_unwind(AssertUnwindSafe(|| job(&mut workbench))).is_err();
+                if has_panicked {
+                    workbench = Workbench::default();
+                }
                 let mut queue = lock(&shared);
                 (queue.is_working, queue.backend) =
                     (false, workbench.backend.as_ref().map(|(_, backend)| backend.clone()));
                 queue.card_failure = workbench.card_failure.take().or(queue.card_failure.take());
+                queue.has_panicked |= has_panicked;
                 queue.busy += start.elapsed().max(Duration::from_nanos(1));
                 drop(queue);
                 shared.1.notify_all();
@@ -135,6 +141,11 @@ impl Worker {
     /// The card's error, once, if the CPU has had to take over.
     pub fn take_card_failure(&self) -> Option<Error> {
         lock(&self.shared).card_failure.take()
+    }
+
+    /// Whether a question has ended in a panic since this was last asked. The others are still answered.
+    pub fn take_panic(&self) -> bool {
+        std::mem::take(&mut lock(&self.shared).has_panicked)
     }
 
     #[cfg(test)]

@@ -9,6 +9,7 @@ use super::canvas::Cameras;
 use super::document::{Origin, Place};
 use super::settings::{Layout, Settings};
 use super::stored::{Kind, Text};
+use crate::formats::folder_of;
 use crate::options::Words;
 use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::picture::{SecondSampler, View};
@@ -188,10 +189,6 @@ impl Stored {
         let origin = Origin { place, options: input.options(), frame: input.frame.unwrap_or(0) };
         Ok(Workspace { origin, settings, cameras: view.cameras })
     }
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// With forward slashes, which every system reads. `None` on another drive.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport};
 use crate::grid::{Hit, Rays};
 use crate::named::named_enum;
-use crate::volume::{Axis, DataType};
+use crate::volume::Axis;
 use crate::{Error, Result};
 
 named_enum! {
@@ -134,11 +134,7 @@ impl Texture {
             rows: rows.len() as u32,
             first_channel: channels.start as u32,
             channels: channels.len() as u32,
-            result_type: match setup.fetched_type() {
-                DataType::U32 => 1,
-                DataType::I32 => 2,
-                _ => 0,
-            },
+            result_type: setup.result_code(),
             is_shaded: u32::from(options.mode == RayMode::Shaded),
         };
         Ok((rays, step))
@@ -148,6 +144,7 @@ impl Texture {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::DataType;
     use crate::backend::{Backend, BackendChoice};
     use crate::inspect::Plane;
     use crate::texture::{AddressMode, Filter, Setup, TextureOptions};

@@ -92,10 +92,7 @@ fn tally(case: &Case, seed: u64, lattice: &Lattice, theirs: &[u32], ours: &[u32]
     let differing =
         theirs.chunks_exact(channels).zip(ours.chunks_exact(channels)).enumerate().filter(|(_, (a, b))| a != b);
     let first = differing.clone().next().map(|(i, (gpu, ours))| {
-        let (model, at) = (
-            Model::new(&case.texels, &case.setup),
-            lattice.point(i % size.x, i / size.x % size.y, i / size.x / size.y),
-        );
+        let (model, at) = (Model::new(&case.texels, &case.setup), lattice.point(size.texel_at(i)));
         let raw = |index| (index, (0..channels).map(|channel| model.raw_texel(Some(index), channel)).collect());
         let texels = (0..8).filter_map(|tap| tap_index(&model.land(at), tap)).map(raw).collect();
         Difference {

@@ -1,6 +1,6 @@
 //! The texture method: the whole volume as one texture where it fits, and otherwise bricks that give the same bits.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
@@ -11,8 +11,9 @@ use crate::Result;
 use crate::backend::{Engine, LoadedTexels};
 use crate::cpu::{Addressing, blend};
 use crate::grid::{Lattice, Mapping};
+use crate::lock::lock;
 use crate::texture::{AddressMode, Changes, Sampler, Setup, convert_texels, texel_header, upload};
-use crate::volume::{Axis, Block, Buffer, Coordinate, Header, PerAxis, Size, Volume};
+use crate::volume::{Axis, Block, Buffer, Coordinate, Header, PerAxis, Volume};
 
 pub(super) struct ByTexture {
     source: Header,
@@ -68,7 +69,7 @@ impl ByTexture {
 
     fn record(&self, changes: Changes) {
         if changes.count > 0 {
-            let mut all = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut all = lock(&self.changes);
             *all = all.merge(changes);
         }
     }
@@ -153,7 +154,7 @@ impl Sampling for ByTexture {
     }
 
     fn notes(&self) -> Vec<String> {
-        let changes = *self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let changes = *lock(&self.changes);
         let caveat = if self.is_whole { "" } else { " (counted in each brick that holds them)" };
         changes.describe(&format!("uploading as {}", self.setup.format)).map(|note| note + caveat).into_iter().collect()
     }
@@ -180,10 +181,8 @@ impl TextureBrick {
             lattice = if let Lattice::Separable(axes) = &lattice {
                 Lattice::Separable(PerAxis::from_fn(|axis| axes[axis].iter().map(|&at| self.shift(axis, at)).collect()))
             } else {
-                let Size { x: width, y: height, .. } = lattice.size();
-                let whole = (0..lattice.size().count())
-                    .into_par_iter()
-                    .map(|i| lattice.point(i % width, i / width % height, i / width / height));
+                let size = lattice.size();
+                let whole = (0..size.count()).into_par_iter().map(|i| lattice.point(size.texel_at(i)));
                 points = whole.map(|at| Coordinate::from_fn(|axis| self.shift(axis, at[axis]))).collect();
                 Lattice::Points(&points)
             };

@@ -1,11 +1,12 @@
 //! Chooses the output's type, and stores samples in it.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use super::OutputType;
 use crate::formats::Writer;
+use crate::lock::lock;
 use crate::texture::Changes;
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
@@ -120,7 +121,7 @@ impl Encoder {
             self.encode(values, stored, out)
         });
         let changes = changes.try_reduce(Changes::default, |a, b| Ok(a.merge(b)))?;
-        let mut all = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.changes);
         *all = all.merge(changes);
         Ok(())
     }
@@ -169,7 +170,7 @@ impl Encoder {
 
     pub fn notes(&self) -> Option<String> {
         let action = if self.is_copy { "storing as" } else { "the range of" };
-        self.changes.lock().unwrap_or_else(PoisonError::into_inner).describe(&format!("{action} {}", self.output.dtype))
+        lock(&self.changes).describe(&format!("{action} {}", self.output.dtype))
     }
 }
 

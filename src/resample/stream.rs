@@ -4,7 +4,7 @@
 //! stores the slab before.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use super::Progress;
@@ -14,6 +14,7 @@ use super::sampling::{Brick, Sampling};
 use super::tiling::Tiling;
 use crate::Result;
 use crate::backend::Engine;
+use crate::lock::lock;
 use crate::volume::{Block, Buffer, Header, Source, slabs};
 
 /// Everything about a resampling that its threads share.
@@ -100,13 +101,12 @@ impl Lane {
                     brick.sample(&block, out)?;
                     job.outside.as_ref().map_or(Ok(()), |outside| outside.blank(&block, job.sampling.encoder(), out))
                 };
-                let lock = || out.lock().unwrap_or_else(PoisonError::into_inner);
                 if tiling.per_layer() == 1 {
-                    sample(&mut lock()[start..][..length])?;
+                    sample(&mut lock(out)[start..][..length])?;
                 } else {
                     let mut samples = Buffer::zeroed(length)?;
                     sample(&mut samples)?;
-                    paste(&samples, &block, header, &mut lock()[start..]);
+                    paste(&samples, &block, header, &mut lock(out)[start..]);
                 }
                 progress.advance(length as u64)?;
             }
@@ -167,7 +167,7 @@ impl Source for Resampled {
     }
 
     fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
-        let State { lanes, layer } = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let State { lanes, layer } = &mut *lock(&self.state);
         let (tiling, slice_bytes) = (&self.job.tiling, self.header().slice_bytes());
         for first in (slices.start / tiling.tile.z * tiling.tile.z..slices.end).step_by(tiling.tile.z) {
             let whole = first..(first + tiling.tile.z).min(tiling.output.z);

@@ -110,8 +110,7 @@ impl Tiling {
 
     /// Tiles are numbered with x fastest.
     pub fn block(&self, index: usize) -> Block {
-        let place =
-            Size::new(index % self.counts().x, index / self.counts().x % self.counts().y, index / self.per_layer());
+        let place = self.counts().texel_at(index);
         Block::from_fn(|axis| {
             place[axis] * self.tile[axis]..((place[axis] + 1) * self.tile[axis]).min(self.output[axis])
         })

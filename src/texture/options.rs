@@ -106,6 +106,15 @@ impl Setup {
         }
     }
 
+    /// That type as the kernels name it: 0 for f32, 1 for u32 and 2 for i32.
+    pub(crate) fn result_code(&self) -> u32 {
+        match self.fetched_type() {
+            DataType::U32 => 1,
+            DataType::I32 => 2,
+            _ => 0,
+        }
+    }
+
     /// The number that a fetch's bits stand for.
     #[inline]
     pub fn fetched_value(&self, bits: u32) -> f64 {

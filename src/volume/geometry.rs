@@ -159,6 +159,11 @@ impl Geometry {
         self.directions.map_or(World::from_vector(DVec3::AXES[axis as usize]), |directions| directions[axis])
     }
 
+    /// Whether an axis runs along the world's axis of that name, either way.
+    pub(crate) fn runs_along(&self, axis: Axis) -> bool {
+        self.direction(axis)[axis].abs() > 1.0 - 1e-9
+    }
+
     /// Unknown parts count as the identity's, and an uneven axis as its mean step.
     pub(crate) fn index_to_world(&self) -> DAffine3 {
         let [x, y, z] = Axis::ALL.map(|axis| self.direction(axis).to_vector() * self.axes[axis].mean_spacing());

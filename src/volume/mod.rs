@@ -99,7 +99,7 @@ impl Volume {
             let values = bytemuck::cast_slice::<_, T>(self.bytes()).par_iter();
             values.position_first(|value| self.header.physical(value.widen()) == wanted)
         })? / channels;
-        Some(TexelIndex::new(place % size.x, place / size.x % size.y, place / size.x / size.y))
+        Some(size.texel_at(place))
     }
 
     pub(crate) fn texel(&self, index: TexelIndex) -> Option<&[u8]> {

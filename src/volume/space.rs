@@ -141,6 +141,11 @@ impl Size {
     pub fn count(self) -> usize {
         self.x.saturating_mul(self.y).saturating_mul(self.z)
     }
+
+    /// The texel at a place in memory order.
+    pub(crate) fn texel_at(self, place: usize) -> TexelIndex {
+        TexelIndex::new(place % self.x, place / self.x % self.y, place / self.x / self.y)
+    }
 }
 
 impl fmt::Display for Size {

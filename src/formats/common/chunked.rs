@@ -13,7 +13,8 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use crate::formats::array::Array;
-use crate::formats::bytes::{Bytes, Endian, lock, require_length};
+use crate::formats::bytes::{Bytes, Endian, require_length};
+use crate::lock::lock;
 use crate::volume::SLAB_BYTES;
 use crate::{Error, Result};
 

@@ -239,7 +239,7 @@ struct Joined {
 impl Joined {
     fn with_part(&self, index: usize, work: impl FnOnce(&Data) -> Result<()>) -> Result<()> {
         let path = &self.paths[index];
-        let mut current = bytes::lock(&self.current);
+        let mut current = crate::lock::lock(&self.current);
         let part = match &*current {
             Some((open, part)) if *open == index => part.clone(),
             _ => (self.open)(path, self.share).map_err(|error| error.in_file(path))?,

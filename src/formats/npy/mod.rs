@@ -34,7 +34,11 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
 
 /// The shape as NumPy gives it, and whether the values are in Fortran order.
 pub(crate) fn shape(path: &std::path::Path) -> Result<(Vec<usize>, bool)> {
-    let Preamble { mut shape, is_fortran, .. } = Preamble::read(&mut Input::open(path)?.binary_reader()?)?;
+    let input = Input::open(path)?;
+    if !input.head.starts_with(MAGIC) {
+        return Err(Error::invalid("this is not a .npy file", "Save the array with numpy.save"));
+    }
+    let Preamble { mut shape, is_fortran, .. } = Preamble::read(&mut input.binary_reader()?)?;
     if is_fortran {
         shape.reverse();
     }

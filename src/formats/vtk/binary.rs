@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use super::Values;
 use super::document::{Element, Text};
 use crate::formats::Endian;
-use crate::formats::bytes::{Bytes, Decoded, Window, lock, require_length};
+use crate::formats::bytes::{Bytes, Decoded, Window, require_length};
 use crate::formats::common::compression::Compression;
+use crate::lock::lock;
 use crate::volume::{DataType, SLAB_BYTES};
 use crate::{Error, Result};
 

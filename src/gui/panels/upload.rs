@@ -104,10 +104,7 @@ fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout) {
     let probed = HostTexel::at(volume, desk.settings.at, desk.settings.texture.normalized).map(|host| host.index);
     let middle = probed.map_or(0, |index| (index.z * size.y + index.y) * size.x + index.x);
     let first = middle.saturating_sub(ROWS / 2).min(size.count().saturating_sub(ROWS));
-    let indices: Vec<_> = (first..size.count())
-        .take(ROWS)
-        .map(|i| TexelIndex::new(i % size.x, i / size.x % size.y, i / size.x / size.y))
-        .collect();
+    let indices: Vec<_> = (first..size.count()).take(ROWS).map(|i| size.texel_at(i)).collect();
     let describe = |&index: &TexelIndex| {
         let centre = desk.settings.coordinate(size, PerAxis::from_fn(|axis| index[axis] as f64 + 0.5));
         [

@@ -34,6 +34,15 @@ fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
 }
 
 #[test]
+fn the_worker_outlives_a_panic_and_says_so() {
+    let mut window = Window::on("ramp.npy", &ramp());
+    Question::<(), ()>::default().ask(&window.app().worker, &(), |_, ()| panic!("on purpose"));
+    window.settle();
+    assert!(window.shows("left a view out of date"));
+    assert_eq!(window.value_at("1.5, 0.5, 0.5"), 100.0);
+}
+
+#[test]
 fn any_channel_count_is_refused_rather_than_laid_out() {
     let texture = TextureOptions { channels: Some(usize::MAX), ..Default::default() };
     assert!(Window::launch(Launch { texture, ..Default::default() }).shows("a texel has 1, 2 or 4 channels"));
@@ -74,6 +83,22 @@ fn closed_volumes_leave_no_document_or_picture_behind() {
     let [early, late] =
         open_many(&BackendChoice::Cpu, 12, |window| window.context.tex_manager().read().num_allocated());
     assert_eq!(early, late);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs the process to itself"]
+fn a_thousand_volumes_leave_nothing_on_the_host() {
+    let measure = |_: &Unseen| {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let field =
+            |name| status.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse::<i64>().unwrap();
+        (field("VmRSS:"), field("Threads:"), std::fs::read_dir("/proc/self/fd").unwrap().count())
+    };
+    let [early, late] = open_many(&BackendChoice::Cpu, 1000, measure);
+    println!("kB resident, threads and open files: {early:?}, then {late:?}");
+    // The volumes come to 256,000 kB. The allocator keeps a little for itself.
+    assert!(late.0 - early.0 < 8000 && late.1 <= early.1 && late.2 <= early.2);
 }
 
 /// Another program, or another test, that uses the card at the same time would spoil it.

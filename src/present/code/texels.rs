@@ -24,7 +24,7 @@ impl<'a> Texels<'a> {
         let (size, setup) = (model.texels.header().size, model.setup);
         let is_whole = size.count() * setup.channels <= MOST_VALUES;
         let mut indices: Vec<TexelIndex> = if is_whole {
-            (0..size.count()).map(|i| TexelIndex::new(i % size.x, i / size.x % size.y, i / (size.x * size.y))).collect()
+            (0..size.count()).map(|i| size.texel_at(i)).collect()
         } else {
             let (landings, taps) = (model.land(at), if setup.sampler.filter == Filter::Linear { 8 } else { 1 });
             (0..taps).filter_map(|tap| tap_index(&landings, tap)).collect()

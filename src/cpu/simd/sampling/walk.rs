@@ -45,8 +45,7 @@ pub(super) fn patches<T: Raw>(
     tile: &mut Tile<u32>,
 ) {
     let (size, channels) = (model.texels.header().size, model.setup.channels);
-    let scale = size.to_array().map(|length| if model.setup.sampler.normalized { length as f64 } else { 1.0 });
-    scratch.lookahead = map.lookahead(size, scale);
+    scratch.lookahead = map.lookahead(size, model.setup.sampler.units(size).to_array());
     let (rows, row_length) = (tile.rows(), map.block.x.len());
     for x in (0..row_length).step_by(WIDTH) {
         patch.move_to(map, x, rows.start);
