@@ -148,6 +148,19 @@ impl Engine {
         })
     }
 
+    /// Takes a volume as a brick for the precise filters. The CPU shares its values.
+    pub fn load_volume(&self, volume: &Volume) -> Result<LoadedBrick> {
+        Ok(match self {
+            Self::Cpu => LoadedBrick::Cpu(volume.clone()),
+            Self::Cuda(device) => LoadedBrick::Cuda(Box::new(cuda::Brick::upload(
+                device,
+                volume.header(),
+                volume.bytes(),
+                PerAxis::splat(false),
+            )?)),
+        })
+    }
+
     /// Takes a brick for the precise filters, and turns it into spline coefficients along the `prefilter` axes.
     pub fn load_brick(&self, header: Header, mut values: Buffer, prefilter: PerAxis<bool>) -> Result<LoadedBrick> {
         Ok(match self {

@@ -59,10 +59,14 @@ impl<T: Real> ByBlending<T> {
         self.source.channels == 1 && !self.skip_missing && self.encoder.takes_as_is(T::TYPE)
     }
 
+    fn takes_stored_values(&self) -> bool {
+        self.source.dtype == T::TYPE && self.source.channels == 1 && !self.source.has_numeric_fill()
+    }
+
     fn convert(&self, channel: usize, stored: &[u8], out: &mut [u8]) {
         let Header { dtype, channels, fill, .. } = self.source;
         self.labels.observe(&self.source, stored);
-        if dtype == T::TYPE && channels == 1 && !self.source.has_numeric_fill() {
+        if self.takes_stored_values() {
             return out.copy_from_slice(stored);
         }
         let fill = fill.unwrap_or(f64::NAN);
@@ -129,6 +133,15 @@ impl<T: Real> Sampling for ByBlending<T> {
     }
 
     fn load(self: Arc<Self>, engine: &Engine, origin: Origin, span: Span) -> Result<Box<dyn Brick>> {
+        let is_unchanged = self.takes_stored_values() && !self.skip_missing && self.linear.is_none();
+        if let Some(volume) = origin.source.resident().filter(|_| is_unchanged && span == Span::whole(self.source.size))
+        {
+            return Ok(Box::new(BlendedBrick {
+                channels: vec![(engine.load_volume(volume)?, None)],
+                sampling: self,
+                span,
+            }));
+        }
         let this = &*self;
         let field = |channel: usize| Field {
             border: bytemuck::bytes_of(&T::nearest(self.border[channel.min(3)])).to_vec(),

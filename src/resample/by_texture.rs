@@ -106,7 +106,7 @@ impl Sampling for ByTexture {
 
     fn span(&self, block: &Block) -> Span {
         if self.is_whole {
-            return Span { start: PerAxis::default(), size: self.source.size };
+            return Span::whole(self.source.size);
         }
         let lattice = self.lattice(block);
         Span::from_fn(|axis| {

@@ -18,6 +18,10 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    pub fn whole(size: Size) -> Self {
+        Self { start: PerAxis::default(), size }
+    }
+
     /// From the first and last index on each axis.
     pub fn from_fn(ends: impl Fn(Axis) -> [i64; 2]) -> Self {
         let ends = PerAxis::from_fn(ends);

@@ -125,6 +125,27 @@ fn the_gpu_prefilters_lines_that_outgrow_its_shared_memory() {
 }
 
 #[test]
+fn the_last_texel_keeps_its_whole_share() {
+    let linear = |grid| options(Method::Linear, grid);
+    assert_eq!(
+        shown(&row(&[1.0, f32::NAN, 0.1]), &linear(along_x(2.0, 1.5, 2))),
+        format!("{:?}", [f64::from(0.1f32); 2])
+    );
+    // The shear takes it off the separable path.
+    let rows = [[1.0, 0.0, 0.0, 2.0], [0.001, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
+    assert_eq!(run(&row(&[1.0, f32::INFINITY, 3.0]), &linear(Grid::Matrix { rows, size: None })), [3.0; 3]);
+    let volume = noise(Size::new(9, 8, 7), 1, DataType::F32, true);
+    let turn = Grid::Rotate { about: World::new(1.0, 1.0, 1.0), degrees: 30.0, size: None };
+    for grid in [sized(20, 19, 18), turn] {
+        let mapping = Target::new(volume.header(), &grid).unwrap().mapping;
+        let (kernel, address) = (crate::grid::Kernel::Linear, PerAxis::splat(AddressMode::Clamp));
+        let footprint = Footprint::new(volume.header(), &mapping, kernel, address, DataType::F32).unwrap();
+        let block = crate::volume::Block::whole(Target::new(volume.header(), &grid).unwrap().size);
+        assert_eq!(footprint.span(&block), gather::Span::whole(volume.header().size));
+    }
+}
+
+#[test]
 fn cubic_bricks_agree_around_missing_values() {
     let volume = noise(Size::new(8, 8, 400), 1, DataType::F32, true);
     let whole = options(Method::Cubic, sized(11, 11, 531));

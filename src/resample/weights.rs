@@ -18,7 +18,11 @@ pub(super) fn index_limits(kernel: Kernel, mode: AddressMode, length: usize, wor
         (AddressMode::Border, _) => 1.0,
         (AddressMode::Clamp, _) => 0.0,
     };
-    [0.0 - beyond, (length - 1) as f64 + beyond]
+    let last = (length - 1) as f64 + beyond;
+    // So near the last texel, f32 weights give it the whole share, and no tap lies beyond it.
+    let stops_short = (kernel, mode, working) == (Kernel::Linear, AddressMode::Clamp, DataType::F32)
+        && (2..1 << 26).contains(&length);
+    [0.0 - beyond, if stops_short { last.next_down() } else { last }]
 }
 
 /// Whether every sample is at a texel's centre, so that no filter has anything to blend.
