@@ -57,6 +57,7 @@ def main() -> None:
         ("D/linear", "SimpleITK", turned, 7),
     ]
     met = [report(job, ours[f"cpu/{job}"], peer, seconds, target) for job, peer, seconds, target in rows]
+    print(", ".join(f"{name} {seconds * 1e3:.1f} ms" for name, seconds in ours.items()))
     sys.exit(not all([*met, opening(sys.argv[1])]))
 
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 
 use crate::Result;
 use crate::backend::Backend;
@@ -46,6 +46,13 @@ fn turned() -> Grid {
     Grid::Rotate { about: World::new(1.0, 1.0, 1.0), degrees: 30.0, size: None }
 }
 
+/// The same turn, shrunk into the middle of a cube of 16, whose texels never leave the first-level cache.
+fn turned_in_cache(size: Size) -> Grid {
+    let turn = DMat3::from_axis_angle(DVec3::ONE.normalize(), -30f64.to_radians()) * (8.0 / size.x as f64);
+    let corner = DVec3::splat(7.5) - turn * DVec3::splat(size.x as f64 / 2.0);
+    Grid::Matrix { rows: [0, 1, 2].map(|axis| turn.row(axis).extend(corner[axis]).to_array()), size: Some(size) }
+}
+
 fn median_seconds<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
     let mut times = Vec::new();
     for _ in 0..7 {
@@ -64,12 +71,14 @@ pub(crate) fn on_cpu(side: usize, report: Report) -> Result<()> {
     let cube = random_cube(size, |_| false)?;
     // Runs of 13 put both kinds of value in most vectors, which is harder than one missing region.
     let holed = random_cube(size, |i| i / 13 % 2 == 0)?;
+    let small = random_cube(Size::new(16, 16, 16), |_| false)?;
     let jobs = [
         ("C/texture", "doubled, the texture unit's bits", &cube, doubled(), Method::Texture),
         ("C/texture-nan", "the same with half the values NaN", &holed, doubled(), Method::Texture),
         ("C/linear", "doubled, linear", &cube, doubled(), Method::Linear),
         ("C/cubic", "doubled, cubic", &cube, doubled(), Method::Cubic),
         ("D/texture", "turned, the texture unit's bits", &cube, turned(), Method::Texture),
+        ("D/texture-cached", "the same from texels in cache", &small, turned_in_cache(size), Method::Texture),
         ("D/linear", "turned, linear", &cube, turned(), Method::Linear),
     ];
     for (id, what, volume, grid, method) in jobs {

@@ -65,7 +65,7 @@ fn blend(cubes: &Cubes, size: Size, places: &AffinePlaces, scratch: &mut Scratch
                 let taps = unsafe { cubes.load(&scratch.starts[i]) };
                 scratch.results[i] = blend_taps(taps, scratch.weights[i]);
             }
-            patch::store(bytemuck::cast_slice(&scratch.results), row_length - x, &mut out[x..], row_length);
+            patch::store(bytemuck::cast_slice(&scratch.results), row_length - x, &mut out[x..], map.block.size());
         }
     }
 }

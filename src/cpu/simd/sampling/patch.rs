@@ -3,6 +3,7 @@
 
 use super::{Doubles, LANES, VECTORS};
 use crate::grid::AffineBlock;
+use crate::volume::Size;
 
 /// The vectors in a row of a patch.
 pub(super) const ACROSS: usize = WIDTH / LANES;
@@ -45,10 +46,15 @@ impl Patch {
     }
 }
 
-/// Copies a patch's results to the rows that start `out`, which are `row_length` apart and have `width` samples left.
+/// Copies a patch's results to the rows that start `out`, which are those of `block` and have `width` samples left.
 #[inline(always)]
-pub(super) fn store<T: Copy>(results: &[T], width: usize, out: &mut [T], row_length: usize) {
+pub(super) fn store<T: Copy>(results: &[T], width: usize, out: &mut [T], block: Size) {
+    let (row_length, slice_length) = (block.x, block.x * block.y);
     for (results, out) in results.as_chunks::<WIDTH>().0.iter().zip(out.chunks_mut(row_length)) {
+        // The patch's next slice is too far off for the processor to foresee.
+        for x in [0, WIDTH / 2] {
+            crate::cpu::prefetch(out, (slice_length + x) as isize);
+        }
         match out[..width].first_chunk_mut() {
             Some(out) => *out = *results,
             None => out[..width].copy_from_slice(&results[..width]),

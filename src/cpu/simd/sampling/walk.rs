@@ -65,7 +65,7 @@ pub(super) fn patches<T: Raw>(
                 #[inline(always)]
                 |channel, results| {
                     if channels == 1 {
-                        return patch::store(results, width, &mut out[x..], row_length);
+                        return patch::store(results, width, &mut out[x..], map.block.size());
                     }
                     for (results, out) in results.chunks(WIDTH).zip(out.chunks_mut(row_length * channels)) {
                         store_channel(results, channel, channels, &mut out[x * channels..][..width * channels]);
