@@ -8,8 +8,8 @@ use std::arch::x86_64::*;
 
 vectors!(__m256i, __m256, __m256d, "avx2,fma,f16c");
 
-operators!(Add add _mm256_add_epi32, Sub sub _mm256_sub_epi32, Mul mul _mm256_mullo_epi32, BitAnd bitand _mm256_and_si256,
-    BitOr bitor _mm256_or_si256, Shl shl _mm256_sllv_epi32, Shr shr _mm256_srav_epi32);
+operators!(Add add _mm256_add_epi32, Sub sub _mm256_sub_epi32, Mul mul _mm256_mullo_epi32,
+    BitAnd bitand _mm256_and_si256, BitOr bitor _mm256_or_si256, Shl shl _mm256_sllv_epi32, Shr shr _mm256_srav_epi32);
 
 methods! { Lanes:
     fn max(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm256_max_epi32(x, int(other)));
@@ -67,7 +67,8 @@ methods! { Lanes:
 methods! { Doubles:
     fn plus(other: impl Into<Doubles>) -> Doubles = |x| Doubles(_mm256_add_pd(x, other.into().0));
     fn minus(other: Doubles) -> Doubles = |x| Doubles(_mm256_sub_pd(x, other.0));
-    fn mul_add(factor: f64, term: Doubles) -> Doubles = |x| Doubles(_mm256_fmadd_pd(x, Doubles::from(factor).0, term.0));
+    fn mul_add(factor: f64, term: Doubles) -> Doubles =
+        |x| Doubles(_mm256_fmadd_pd(x, Doubles::from(factor).0, term.0));
     fn floor() -> Doubles = |x| Doubles(_mm256_floor_pd(x));
     fn clamp(limits: [f64; 2]) -> Doubles =
         |x| Doubles(_mm256_min_pd(Doubles::from(limits[1]).0, _mm256_max_pd(Doubles::from(limits[0]).0, x)));

@@ -16,8 +16,8 @@ fn mask(bits: __mmask16) -> Lanes {
     Lanes(unsafe { _mm512_movm_epi32(bits) })
 }
 
-operators!(Add add _mm512_add_epi32, Sub sub _mm512_sub_epi32, Mul mul _mm512_mullo_epi32, BitAnd bitand _mm512_and_si512,
-    BitOr bitor _mm512_or_si512, Shl shl _mm512_sllv_epi32, Shr shr _mm512_srav_epi32);
+operators!(Add add _mm512_add_epi32, Sub sub _mm512_sub_epi32, Mul mul _mm512_mullo_epi32,
+    BitAnd bitand _mm512_and_si512, BitOr bitor _mm512_or_si512, Shl shl _mm512_sllv_epi32, Shr shr _mm512_srav_epi32);
 
 methods! { Lanes:
     fn max(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm512_max_epi32(x, int(other)));
@@ -33,14 +33,17 @@ methods! { Lanes:
     fn above(other: impl Into<Lanes>) -> Lanes = |x| mask(_mm512_cmpgt_epi32_mask(x, int(other)));
     fn below(other: impl Into<Lanes>) -> Lanes = |x| mask(_mm512_cmplt_epi32_mask(x, int(other)));
     fn unless(mask: Lanes) -> Lanes = |x| Lanes(_mm512_andnot_si512(mask.0, x));
-    fn choose(yes: impl Into<Lanes>, no: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm512_mask_blend_epi32(_mm512_movepi32_mask(x), int(no), int(yes)));
+    fn choose(yes: impl Into<Lanes>, no: impl Into<Lanes>) -> Lanes =
+        |x| Lanes(_mm512_mask_blend_epi32(_mm512_movepi32_mask(x), int(no), int(yes)));
     fn mask_bits() -> i32 = |x| _mm512_movepi32_mask(x).into();
     fn shift_in_zeros(count: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm512_srlv_epi32(x, int(count)));
     fn dot_halves(other: Lanes) -> Lanes = |x| Lanes(_mm512_madd_epi16(x, other.0));
     fn scale_halves(other: Lanes) -> Lanes = |x| Lanes(_mm512_mulhrs_epi16(x, other.0));
     fn max_halves(other: Lanes) -> Lanes = |x| Lanes(_mm512_max_epi16(x, other.0));
-    fn equals_halves(other: impl Into<Lanes>) -> Lanes = |x| Lanes(_mm512_movm_epi16(_mm512_cmpeq_epi16_mask(x, int(other))));
-    fn if_positive_halves(test: Lanes) -> Lanes = |x| Lanes(_mm512_maskz_mov_epi16(_mm512_test_epi16_mask(test.0, test.0), x));
+    fn equals_halves(other: impl Into<Lanes>) -> Lanes =
+        |x| Lanes(_mm512_movm_epi16(_mm512_cmpeq_epi16_mask(x, int(other))));
+    fn if_positive_halves(test: Lanes) -> Lanes =
+        |x| Lanes(_mm512_maskz_mov_epi16(_mm512_test_epi16_mask(test.0, test.0), x));
     fn with_high_half(other: Lanes) -> Lanes = |x| Lanes(_mm512_mask_blend_epi16(0xAAAA_AAAA, x, other.0));
     fn unordered(other: Lanes) -> Lanes = |x| mask(_mm512_cmp_ps_mask::<_CMP_UNORD_Q>(float(Lanes(x)), float(other)));
     fn is_zero_or_nan() -> Lanes = |x| mask(_mm512_cmp_ps_mask::<_CMP_EQ_UQ>(float(Lanes(x)), float(0)));
@@ -62,7 +65,8 @@ methods! { Lanes:
 methods! { Doubles:
     fn plus(other: impl Into<Doubles>) -> Doubles = |x| Doubles(_mm512_add_pd(x, other.into().0));
     fn minus(other: Doubles) -> Doubles = |x| Doubles(_mm512_sub_pd(x, other.0));
-    fn mul_add(factor: f64, term: Doubles) -> Doubles = |x| Doubles(_mm512_fmadd_pd(x, Doubles::from(factor).0, term.0));
+    fn mul_add(factor: f64, term: Doubles) -> Doubles =
+        |x| Doubles(_mm512_fmadd_pd(x, Doubles::from(factor).0, term.0));
     fn floor() -> Doubles = |x| Doubles(_mm512_roundscale_pd::<FLOOR>(x));
     fn clamp(limits: [f64; 2]) -> Doubles =
         |x| Doubles(_mm512_min_pd(Doubles::from(limits[1]).0, _mm512_max_pd(Doubles::from(limits[0]).0, x)));

@@ -12,7 +12,10 @@ macro_rules! each {
 }
 
 macro_rules! methods {
-    ($owner:ident: $($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty = |$this:ident| $body:expr;)+) => {
+    ($owner:ident: $(
+        $(#[$doc:meta])*
+        fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty = |$this:ident| $body:expr;
+    )+) => {
         impl $owner {$(
             $(#[$doc])*
             #[inline(always)]

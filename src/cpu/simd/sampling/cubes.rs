@@ -11,7 +11,8 @@ pub(super) struct Cubes<'a> {
 }
 
 impl<'a> Cubes<'a> {
-    /// `row` and `slice` are strides. `None` if there is no room for a cube, or if offsets would not fit the lanes.
+    /// `row` and `slice` are strides, and a lone slice has a stride of 0. `None` if there is no room for a cube, or if
+    /// offsets would not fit the lanes.
     pub fn new(texels: &'a [u32], row: usize, slice: usize) -> Option<Self> {
         i32::try_from(texels.len()).ok()?;
         Some(Self { texels, row, slice, last_start: texels.len().checked_sub(slice + row + 2)? as i32 })
