@@ -1,6 +1,6 @@
 """Fuzzes parsers until each has had its CPU time, and prints what each got.
 
-    cargo install cargo-fuzz
+    cargo install --locked cargo-fuzz
     python fuzz/run.py [--minutes 5] [PARSER...]
 
 Findings land in fuzz/artifacts. Time adds up over runs until fuzz/corpus is removed. It needs a Unix.
