@@ -15,7 +15,7 @@ use super::tiling::Tiling;
 use crate::Result;
 use crate::backend::Engine;
 use crate::lock::lock;
-use crate::volume::{Block, Buffer, Header, Source, slabs};
+use crate::volume::{Block, Buffer, Header, Source, slabs_at_least};
 
 /// Everything about a resampling that its threads share.
 pub(super) struct Job {
@@ -93,7 +93,8 @@ impl Lane {
             let (brick, block) = (self.brick(job, (frame, tile), progress)?, tiling.block(tile));
             // Samples that go straight to the output can come in deeper slabs, which repeat less work.
             let sample_bytes = job.sampling.scratch_bytes().max(header.texel_bytes().div_ceil(4));
-            for slab in slabs(slices.clone(), block.x.len() * block.y.len() * sample_bytes) {
+            for slab in slabs_at_least(tiling.least_depth, slices.clone(), block.x.len() * block.y.len() * sample_bytes)
+            {
                 let start = (slab.start - slices.start) * header.slice_bytes();
                 let block = Block { z: slab, ..block.clone() };
                 let length = block.size().count() * header.texel_bytes();
@@ -164,6 +165,10 @@ impl Resampled {
 impl Source for Resampled {
     fn header(&self) -> &Header {
         &self.job.sampling.encoder().output
+    }
+
+    fn least_depth(&self) -> usize {
+        self.job.tiling.least_depth
     }
 
     fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {

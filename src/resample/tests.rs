@@ -173,6 +173,29 @@ fn a_file_is_read_in_boxes_and_every_frame_is_kept() {
 }
 
 #[test]
+fn large_slices_come_in_deep_slabs_as_far_as_memory_allows() {
+    let volume = noise(Size::new(9, 8, 7), 1, DataType::F64, false);
+    // Each slice is over half of a usual slab.
+    let stretch = options(Method::Nearest, sized(1025, 1024, 12));
+    let stream = |memory: u64| {
+        let options = ResampleOptions { memory: Some(memory), ..stretch.clone() };
+        let plan = Plan::new(&Backend::cpu(), Arc::new(volume.clone()), &options, None, None).unwrap();
+        let (mut depths, mut bytes) = (Vec::new(), Vec::new());
+        let keep = |slab: &mut [u8]| {
+            depths.push(slab.len() / plan.header().slice_bytes());
+            bytes.extend_from_slice(slab);
+            Ok(())
+        };
+        plan.run(&Progress::default(), |source| crate::volume::for_each_slab(source, 0..1, keep)).unwrap();
+        assert!(plan.memory() <= memory);
+        (depths, bytes)
+    };
+    let (tight, roomy) = (stream(64 << 20), stream(1 << 30));
+    assert_eq!((tight.0, roomy.0), (vec![1; 12], vec![3; 4]));
+    assert!(tight.1 == roomy.1);
+}
+
+#[test]
 fn an_axis_may_be_longer_than_a_texture() {
     let ramp: Vec<f32> = (0..40_000).map(|i| i as f32).collect();
     let doubled = run(&row(&ramp), &options(Method::Texture, sized(80_000, 1, 1)));

@@ -8,6 +8,10 @@ use crate::volume::{Axis, Block, Size};
 
 /// Once there must be several bricks, larger ones gain nothing, and the first would keep the writer waiting.
 const LARGEST_USEFUL_BRICK: usize = 1 << 30;
+/// The CPU reuses texels from one slice to the next, so thin slabs are slow. Deeper ones than this gain nothing.
+const DEEPEST_USEFUL_SLAB: usize = 16;
+/// A cancel waits for the slab in hand.
+const MOST_BYTES_IN_SLABS: usize = 512 << 20;
 
 /// The most bytes that each thing may take.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +20,7 @@ pub(super) struct Budget {
     pub lone_brick: usize,
     /// A brick, when each engine holds one and loads the next.
     brick: usize,
-    /// Finished slices, kept while a layer of tiles is made.
+    /// Finished slices: those kept while a layer of tiles is made, or else the slabs on their way to the writer.
     layer: usize,
 }
 
@@ -51,15 +55,34 @@ fn available_memory() -> u64 {
 pub(super) struct Tiling {
     pub output: Size,
     pub tile: Size,
+    /// The fewest slices that are sampled at once.
+    pub least_depth: usize,
+}
+
+/// What one slice of a slab takes: it is sampled, and held beside the one that is being written.
+fn bytes_in_flight(sampling: &dyn Sampling) -> usize {
+    let output = &sampling.encoder().output;
+    (output.size.x * output.size.y).saturating_mul(sampling.scratch_bytes() + 2 * output.texel_bytes())
 }
 
 impl Tiling {
     pub fn choose(sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {
+        let mut tiling = Self::fitting(sampling, budget, engines);
+        if matches!(engines, [Engine::Cpu]) && tiling.per_layer() == 1 {
+            let affordable = budget.layer.min(MOST_BYTES_IN_SLABS) / bytes_in_flight(sampling);
+            // It takes several slabs for writing to overlap sampling.
+            tiling.least_depth = affordable.min(tiling.output.z / 4).clamp(1, DEEPEST_USEFUL_SLAB);
+        }
+        tiling
+    }
+
+    fn fitting(sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {
         let output = &sampling.encoder().output;
         let size = output.size;
         let bytes = |span: &Span| span.size.count().saturating_mul(sampling.texel_bytes());
         // Each engine takes a band of every slice, so that all of them work on the slab that the writer waits for.
-        let mut tiling = Self { output: size, tile: Size { y: size.y.div_ceil(engines.len()), ..size } };
+        let mut tiling =
+            Self { output: size, tile: Size { y: size.y.div_ceil(engines.len()), ..size }, least_depth: 1 };
         // However little memory is allowed, a brick should be more than its halo.
         let floor = bytes(&sampling.span(&Self { tile: Size::new(1, 1, 1), ..tiling }.middle()));
         let is_whole = floor == bytes(&sampling.span(&Block::whole(size)));
@@ -126,11 +149,12 @@ impl Tiling {
         let output = &sampling.encoder().output;
         let bricks = (self.count() * output.frames).min(2 * engines);
         let layer = if self.per_layer() > engines { self.tile.z * output.slice_bytes() } else { 0 };
+        let slabs = bytes_in_flight(sampling).saturating_mul(self.least_depth - 1);
         (sampling
             .span(&self.middle())
             .size
             .count()
             .saturating_mul(sampling.texel_bytes() * bricks)
-            .saturating_add(layer)) as u64
+            .saturating_add(layer + slabs)) as u64
     }
 }

@@ -20,7 +20,7 @@ pub use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use scalar::{Convert, with_type};
 pub use scalar::{DataType, Scalar};
-pub(crate) use source::{SLAB_BYTES, Source, for_each_slab, slabs};
+pub(crate) use source::{SLAB_BYTES, Source, for_each_slab, slabs, slabs_at_least};
 pub(crate) use space::Block;
 pub use space::{Axis, Coordinate, PerAxis, Size, TexelIndex, World};
 pub use statistics::Statistics;

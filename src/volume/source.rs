@@ -40,11 +40,24 @@ pub(crate) trait Source: Send + Sync {
     fn resident(&self) -> Option<&Volume> {
         None
     }
+
+    /// The fewest slices that are worth asking for at once, however large they are.
+    fn least_depth(&self) -> usize {
+        1
+    }
 }
 
 /// Cuts a range of slices into slabs of about [`SLAB_BYTES`], and of at least one slice.
 pub(crate) fn slabs(slices: Range<usize>, slice_bytes: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    let depth = (SLAB_BYTES / slice_bytes.max(1)).max(1);
+    slabs_at_least(1, slices, slice_bytes)
+}
+
+pub(crate) fn slabs_at_least(
+    least_depth: usize,
+    slices: Range<usize>,
+    slice_bytes: usize,
+) -> impl Iterator<Item = Range<usize>> + Clone {
+    let depth = (SLAB_BYTES / slice_bytes.max(1)).max(least_depth);
     slices.clone().step_by(depth).map(move |start| start..(start + depth).min(slices.end))
 }
 
@@ -55,7 +68,7 @@ pub(crate) fn for_each_slab(
     mut consume: impl FnMut(&mut [u8]) -> Result<()>,
 ) -> Result<()> {
     let slice_bytes = source.header().slice_bytes();
-    let slabs = slabs(0..source.header().size.z, slice_bytes);
+    let slabs = slabs_at_least(source.least_depth(), 0..source.header().size.z, slice_bytes);
     let capacity = slabs.clone().next().map_or(0, |slab| slab.len() * slice_bytes);
     std::thread::scope(|scope| {
         let (recycle, empty) = mpsc::channel();
