@@ -226,7 +226,7 @@ fn replace_geometry(header: &mut Header, options: &OpenOptions) -> Result<()> {
             return Err(Error::invalid(format!("a spacing of {spacing} makes no grid"), "Use numbers above 0"));
         }
         let info = &mut header.geometry.axes[axis];
-        (info.spacing, info.coordinates) = (Some(spacing), None);
+        (info.spacing, info.coordinates, info.distances, info.bounds) = (Some(spacing), None, None, None);
     }
     for (name, values) in &options.coordinates {
         // A bare array has no names, so a longitude or latitude goes where such grids usually have it.

@@ -16,7 +16,7 @@ use super::{Method, OutputType, Progress, ResampleOptions};
 use crate::backend::Backend;
 use crate::grid::{Grid, Kernel, Target, WorldAxis};
 use crate::texture::{AddressMode, Setup};
-use crate::volume::{Block, Buffer, DataType, Header, PerAxis, SLAB_BYTES, Source};
+use crate::volume::{Block, Buffer, DataType, Header, PerAxis, Regridding, SLAB_BYTES, Source};
 use crate::{Error, Result};
 
 pub(super) struct Plan {
@@ -62,6 +62,12 @@ impl Plan {
         let first_frame = options.frame.map_or(Ok(0), |frame| output.keep_frame(frame).map(|()| frame))?;
         let writer = destination.map(|destination| destination.writer);
         let mut notes = choose_type(&mut output, options.dtype, setup.map(|setup| setup.fetched_type()), writer)?;
+        output.metadata = match &options.grid {
+            Grid::Same => output.metadata,
+            Grid::Like(other) => from.metadata.after(Regridding::Like(&other.metadata), &mut notes),
+            Grid::Rotate { .. } => from.metadata.after(Regridding::Turned, &mut notes),
+            _ => from.metadata.after(Regridding::InPlace, &mut notes),
+        };
         // Before the bricks are planned, which for an absurd size would itself take long.
         notes.extend(destination.map(|destination| destination.check_room(&output)).transpose()?.flatten());
         output.check()?;

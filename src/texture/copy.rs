@@ -235,7 +235,9 @@ impl CopyLayout {
             header.geometry = Geometry::default();
         }
         for axis in Axis::ALL {
-            header.geometry.axes[axis].coordinates.iter_mut().for_each(|listed| listed.truncate(size[axis]));
+            let info = &mut header.geometry.axes[axis];
+            info.coordinates.iter_mut().chain(&mut info.distances).for_each(|listed| listed.truncate(size[axis]));
+            info.bounds.iter_mut().for_each(|listed| listed.truncate(size[axis]));
         }
         header.value_unit.take_if(|_| dtype != host.dtype);
         header

@@ -2,7 +2,8 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Axis, PerAxis, Size, World};
+use super::axis::mean_step;
+use super::{Axis, AxisInfo, PerAxis, Size, World, millimetres_per};
 use crate::named::named_enum;
 
 named_enum! {
@@ -28,61 +29,6 @@ impl Space {
     }
 }
 
-/// What a file says about one axis. Anything that it does not say is `None`.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct AxisInfo {
-    /// The file's name for it, such as "latitude".
-    pub name: Option<String>,
-    /// The unit of its spacing and coordinates, such as "mm", "um" or "degrees_north".
-    pub unit: Option<String>,
-    /// The positive distance between texel centres, where it is even.
-    pub spacing: Option<f64>,
-    /// The world coordinate of each texel centre, where the file lists them.
-    pub coordinates: Option<Vec<f64>>,
-}
-
-impl AxisInfo {
-    /// The distance between centres: the mean where it is uneven, and 1 where it is unknown.
-    pub(crate) fn mean_spacing(&self) -> f64 {
-        let listed = self.coordinates.as_deref().and_then(mean_step).map(f64::abs);
-        self.spacing.or(listed).unwrap_or(1.0)
-    }
-
-    pub(crate) fn is_uneven(&self) -> bool {
-        self.spacing.is_none() && self.coordinates.as_ref().is_some_and(|values| values.len() > 1)
-    }
-
-    /// The listed coordinate at a fractional index, continued in a straight line past the ends.
-    pub(crate) fn coordinate_at(&self, index: f64) -> Option<f64> {
-        let values = self.coordinates.as_deref()?;
-        if values.len() < 2 {
-            return values.first().map(|only| only + index * self.spacing.unwrap_or(0.0));
-        }
-        let low = (index.floor().max(0.0) as usize).min(values.len() - 2);
-        let fraction = index - low as f64;
-        Some(values[low] * (1.0 - fraction) + values[low + 1] * fraction)
-    }
-
-    pub(crate) fn is_latitude(&self) -> bool {
-        self.is_called(&["lat", "latitude"], &["degree_north", "degree_n", "degreen"])
-    }
-
-    pub(crate) fn is_longitude(&self) -> bool {
-        self.is_called(&["lon", "long", "longitude"], &["degree_east", "degree_e", "degreee"])
-    }
-
-    fn is_called(&self, names: &[&str], units: &[&str]) -> bool {
-        let lower = |text: &Option<String>| text.as_deref().unwrap_or_default().to_lowercase();
-        names.contains(&&*lower(&self.name)) || units.contains(&&*lower(&self.unit).replace("degrees", "degree"))
-    }
-}
-
-fn mean_step(values: &[f64]) -> Option<f64> {
-    let step = (values.last()? - values.first()?) / (values.len() - 1) as f64;
-    (step.is_finite() && step != 0.0).then_some(step)
-}
-
 /// Where the texels lie: texel (i, j, k) is at `origin` plus each index times its axis's spacing and direction.
 /// An axis that lists its coordinates gives the world component of the same name instead.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,6 +42,18 @@ pub struct Geometry {
     pub directions: Option<PerAxis<World>>,
     /// The anatomical meaning of the world's axes.
     pub space: Option<Space>,
+    /// Where the format has no place for a space, the one that medical programs take it to be in.
+    pub(crate) presumed_space: Option<Space>,
+    /// What ties the axes to the Earth, where they are not simply longitude and latitude.
+    pub(crate) earth: Option<EarthGrid>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum EarthGrid {
+    /// Each texel has a longitude and latitude of its own.
+    Curvilinear,
+    /// The attributes of CF's grid mapping: a projection, or a rotated pole.
+    Projected(super::Attributes),
 }
 
 impl Geometry {
@@ -127,7 +85,8 @@ impl Geometry {
         directions[axis] = World::default();
         directions[axis][axis] = step.map_or(1.0, f64::signum);
         self.directions = Some(directions);
-        self.axes[axis].coordinates = Some(values);
+        let info = &mut self.axes[axis];
+        (info.coordinates, info.distances, info.bounds) = (Some(values), None, None);
     }
 
     /// Gives all three axes one unit.
@@ -144,7 +103,11 @@ impl Geometry {
 
     /// The world position of a fractional index, in which texel centres are whole numbers.
     pub fn world_at(&self, index: PerAxis<f64>) -> World {
-        let even = World::from_vector(self.index_to_world().transform_point3(index.to_array().into()));
+        let in_mean_steps = Axis::ALL.map(|axis| match &self.axes[axis] {
+            info if info.distances.is_some() => info.distance_at(index[axis]) / info.mean_spacing(),
+            _ => index[axis],
+        });
+        let even = World::from_vector(self.index_to_world().transform_point3(in_mean_steps.into()));
         World::from_fn(|axis| self.axes[axis].coordinate_at(index[axis]).unwrap_or(even[axis]))
     }
 
@@ -172,13 +135,14 @@ impl Geometry {
 
     /// The same places, described in another space. Geometry with no space keeps its numbers.
     pub(crate) fn in_space(&self, space: Space) -> Self {
-        let Some(own) = self.space else { return self.clone() };
+        let Some(own) = self.space.or(self.presumed_space) else { return self.clone() };
         let signs = own.signs_to_ras() * space.signs_to_ras();
         let flip = |point: World| World::from_vector(point.to_vector() * signs + 0.0);
         let mut flipped = Self { origin: self.origin.map(flip), space: Some(space), ..self.clone() };
         flipped.directions = Some(PerAxis::from_fn(|axis| flip(self.direction(axis))));
         for axis in Axis::ALL {
-            for value in flipped.axes[axis].coordinates.iter_mut().flatten() {
+            let AxisInfo { coordinates, bounds, .. } = &mut flipped.axes[axis];
+            for value in coordinates.iter_mut().flatten().chain(bounds.iter_mut().flatten().flatten()) {
                 *value *= signs[axis as usize];
             }
         }
@@ -192,7 +156,8 @@ impl Geometry {
             let info = &mut scaled.axes[axis];
             let factor = millimetres_per(info.unit.as_deref()?)? / millimetres_per(unit)?;
             info.spacing = info.spacing.map(|spacing| spacing * factor);
-            info.coordinates.iter_mut().flatten().for_each(|value| *value *= factor);
+            let listed = info.coordinates.iter_mut().chain(&mut info.distances).flatten();
+            listed.chain(info.bounds.iter_mut().flatten().flatten()).for_each(|value| *value *= factor);
             if let Some(origin) = &mut scaled.origin {
                 origin[axis] *= factor;
             }
@@ -206,29 +171,15 @@ impl Geometry {
         for axis in Axis::ALL {
             let info = &mut self.axes[axis];
             info.spacing.take_if(|spacing| !(spacing.is_normal() && *spacing > 0.0));
-            info.coordinates.take_if(|values| values.len() != size[axis] || !values.iter().all(|v| v.is_finite()));
+            let is_unfit =
+                |values: &[f64], each| values.len() != each * size[axis] || !values.iter().all(|v| v.is_finite());
+            info.coordinates.take_if(|values| is_unfit(values, 1));
+            info.distances.take_if(|values| is_unfit(values, 1) || !values.is_sorted_by(|a, b| a < b));
+            info.bounds.take_if(|sides| is_unfit(sides.as_flattened(), 2));
         }
         self.origin.take_if(|origin| !origin.to_vector().is_finite());
         self.directions.take_if(|all| !all.to_array().iter().all(|direction| direction.to_vector().is_finite()));
     }
-}
-
-/// The length of a unit in millimetres, for the spellings that files use.
-pub(crate) fn millimetres_per(unit: &str) -> Option<f64> {
-    let unit = unit.trim().to_lowercase().replace("metre", "meter");
-    Some(match unit.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&unit) {
-        "km" | "kilometer" => 1e6,
-        "m" | "meter" => 1e3,
-        "in" | "inch" | "inche" => 25.4,
-        "cm" | "centimeter" => 10.0,
-        "mm" | "millimeter" => 1.0,
-        "um" | "\u{b5}m" | "\u{3bc}m" | "micron" | "micrometer" => 1e-3,
-        "nm" | "nanometer" => 1e-6,
-        "angstrom" | "å" => 1e-7,
-        "bohr" => 5.291_772_105_44e-8,
-        "pm" | "picometer" => 1e-9,
-        _ => return None,
-    })
 }
 
 #[cfg(test)]

@@ -29,6 +29,7 @@ pub struct Header {
     pub geometry: Geometry,
     /// The time axis: its name, unit, step or coordinates.
     pub time: super::AxisInfo,
+    pub(crate) metadata: super::Metadata,
 }
 
 impl Header {
@@ -46,6 +47,7 @@ impl Header {
             value_unit: None,
             geometry: Geometry::default(),
             time: super::AxisInfo::default(),
+            metadata: super::Metadata::default(),
         }
     }
 
@@ -105,6 +107,7 @@ impl Header {
         }
         self.frames = 1;
         self.time.coordinates = self.time.coordinates.as_ref().and_then(|all| all.get(frame)).map(|&time| vec![time]);
+        self.time.bounds = self.time.bounds.as_ref().and_then(|all| all.get(frame)).map(|&sides| vec![sides]);
         Ok(())
     }
 

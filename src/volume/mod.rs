@@ -1,21 +1,29 @@
 //! Host data: headers, geometry, values and their statistics.
 
+mod attributes;
+mod axis;
 mod buffer;
 mod geometry;
 mod header;
+mod metadata;
 mod progress;
 mod scalar;
 mod source;
 mod space;
 mod statistics;
+mod units;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use attributes::{Attribute, Attributes};
+pub use axis::AxisInfo;
+pub(crate) use axis::{bearing_named, quantity_named};
 pub(crate) use buffer::Buffer;
-pub(crate) use geometry::millimetres_per;
-pub use geometry::{AxisInfo, Geometry, Space};
+pub(crate) use geometry::EarthGrid;
+pub use geometry::{Geometry, Space};
 pub use header::Header;
+pub(crate) use metadata::{Metadata, Regridding};
 pub use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use scalar::{Convert, with_type};
@@ -24,6 +32,7 @@ pub(crate) use source::{SLAB_BYTES, Source, for_each_slab, slabs, slabs_at_least
 pub(crate) use space::Block;
 pub use space::{Axis, Coordinate, PerAxis, Size, TexelIndex, World};
 pub use statistics::Statistics;
+pub(crate) use units::{Quantity, Unit, millimetres_per};
 
 use crate::{Error, Result};
 
@@ -47,7 +56,7 @@ impl Volume {
 
     pub(crate) fn from_buffer(mut header: Header, bytes: Buffer) -> Result<Self> {
         header.frames = 1;
-        header.time.coordinates = None;
+        (header.time.coordinates, header.time.bounds) = (None, None);
         header.check()?;
         header.geometry.drop_nonsense(header.size);
         if bytes.len() != header.frame_bytes() {

@@ -219,7 +219,7 @@ pub fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> Result<
     for (&(role, length), (dimension, listed)) in layout.0.iter().zip(described) {
         let unit = listed.and_then(Variable::unit).or_else(|| dimension.unit.clone());
         let step = dimension.step.filter(|step| step.is_normal());
-        let info = AxisInfo { name: dimension.name.clone(), unit, spacing: step.map(f64::abs), coordinates: None };
+        let info = AxisInfo { name: dimension.name.clone(), unit, spacing: step.map(f64::abs), ..AxisInfo::default() };
         let coordinates = listed.map(|listed| listed.coordinates(length)).transpose()?.flatten();
         match role {
             Role::X => dimensions::place(&mut header.geometry, Axis::X, info, dimension, coordinates),
