@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use super::common::paths::check_link;
 use super::spool;
 use crate::lock::lock;
 use crate::named::named_enum;
@@ -122,7 +123,7 @@ pub(crate) fn open_file(path: &Path) -> Result<Arc<File>> {
     if path.metadata().is_ok_and(|found| !found.is_file()) {
         return Err(Error::invalid("this is not an ordinary file", "Save the data in one first").in_file(path));
     }
-    File::open(path).map(Arc::new).map_err(|error| Error::from(error).in_file(path))
+    File::open(path).map(Arc::new).or_else(|error| check_link(path).and(Err(Error::from(error).in_file(path))))
 }
 
 /// Reads a file onward from an offset, without moving the position that other readers of it share.

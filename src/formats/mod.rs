@@ -7,6 +7,7 @@ mod cube;
 mod dds;
 mod dicom;
 mod dx;
+mod foreign;
 mod hdf5;
 mod input;
 mod ktx2;
@@ -53,6 +54,7 @@ use crate::{Error, Result};
 /// Formats with a signature come before those that are recognised by their general shape.
 const READERS: &[Reader] = &[
     npy::READER,
+    zarr::READER,
     npz::READER,
     nrrd::READER,
     nifti::READER,
@@ -63,7 +65,6 @@ const READERS: &[Reader] = &[
     dds::READER,
     ktx2::READER,
     vtk::READER,
-    zarr::READER,
     slices::READER,
     metaimage::READER,
     mrc::READER,
@@ -207,7 +208,8 @@ pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)>
     let input = Input::open_as(path, hints.raw.is_some())?;
     let reader = match hints.raw {
         Some(_) => &raw::READER,
-        None => recognise(&input).ok_or_else(|| raw::unrecognised(&input))?,
+        None => recognise(&input)
+            .ok_or_else(|| foreign::refuse(&input).err().unwrap_or_else(|| raw::unrecognised(&input)))?,
     };
     let mut opened = (reader.open)(&input, hints)?;
     opened.source.header().check()?;

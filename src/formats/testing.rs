@@ -141,3 +141,13 @@ pub fn gzip(data: &[u8]) -> Vec<u8> {
 pub fn zlib(data: &[u8]) -> Vec<u8> {
     super::common::compression::zlib(data).unwrap()
 }
+
+pub fn zip(is_deflated: bool, files: &[(&str, &[u8])]) -> Vec<u8> {
+    let method = if is_deflated { zip::CompressionMethod::Deflated } else { zip::CompressionMethod::Stored };
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in files {
+        writer.start_file(name, zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+        writer.write_all(content).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}

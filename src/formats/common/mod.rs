@@ -1,5 +1,6 @@
 //! Code that several formats share.
 
+pub mod archive;
 pub mod chunked;
 pub mod colour;
 pub mod compression;

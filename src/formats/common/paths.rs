@@ -1,6 +1,7 @@
 //! Names of files, and what folders hold.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
@@ -39,8 +40,28 @@ pub fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(names.into_iter().map(|name| folder.join(name)).collect())
 }
 
+/// Fails if `path` is a link that leads nowhere, as git-annex and DataLad leave for what they have not fetched.
+pub fn check_link(path: &Path) -> Result<()> {
+    let (Ok(target), Err(error)) = (path.read_link(), path.metadata()) else { return Ok(()) };
+    let cause = format!("this is a link to {}, which cannot be reached ({})", target.display(), error.kind());
+    Err(Error::invalid(cause, "Fetch or restore its target, as with `datalad get`").in_file(path))
+}
+
+/// The same for each of `entries` whose name does not set it apart from the `members` of a volume.
+pub fn check_links(entries: &[PathBuf], members: &[PathBuf]) -> Result<()> {
+    let kinds: HashSet<_> = members.iter().filter_map(|path| kind(path)).collect();
+    let is_suspect = |path: &&PathBuf| kind(path).is_none_or(|kind| kinds.contains(&kind));
+    entries.iter().filter(is_suspect).try_for_each(|path| check_link(path))
+}
+
+/// An extension in lower case, unless it is a number, as in the names of chunks and of DICOM files.
+pub fn kind(path: &Path) -> Option<String> {
+    let extension = path.extension()?.to_string_lossy().to_lowercase();
+    extension.contains(|letter: char| !letter.is_ascii_digit()).then_some(extension)
+}
+
 /// Compares runs of digits as numbers, and letters whatever their case.
-fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
+pub fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
     fn keys(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
         name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|part| match part[0] {
             b'0'..=b'9' => {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::dataset;
 use super::image::{self, Image};
 use crate::Result;
-use crate::formats::common::paths::visible_entries;
+use crate::formats::common::paths::{check_link, check_links, visible_entries};
 use crate::formats::slices::is_slice;
 use crate::formats::{Input, zarr};
 
@@ -22,7 +22,8 @@ fn walk(root: &Path) -> impl Iterator<Item = Result<Vec<PathBuf>>> {
             std::iter::from_fn(|| waiting.pop_front()).find(|folder| seen.insert(folder.canonicalize().ok()))?;
         Some(visible_entries(&folder).map(|mut entries| {
             waiting.extend(entries.extract_if(.., |path| path.is_dir()));
-            entries.retain(|path| path.is_file());
+            // What cannot be looked at may be an image.
+            entries.retain(|path| path.is_file() || !path.exists());
             entries
         }))
     })
@@ -49,11 +50,16 @@ pub fn holds_dicom(root: &Path) -> bool {
 pub fn images(root: &Path, notes: &mut Vec<String>) -> Result<Vec<Image>> {
     let files = walk(root).collect::<Result<Vec<_>>>()?.concat();
     let read = |path: &PathBuf| {
+        if check_link(path).is_err() {
+            return Ok(Vec::new());
+        }
         let input = Input::open(path)?;
         if dataset::is_dicom(&input.head) { image::read(&input, false) } else { Ok(Vec::new()) }
     };
     let found: Vec<_> = files.par_iter().map(|path| read(path).map_err(|error| error.in_file(path))).collect();
     let found = found.into_iter().collect::<Result<Vec<_>>>()?;
+    let members = files.iter().zip(&found).filter(|(_, images)| !images.is_empty());
+    check_links(&files, &members.map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
     let others: Vec<_> = files.iter().zip(&found).filter(|(_, images)| images.is_empty()).collect();
     if let Some((first, _)) = others.first() {
         let (count, first) = (others.len(), first.strip_prefix(root).unwrap_or(first).display());

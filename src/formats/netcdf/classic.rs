@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use netcdf_reader::classic::{ClassicFile, data};
+use netcdf_reader::classic::data;
+use netcdf_reader::classic::header::{self, ClassicHeader};
 use netcdf_reader::{NcAttrValue, NcAttribute, NcFormat, NcType, NcVariable};
 
 use crate::formats::array::ArraySource;
-use crate::formats::bytes::Bytes;
+use crate::formats::bytes::{Bytes, require_length};
 use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
-use crate::formats::{Endian, Input, hdf5};
-use crate::volume::DataType;
+use crate::formats::{Endian, Input};
+use crate::volume::{Buffer, DataType};
 use crate::{Error, Result};
 
 /// Each type, with the number that stands for it in a header.
@@ -37,26 +38,45 @@ pub(super) fn format(input: &Input) -> Option<NcFormat> {
 
 pub(super) fn variables(input: &Input, format: NcFormat) -> Result<Vec<Variable>> {
     let bytes = input.bytes()?;
-    let file = ClassicFile::from_storage(hdf5::storage(bytes.clone())?, format).map_err(explain)?;
-    let stored = &file.root_group().variables;
-    let stride = data::compute_record_stride(stored).map_err(explain)?;
+    let stored = read_header(&*bytes, format)?.variables;
+    let stride = data::compute_record_stride(&stored).map_err(Error::damaged)?;
     Ok(stored.iter().map(|stored| variable(stored, &bytes, stride)).collect())
 }
 
-fn explain(fault: netcdf_reader::Error) -> Error {
+/// A header does not give its own length, so ever more of the file is tried. The crate does the same, but gives up
+/// where an attribute is cut.
+fn read_header(file: &dyn Bytes, format: NcFormat) -> Result<ClassicHeader> {
     use netcdf_reader::Error::*;
-    match fault {
-        Io(error) => error.into(),
-        Hdf5(fault) => hdf5::explain(fault),
-        UnexpectedEof { offset, needed, available } => {
-            Error::Truncated { needed: offset.saturating_add(needed), found: offset.saturating_add(available) }
-        }
-        InvalidData(cause) if cause.contains("but the file has only") => {
-            Error::damaged(format!("the data is cut short: the {cause}"))
-        }
-        UnsupportedFeature(_) => Error::unsupported("a file split by PnetCDF subfiling", "Write it as one file"),
-        fault => Error::damaged(fault),
+    let found = file.length()?;
+    let mut length = found.min(1 << 16);
+    let (mut header, mut start) = loop {
+        let mut start = Buffer::zeroed(length as usize)?;
+        file.read_at(0, &mut start)?;
+        let needed = match header::parse_header(&start, format) {
+            Ok(header) => break (header, start),
+            Err(UnexpectedEof { offset, needed, .. }) => offset.saturating_add(needed),
+            Err(InvalidData(cause)) if cause.contains("attribute claims") => length,
+            Err(fault) => return Err(Error::damaged(fault)),
+        };
+        require_length(needed.max(length + 1), found)?;
+        length = found.min(needed.max(2 * length));
+    };
+    let attributes = header.variables.iter().flat_map(|variable| &variable.attributes);
+    let mut names = attributes.chain(&header.global_attributes).map(|attribute| attribute.name.to_lowercase());
+    if names.any(|name| name.starts_with("_pnetcdf_subfiling") || name.starts_with("subfiling")) {
+        return Err(Error::unsupported("a file split by PnetCDF subfiling", "Write it as one file"));
     }
+    let records = header.variables.iter().filter(|variable| variable.is_record_var);
+    let Some(first) = records.map(|variable| variable.data_offset).min() else { return Ok(header) };
+    let stride = data::compute_record_stride(&header.variables).map_err(Error::damaged)?;
+    // A file that was written as a stream leaves the number of its records to its length.
+    if format != NcFormat::Cdf5 && start[4..8] == [0xFF; 4] {
+        let count = found.saturating_sub(first).checked_div(stride).unwrap_or(0).min((u32::MAX - 1).into());
+        start[4..8].copy_from_slice(&(count as u32).to_be_bytes());
+        header = header::parse_header(&start, format).map_err(Error::damaged)?;
+    }
+    require_length(header.numrecs.saturating_mul(stride).saturating_add(first), found)?;
+    Ok(header)
 }
 
 fn variable(stored: &NcVariable, bytes: &Arc<dyn Bytes>, stride: u64) -> Variable {

@@ -31,6 +31,29 @@ fn a_cut_file_says_so() {
     }
 }
 
+/// Two records of four bytes, behind a global attribute of `history` letters.
+fn with_history(history: u32, records: u32) -> Vec<u8> {
+    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<u8>>();
+    let [t, x, h, v] = b"txhv".map(|letter| u32::from(letter) << 24);
+    let mut file = [&b"CDF\x01"[..], &words(&[records, 10, 2, 1, t, 0, 1, x, 4, 12, 1, 1, h, 2, history])].concat();
+    file.resize(file.len() + history as usize, b'a');
+    file.extend(words(&[11, 1, 1, v, 2, 0, 1, 0, 0, 1, 4]));
+    file.extend(words(&[file.len() as u32 + 4, 0x0102_0304, 0x0506_0708]));
+    file
+}
+
+#[test]
+fn a_header_may_have_any_size() {
+    for history in (65_400..65_500).step_by(4).chain([72_000, 3_000_000]) {
+        for records in [2, u32::MAX] {
+            let values = testing::read_bytes(&with_history(history, records)).unwrap().1;
+            assert_eq!(values, (1..=8).map(f64::from).collect::<Vec<_>>(), "{history}");
+        }
+    }
+    let cut = testing::read_bytes(&with_history(300_000, 2)[..200_000]);
+    assert!(cut.unwrap_err().to_string().contains("cut short"));
+}
+
 #[test]
 fn every_type_is_written_with_its_fill() {
     for &dtype in DataType::ALL.iter().filter(|&&dtype| dtype != DataType::F16) {

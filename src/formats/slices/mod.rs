@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::common::paths::{has_extension, visible_entries};
+use super::common::paths::{check_links, has_extension, visible_entries};
 use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few, tiff};
 use crate::volume::{Buffer, DataType, Header, Source};
 use crate::{Error, Result};
@@ -105,7 +105,8 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let kind =
         if let [only] = present[..] { only } else { present[choose_variable(&names, hints.variable.as_deref())?] };
     let paths: Vec<PathBuf> =
-        entries.into_iter().zip(kinds).filter(|(_, own)| *own == Some(kind)).map(|(path, _)| path).collect();
+        entries.iter().zip(kinds).filter(|(_, own)| *own == Some(kind)).map(|(path, _)| path.clone()).collect();
+    check_links(&entries, &paths)?;
 
     let hints = if present.len() == 1 { hints.clone() } else { Hints { variable: None, ..hints.clone() } };
     let mut opened = kind.open(&paths[0], &hints)?;

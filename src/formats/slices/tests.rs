@@ -42,6 +42,29 @@ fn a_slice_that_does_not_fit_is_named() {
     assert!(message().contains("2.png"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_slice_that_is_a_dead_link_is_an_error() {
+    let dicom = &crate::formats::dicom::tests::samples()[0];
+    let source = counting(Header::new(Size::new(2, 2, 1), DataType::U8));
+    for extension in ["png", "tif", "dcm", "17"] {
+        let folder = tempfile::tempdir().unwrap();
+        let [first, second] = [1, 2].map(|number| folder.path().join(format!("{number}.{extension}")));
+        match Writer::for_path(&first) {
+            Ok(writer) => drop(writer.write(&source, &first, false).unwrap()),
+            Err(_) => std::fs::write(&first, dicom).unwrap(),
+        }
+        std::os::unix::fs::symlink("unfetched", folder.path().join("README.md")).unwrap();
+        read(folder.path(), &Hints::default()).unwrap();
+        std::os::unix::fs::symlink("unfetched", second).unwrap();
+        for _ in 0..2 {
+            let said = read(folder.path(), &Hints::default()).unwrap_err().to_string();
+            assert!(said.contains(&format!("2.{extension}: this is a link to unfetched")), "{said}");
+            std::fs::remove_file(&first).ok();
+        }
+    }
+}
+
 #[test]
 fn bits_are_unpacked_and_palettes_applied() {
     let read = |bytes: Vec<u8>| read_bytes(&bytes).unwrap().1;

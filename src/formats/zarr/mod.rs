@@ -1,5 +1,8 @@
 //! Zarr 2 and 3, with OME's and xarray's metadata. Only decoding chunks needs the `zarr` feature.
 
+// Only the reading of chunks uses all of it.
+#[cfg_attr(not(feature = "zarr"), allow(dead_code))]
+mod folder;
 mod nodes;
 mod ome;
 #[cfg(test)]
@@ -13,18 +16,20 @@ mod values {
     use super::*;
     use crate::formats::array::{ArraySource, Layout};
 
-    pub fn open(_: &Path, _: &serde_json::Value, _: crate::volume::Header, _: Layout) -> Result<ArraySource> {
+    pub fn open(_: &Folder, _: &serde_json::Value, _: crate::volume::Header, _: Layout) -> Result<ArraySource> {
         Err(Error::unsupported("in this build, reading Zarr", "Build Texelscope with `--features zarr`"))
     }
 }
 
 use std::path::Path;
 
+use super::common::archive::{self, Archive};
 use super::common::variable;
 use super::{Hints, Input, Opened, Reader, Storage, Writer, folder_of};
 use crate::{Error, Result};
+use folder::Folder;
 
-pub(super) const READER: Reader = Reader { name: "zarr", recognises: |input| folder(input).is_some(), open };
+pub(super) const READER: Reader = Reader { name: "zarr", recognises, open };
 
 pub(super) const WRITER: Writer = Writer {
     title: "OME-Zarr",
@@ -36,7 +41,12 @@ pub(super) const WRITER: Writer = Writer {
 
 /// Whether a folder is a Zarr array or group.
 pub(super) fn is_node(folder: &Path) -> bool {
-    ["zarr.json", ".zarray", ".zgroup"].iter().any(|name| folder.join(name).is_file())
+    Folder::on_disk(folder.to_owned()).mark().is_some()
+}
+
+fn recognises(input: &Input) -> bool {
+    let holds_a_store = || Archive::open(input).is_ok_and(|archive| !folder::roots(&archive).is_empty());
+    folder(input).is_some() || (archive::is_zip(input) && holds_a_store())
 }
 
 /// The array or group that the input is, or whose metadata it is. A file dialog can only pick the latter.
@@ -50,8 +60,11 @@ fn folder(input: &Input) -> Option<&Path> {
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let folder = folder(input).ok_or_else(|| Error::damaged("its Zarr metadata is gone"))?.canonicalize()?;
-    let root = nodes::Node::read(&folder, String::new())?;
+    let folder = match folder(input) {
+        Some(path) => Folder::on_disk(path.canonicalize()?),
+        None => Folder::zipped(input)?,
+    };
+    let root = nodes::Node::read(folder, String::new())?;
     if root.is_array() {
         return open_array(root, hints);
     }
@@ -68,12 +81,18 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
 
 /// An array's coordinates and OME metadata are in the group around it, if there is one.
 fn open_array(array: nodes::Node, hints: &Hints) -> Result<Opened> {
-    let name = array.folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = array.folder.name();
     if let Some(wanted) = hints.variable.as_deref().filter(|wanted| !["", &name].contains(&wanted.trim_matches('/'))) {
         return Err(Error::invalid(format!("it is one array, and holds none named {wanted:?}"), "Leave out --var"));
     }
-    let group = array.folder.parent().and_then(|parent| nodes::Node::read(parent, String::new()).ok());
-    let around = group.and_then(|group| nodes::Store::under(group, 1).ok()).unwrap_or_default();
+    let read = |group| nodes::Store::under(nodes::Node::read(group, String::new())?, 1);
+    let around = match array.folder.group().map(read).transpose() {
+        Err(error) if matches!(error.cause(), Error::Damaged { .. }) => {
+            let note = format!("the group around it, and any coordinates there, are passed over: {error}");
+            nodes::Store { notes: vec![note], ..Default::default() }
+        }
+        around => around?.unwrap_or_default(),
+    };
     let mut opened = match around.variables.iter().find(|variable| variable.name == name) {
         Some(variable) => variable::open_one(variable, &around.variables, hints)?,
         None => variable::open_one(&nodes::Store::under(array, 0)?.variables[0], &[], hints)?,

@@ -1,20 +1,17 @@
 //! Reads the JSON that describes a store's groups and arrays.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{is_node, ome, values};
-use crate::formats::common::paths::visible_entries;
+use super::{Folder, ome, values};
 use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::volume::DataType;
 use crate::{Error, Result};
 
 pub(super) struct Node {
-    pub folder: PathBuf,
+    pub folder: Folder,
     /// Its path in the store, with no slash before it.
     name: String,
     metadata: Value,
@@ -22,15 +19,14 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub fn read(folder: &Path, name: String) -> Result<Self> {
-        let file = ["zarr.json", ".zarray"].into_iter().find(|file| folder.join(file).is_file()).unwrap_or(".zgroup");
-        let mut metadata = read_json(&folder.join(file))?;
+    pub fn read(folder: Folder, name: String) -> Result<Self> {
+        let metadata = folder.mark().map(|file| read_json(&folder, file)).transpose()?.flatten();
+        let mut metadata = metadata.ok_or_else(|| Error::damaged("its Zarr metadata is gone").in_file(&folder.path))?;
         let attributes = match metadata.as_object_mut().and_then(|fields| fields.remove("attributes")) {
             Some(attributes) => attributes,
-            None if folder.join(".zattrs").is_file() => read_json(&folder.join(".zattrs"))?,
-            None => Value::Null,
+            None => read_json(&folder, ".zattrs")?.unwrap_or_default(),
         };
-        Ok(Self { folder: folder.to_owned(), name, metadata, attributes })
+        Ok(Self { folder, name, metadata, attributes })
     }
 
     pub fn is_array(&self) -> bool {
@@ -38,10 +34,11 @@ impl Node {
     }
 }
 
-fn read_json(path: &Path) -> Result<Value> {
-    let bytes = fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
+fn read_json(folder: &Folder, file: &str) -> Result<Option<Value>> {
+    let (Some(entry), path) = (folder.entry(file)?, &folder.path.join(file)) else { return Ok(None) };
+    let bytes = entry.read().map_err(|error| error.in_file(path))?;
     let text = quote_non_finite(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
-    serde_json::from_str(&text).map_err(|error| {
+    serde_json::from_str(&text).map(Some).map_err(|error| {
         let fault = if error.is_eof() { "cut short" } else { "not valid" };
         Error::damaged(format!("the JSON is {fault} ({error})")).in_file(path)
     })
@@ -83,13 +80,13 @@ impl Store {
         while let Some((node, depth)) = waiting.pop_front() {
             if node.is_array() {
                 arrays.push(node);
-            } else if depth > 0 && visited.insert(node.folder.canonicalize()?) {
+            } else if depth > 0 && visited.insert(node.folder.identity()?) {
                 let pyramid = ome::levels(&node.attributes, &node.name, &mut store.notes);
                 let is_label = node.name.split('/').any(|part| part == "labels");
                 store.images.extend(pyramid.first().filter(|_| !is_label).map(|level| level.array.clone()));
                 levels.extend(pyramid.into_iter().map(|level| (level.array.clone(), level)));
-                for folder in visible_entries(&node.folder)?.iter().filter(|folder| is_node(folder)) {
-                    let name = join(&node.name, &folder.file_name().unwrap_or_default().to_string_lossy());
+                for folder in node.folder.nodes()? {
+                    let name = join(&node.name, &folder.name());
                     waiting.push_back((Node::read(folder, name)?, depth - 1));
                 }
             }
@@ -106,7 +103,7 @@ impl Store {
 fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> Result<Variable> {
     let Node { folder, name, metadata, attributes } = array;
     let shape: Vec<u64> = serde_json::from_value(metadata["shape"].clone())
-        .map_err(|_| Error::damaged(format!("the shape is {}", metadata["shape"])).in_file(&folder))?;
+        .map_err(|_| Error::damaged(format!("the shape is {}", metadata["shape"])).in_file(&folder.path))?;
     let labels = metadata.get("dimension_names").unwrap_or(&attributes["_ARRAY_DIMENSIONS"]);
     let labelled = |(d, &length): (usize, &u64)| {
         let label = labels[d].as_str();
@@ -119,7 +116,7 @@ fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> 
     let listed = attributes.as_object().into_iter().flatten();
     let mut found = Attributes(listed.filter_map(|(key, value)| Some((key.clone(), attribute(key, value)?))).collect());
     if let Some(level) = level {
-        level.describe(&mut dimensions).map_err(|error| error.in_file(&folder))?;
+        level.describe(&mut dimensions).map_err(|error| error.in_file(&folder.path))?;
     } else if attributes.get("_ARRAY_DIMENSIONS").is_some()
         && let Some(fill) = metadata["fill_value"].as_f64().filter(|&fill| fill != 0.0)
     {

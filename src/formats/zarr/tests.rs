@@ -44,6 +44,52 @@ mod reading {
         testing::read(&folder.path().join(name), &Hints::default())
     }
 
+    /// Checks that the store reads the same from each kind of zip archive.
+    fn check_zipped(folder: &tempfile::TempDir) {
+        let expected = read(folder, "").unwrap();
+        for (is_deflated, prefix) in [(false, ""), (true, ""), (false, "a b.zarr/"), (true, "./data/a.zarr/")] {
+            let name = |path: &Path| format!("{prefix}{}", path.strip_prefix(folder.path()).unwrap().display());
+            let paths = testing::files_under(folder.path());
+            let files: Vec<_> = paths.iter().map(|path| (name(path), fs::read(path).unwrap())).collect();
+            let mut files: Vec<_> = files.iter().map(|(name, content)| (&name[..], &content[..])).collect();
+            files.push(("__MACOSX/.zgroup", b"not JSON"));
+            assert_eq!(testing::read_bytes(&testing::zip(is_deflated, &files)).unwrap(), expected, "{prefix}");
+        }
+    }
+
+    /// Checks that the store is refused, by name, while any one of its files or folders is a dead link.
+    fn check_dead_links(folder: &tempfile::TempDir, names: &[&str]) {
+        #[cfg(unix)]
+        for name in names {
+            let (path, annex) = (folder.path().join(name), tempfile::tempdir().unwrap());
+            fs::rename(&path, annex.path().join("away")).unwrap();
+            std::os::unix::fs::symlink(annex.path().join("content"), &path).unwrap();
+            let said = read(folder, "").unwrap_err().to_string();
+            assert!(said.contains(&format!("{name}: ")) && said.contains("is a link to"), "{name}: {said}");
+            fs::rename(annex.path().join("away"), annex.path().join("content")).unwrap();
+            read(folder, "").unwrap();
+            fs::remove_file(&path).and_then(|()| fs::rename(annex.path().join("content"), &path)).unwrap();
+        }
+    }
+
+    #[test]
+    fn in_a_zip_the_last_entry_counts_and_its_checksum_is_checked() {
+        let array = plain_array("[4]", "[2]", BYTES);
+        let mut zip = testing::zip(false, &[(".zarray", &array), ("0", b"ab"), ("~", b"yz")]);
+        assert_eq!(testing::read_bytes(&zip).unwrap().1, [97.0, 98.0, 9.0, 9.0]);
+        // The writer refuses to repeat a name.
+        for before in [&b"~yz"[..], b"~PK\x05\x06"] {
+            let at = zip.windows(before.len()).position(|bytes| bytes == before).unwrap();
+            zip[at] = b'0';
+        }
+        assert_eq!(testing::read_bytes(&zip).unwrap().1, [121.0, 122.0, 9.0, 9.0]);
+        let at = zip.windows(3).position(|bytes| bytes == b"0yz").unwrap();
+        zip[at + 1] = b'x';
+        assert!(testing::read_bytes(&zip).unwrap_err().to_string().contains("checksum of 0 is wrong"));
+        let two = testing::zip(true, &[("a/.zarray", &array), ("b/.zarray", &array)]);
+        assert!(testing::read_bytes(&two).unwrap_err().to_string().contains("2 Zarr stores: a, b"));
+    }
+
     #[test]
     fn every_type_is_written_and_read() {
         for &dtype in DataType::ALL {
@@ -103,6 +149,8 @@ mod reading {
             assert_eq!((header.fill, header.value_unit.as_deref()), (Some(9.0), Some("\"NaN")));
             assert_eq!(header.geometry.axes.x.coordinates, Some(vec![10.0, 30.0]));
         }
+        check_zipped(&folder);
+        check_dead_links(&folder, &[".zgroup", "heat/.zarray", "heat/.zattrs", "lon", "lon/.zarray", "lon/0"]);
     }
 
     #[test]
@@ -129,5 +177,7 @@ mod reading {
         assert_eq!(values, [1.0, 2.0, 3.0]);
         assert_eq!(header.geometry.world_at(PerAxis::new(1.0, 1.0, 0.0)), World::new(80.0, 6.0, 0.0));
         assert_eq!(header.geometry.axes.x.unit.as_deref(), Some("nm"));
+        check_zipped(&folder);
+        check_dead_links(&folder, &["fine/zarr.json", "fine/c", "fine/c/0", "fine/c/0/0"]);
     }
 }

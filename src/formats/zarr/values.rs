@@ -1,34 +1,34 @@
 //! Decodes an array's chunks with the `zarrs` crate.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::io;
 use std::sync::Arc;
 
 use serde_json::Value;
 use zarrs::array::{
-    Array, ArrayBytes, ArrayCreateError, ArrayShardedExt, ArrayShardedReadableExt, ArrayShardedReadableExtCache,
-    CodecOptions,
+    Array, ArrayBytes, ArrayCreateError, ArrayError, ArrayShardedExt, ArrayShardedReadableExt,
+    ArrayShardedReadableExtCache, CodecError, CodecOptions,
 };
-use zarrs::filesystem::FilesystemStore;
+use zarrs::storage::byte_range::{ByteRange, ByteRangeIterator};
+use zarrs::storage::{MaybeBytes, MaybeBytesIterator, ReadableStorageTraits, StorageError, StoreKey};
 
+use super::Folder;
+use super::folder::Entry;
 use crate::formats::array::{ArraySource, Layout};
-use crate::formats::bytes::{self, Bytes};
 use crate::formats::common::chunked::{Chunked, Chunks, Streamed};
 use crate::formats::common::compression::Compression;
 use crate::formats::{Endian, limits};
 use crate::volume::Header;
 use crate::{Error, Result};
 
-pub(super) fn open(folder: &Path, metadata: &Value, header: Header, layout: Layout) -> Result<ArraySource> {
+pub(super) fn open(folder: &Folder, metadata: &Value, header: Header, layout: Layout) -> Result<ArraySource> {
     let fix = "Write the array again with regular chunks and Blosc, Zstandard or gzip";
     if let Some(grid) = metadata["chunk_grid"]["name"].as_str().filter(|&grid| grid != "regular") {
         return Err(Error::unsupported(format!("a {grid} grid of chunks"), fix));
     }
-    limits::check_volume(header.total_bytes(), stored_bytes(folder, header.total_bytes()))?;
-    let store = Arc::new(FilesystemStore::new(folder).map_err(Error::damaged)?);
+    limits::check_volume(header.total_bytes(), folder.stored_bytes(header.total_bytes())?)?;
     let parsed = serde_json::from_value(metadata.clone())
-        .map_err(|_| Error::damaged("the array's metadata is not that of Zarr 2 or 3").in_file(folder))?;
-    let array = Array::new_with_metadata(store.clone(), "/", parsed).map_err(|error| match error {
+        .map_err(|_| Error::damaged("the array's metadata is not that of Zarr 2 or 3").in_file(&folder.path))?;
+    let array = Array::new_with_metadata(Arc::new(folder.clone()), "/", parsed).map_err(|error| match error {
         ArrayCreateError::InvalidFillValue { .. }
         | ArrayCreateError::InvalidFillValueMetadata { .. }
         | ArrayCreateError::ChunkGridCreateError(_) => Error::damaged(error),
@@ -45,23 +45,8 @@ pub(super) fn open(folder: &Path, metadata: &Value, header: Header, layout: Layo
     }
     let chunk_bytes =
         chunk_shape.iter().fold(absent.len() as u64, |bytes, &length| bytes.saturating_mul(length as u64));
-    let stored =
-        Stored { folder: folder.to_owned(), array, store, shards, simple: simple_encoding(metadata), chunk_bytes };
+    let stored = Stored { folder: folder.clone(), array, shards, simple: simple_encoding(metadata), chunk_bytes };
     ArraySource::new(header, layout, Chunked::new(stored, shape, chunk_shape, absent)?)
-}
-
-/// The bytes below a folder, counted only until they make `promised` believable.
-fn stored_bytes(folder: &Path, promised: u64) -> u64 {
-    let (mut waiting, mut seen, mut stored) = (vec![folder.to_owned()], HashSet::new(), 0);
-    while let Some(path) = waiting.pop().filter(|_| limits::largest_volume(stored) < promised) {
-        match path.read_dir() {
-            // Links may lead in a circle.
-            Ok(_) if !seen.insert(path.canonicalize().ok()) => {}
-            Ok(entries) => waiting.extend(entries.flatten().map(|entry| entry.path())),
-            Err(_) => stored += path.metadata().map_or(0, |found| found.len()),
-        }
-    }
-    stored
 }
 
 /// The byte order and compression of chunks that are no more than compressed values in C order.
@@ -89,11 +74,10 @@ fn simple_encoding(metadata: &Value) -> Option<(Endian, Compression)> {
 }
 
 struct Stored {
-    folder: PathBuf,
-    store: Arc<FilesystemStore>,
+    folder: Folder,
     simple: Option<(Endian, Compression)>,
     chunk_bytes: u64,
-    array: Array<FilesystemStore>,
+    array: Array<Folder>,
     /// The indexes of the shards that have been opened, if the chunks are in shards.
     shards: Option<ArrayShardedReadableExtCache>,
 }
@@ -101,18 +85,18 @@ struct Stored {
 impl Chunks for Stored {
     fn stream(&self, place: &[usize]) -> Result<Option<Streamed>> {
         let place: Vec<u64> = place.iter().map(|&index| index as u64).collect();
-        let path = self.store.key_to_fspath(&self.array.chunk_key(&place));
-        let Some((endian, compression)) = self.simple.filter(|_| path.is_file()) else { return Ok(None) };
-        let file: Arc<dyn Bytes> = bytes::open_file(&path)?;
+        let Some((endian, compression)) = self.simple else { return Ok(None) };
+        let Some(entry) = self.folder.entry(self.array.chunk_key(&place).as_str())? else { return Ok(None) };
+        let file = entry.bytes()?;
         Ok(Some(Streamed { bytes: compression.decoded(&file, 0..file.length()?, self.chunk_bytes), endian }))
     }
 
     fn decode(&self, place: &[usize]) -> Result<Option<Vec<u8>>> {
         let place: Vec<u64> = place.iter().map(|&index| index as u64).collect();
-        if let Ok(found) = self.store.key_to_fspath(&self.array.chunk_key(&place)).metadata()
-            && self.shards.is_none()
+        if self.shards.is_none()
+            && let Some(entry) = self.folder.entry(self.array.chunk_key(&place).as_str())?
         {
-            limits::check_piece(self.chunk_bytes, found.len())?;
+            limits::check_piece(self.chunk_bytes, entry.length()?)?;
         }
         // The chunks are already spread over the cores.
         let options = CodecOptions::default().with_concurrent_target(1);
@@ -121,11 +105,57 @@ impl Chunks for Stored {
             None => self.array.retrieve_chunk_if_exists_opt(&place, &options),
         };
         // An absent chunk stands for the fill, but not if the whole array has gone.
-        if (self.shards.is_some() || matches!(decoded, Ok(None))) && !super::is_node(&self.folder) {
+        if (self.shards.is_some() || matches!(decoded, Ok(None))) && self.folder.mark().is_none() {
             return Err(Error::invalid("the array was moved or removed while it was open", "Open it again"));
         }
-        let fault = |error| Error::damaged(format!("chunk {place:?} is cut short or cannot be decoded ({error})"));
+        let fault = |error| match error {
+            ArrayError::StorageError(StorageError::IOError(error))
+            | ArrayError::CodecError(CodecError::StorageError(StorageError::IOError(error))) => {
+                Arc::into_inner(error).map_or_else(|| Error::damaged(format!("chunk {place:?} is lost")), Error::from)
+            }
+            error => Error::damaged(format!("chunk {place:?} is cut short or cannot be decoded ({error})")),
+        };
         let fixed = decoded.map_err(fault)?.map(ArrayBytes::into_fixed).transpose().map_err(Error::damaged)?;
         Ok(fixed.map(std::borrow::Cow::into_owned))
+    }
+}
+
+/// Carries one of our errors through the crate.
+fn wrapped(error: Error) -> StorageError {
+    io::Error::other(error).into()
+}
+
+/// The crate's own store takes a dead link for a chunk that was never written.
+impl ReadableStorageTraits for Folder {
+    fn get(&self, key: &StoreKey) -> Result<MaybeBytes, StorageError> {
+        let content = self.entry(key.as_str()).and_then(|entry| entry.as_ref().map(Entry::read).transpose());
+        Ok(content.map_err(wrapped)?.map(Into::into))
+    }
+
+    fn get_partial_many<'a>(
+        &'a self,
+        key: &StoreKey,
+        ranges: ByteRangeIterator<'a>,
+    ) -> Result<MaybeBytesIterator<'a>, StorageError> {
+        let Some(entry) = self.entry(key.as_str()).map_err(wrapped)? else { return Ok(None) };
+        let (file, all) = (entry.bytes().map_err(wrapped)?, entry.length().map_err(wrapped)?);
+        let read = move |range| {
+            let (start, length) = match range {
+                ByteRange::FromStart(start, length) => (start, length.unwrap_or(all.saturating_sub(start))),
+                ByteRange::Suffix(length) => (all.saturating_sub(length), length),
+            };
+            file.require(start.saturating_add(length))?;
+            let mut part = vec![0; length as usize];
+            file.read_at(start, &mut part).map(|()| part.into())
+        };
+        Ok(Some(Box::new(ranges.map(move |range| read(range).map_err(wrapped)))))
+    }
+
+    fn size_key(&self, key: &StoreKey) -> Result<Option<u64>, StorageError> {
+        self.entry(key.as_str()).and_then(|entry| entry.as_ref().map(Entry::length).transpose()).map_err(wrapped)
+    }
+
+    fn supports_get_partial(&self) -> bool {
+        true
     }
 }
