@@ -22,6 +22,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["ktx2"],
     storage: |header| Storage::plain(header.dtype),
     losses: |header| losses::of_picture(header, "KTX2"),
+    keeps: &[],
     write,
 };
 

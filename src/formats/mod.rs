@@ -10,6 +10,7 @@ mod dx;
 mod foreign;
 mod hdf5;
 mod input;
+mod keeping;
 mod ktx2;
 mod limits;
 mod metaimage;
@@ -42,6 +43,7 @@ pub(crate) use bytes::DEFLATE_RATIO;
 pub use bytes::Endian;
 pub(crate) use common::paths::folder_of;
 use input::Input;
+use keeping::Part;
 pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
 pub(crate) use nrrd::dump_keys;
 pub(crate) use output::{Inputs, Output};
@@ -229,6 +231,8 @@ pub(crate) struct Writer {
     /// What else of this header would be lost, a phrase each, or an error if it cannot be written at all.
     /// The header already fits `storage`.
     pub losses: fn(&Header) -> Result<Vec<String>>,
+    /// The parts that it writes. A note lists any others.
+    keeps: &'static [Part],
     /// Reads the source once and in order, for it may be computed on demand. Its header has passed `losses`.
     write: fn(&dyn Source, &Output) -> Result<()>,
 }

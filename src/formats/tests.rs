@@ -2,6 +2,7 @@
 
 mod allocator;
 mod damage;
+mod meaning;
 mod promises;
 
 use std::collections::BTreeSet;

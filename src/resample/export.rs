@@ -46,8 +46,7 @@ impl Export {
         if !dataset.header().geometry.is_known() {
             header.geometry = Geometry::default();
         }
-        let losses = (writer.losses)(&header).map_err(|error| error.in_file(path))?;
-        plan.notes.extend(losses.into_iter().map(|loss| format!("{} cannot hold {loss}", writer.title)));
+        plan.notes.extend(writer.notes(&header).map_err(|error| error.in_file(path))?);
         Ok(Self { plan, destination, inputs: dataset.inputs.clone() })
     }
 

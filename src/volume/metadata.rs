@@ -27,3 +27,14 @@ impl Metadata {
         self.clone()
     }
 }
+
+/// The first few names and a count of the rest, for a note. `None` if there are none.
+pub(crate) fn listing<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const SHOWN: usize = 4;
+    let names: Vec<String> =
+        names.into_iter().map(|name| format!("{name:.40}").replace(char::is_control, " ")).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 | 1 => (!names.is_empty()).then(|| names.join(", ")),
+        rest => Some(format!("{} and {rest} more", names[..SHOWN].join(", "))),
+    }
+}

@@ -23,7 +23,7 @@ pub(crate) use buffer::Buffer;
 pub(crate) use geometry::EarthGrid;
 pub use geometry::{Geometry, Space};
 pub use header::Header;
-pub(crate) use metadata::{Metadata, Regridding};
+pub(crate) use metadata::{Metadata, Regridding, listing};
 pub use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use scalar::{Convert, with_type};

@@ -25,6 +25,7 @@ pub(super) const WRITER: Writer = Writer {
         })
     },
     losses,
+    keeps: &[],
     write,
 };
 

@@ -18,6 +18,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["mha", "mhd"],
     storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
+    keeps: &[],
     write: write::write,
 };
 

@@ -16,6 +16,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["mrc", "map", "ccp4", "mrc.gz", "map.gz", "ccp4.gz"],
     storage: write::storage,
     losses: write::lost,
+    keeps: &[],
     write: write::write,
 };
 

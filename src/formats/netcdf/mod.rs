@@ -6,7 +6,7 @@ mod tests;
 mod write;
 
 use super::common::variable;
-use super::{Hints, Input, Opened, Reader, Writer, hdf5};
+use super::{Hints, Input, Opened, Part, Reader, Writer, hdf5};
 use crate::Result;
 
 pub(super) const READER: Reader =
@@ -17,6 +17,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["nc"],
     storage: write::storage,
     losses: write::losses,
+    keeps: &[Part::Attributes, Part::Bounds, Part::Earth],
     write: write::write,
 };
 

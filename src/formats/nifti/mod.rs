@@ -15,5 +15,6 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["nii", "nii.gz"],
     storage: write::storage,
     losses: |header| Ok(write::lost(header)),
+    keeps: &[],
     write: write::write,
 };

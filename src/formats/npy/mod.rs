@@ -25,6 +25,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["npy", "npy.gz"],
     storage: |header| Storage::plain(header.dtype),
     losses: |header| Ok(lost(header)),
+    keeps: &[],
     write,
 };
 

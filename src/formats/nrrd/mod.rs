@@ -24,6 +24,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["nrrd", "nrrd.gz", "nhdr"],
     storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
+    keeps: &[],
     write: write::write,
 };
 

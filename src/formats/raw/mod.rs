@@ -32,6 +32,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["raw", "raw.gz"],
     storage: |header| Storage::plain(header.dtype),
     losses: nrrd::WRITER.losses,
+    keeps: nrrd::WRITER.keeps,
     write,
 };
 

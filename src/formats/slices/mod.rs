@@ -31,6 +31,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["png"],
     storage: |header| Storage::plain(if header.dtype.bytes() == 1 { DataType::U8 } else { DataType::U16 }),
     losses: write::losses,
+    keeps: &[],
     write: write::write,
 };
 

@@ -27,6 +27,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["tif", "tiff"],
     storage: |header| Storage::plain(header.dtype),
     losses: write::losses,
+    keeps: &[],
     write: |source, output| write::write(source, output, false),
 };
 
@@ -41,6 +42,7 @@ pub(super) const OME_WRITER: Writer = Writer {
         })
     },
     losses: |header| Ok([write::losses(header)?, ome::lost_units(header)].concat()),
+    keeps: &[],
     write: |source, output| write::write(source, output, true),
 };
 

@@ -29,6 +29,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["vti"],
     storage: Storage::plain_without_f16,
     losses: write::losses,
+    keeps: &[],
     write: write::write,
 };
 

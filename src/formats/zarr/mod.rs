@@ -36,6 +36,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["zarr"],
     storage: |header| Storage::plain(header.dtype),
     losses: write::losses,
+    keeps: &[],
     write: write::write,
 };
 
