@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::image::{Image, normal};
-use crate::volume::{Geometry, PerAxis, Space, World};
+use crate::volume::{Geometry, PerAxis, Quantity, Space, World};
 use crate::{Error, Result};
 
 /// Images nearer than this along the normal, in millimetres, lie at one position.
@@ -36,7 +36,8 @@ pub fn stacks(images: Vec<Image>) -> Vec<(String, Vec<Image>)> {
     for image in images {
         // A copy of a file is not another time point. Careless anonymizers repeat UIDs, so more than that must agree.
         let place = image.position.map(|position| position.to_array().map(f64::to_bits));
-        let identity = (image.instance.uid.clone(), image.instance.series_uid.clone(), image.index, image.order, place);
+        let identity =
+            (image.instance.uid.clone(), image.instance.series_uid.clone(), image.index, image.order.clone(), place);
         if !image.instance.uid.is_empty() && place.is_some() && !seen.insert(identity) {
             continue;
         }
@@ -74,7 +75,8 @@ fn split_overlapping_parts(stack: Vec<Image>) -> Vec<Vec<Image>> {
 /// The indices of the images at each position, ascending along the normal. `None` if some image has no position.
 fn by_position(images: &[Image]) -> Option<Vec<Vec<usize>>> {
     let normal = normal(images[0].orientation);
-    let heights: Vec<f64> = images.iter().map(|image| Some(image.position?.dot(normal))).collect::<Option<_>>()?;
+    let heights: Option<Vec<f64>> = images.iter().map(|image| Some(image.position?.dot(normal))).collect();
+    let heights = heights.or_else(|| images.iter().map(|image| image.slice.map(f64::from)).collect())?;
     let mut order: Vec<usize> = (0..images.len()).collect();
     order.sort_by(|&a, &b| heights[a].total_cmp(&heights[b]));
     // The positions of one slice's repeats often differ in their last digits.
@@ -86,9 +88,14 @@ fn by_position(images: &[Image]) -> Option<Vec<Vec<usize>>> {
 pub fn slices(images: &[Image], notes: &mut Vec<String>) -> Result<Vec<Vec<usize>>> {
     let Some(mut slices) = by_position(images) else {
         let mut order: Vec<usize> = (0..images.len()).collect();
-        order.sort_by_key(|&index| images[index].order[4]);
         if !is_one_file(images) {
+            // A file's frames stay together, behind its first.
+            order.sort_by_key(|&index| {
+                let first = &images[index.saturating_sub(images[index].index)];
+                (first.order.instance, &first.order, uid_rank(first))
+            });
             notes.push("the images have no positions, so they are in the order of their instance numbers".into());
+            notes.extend(review_ties(images, &order));
         }
         return Ok(order.into_iter().map(|index| vec![index]).collect());
     };
@@ -103,8 +110,9 @@ pub fn slices(images: &[Image], notes: &mut Vec<String>) -> Result<Vec<Vec<usize
         ));
     }
     for slice in &mut slices {
-        slice.sort_by_key(|&index| (images[index].order, index));
+        slice.sort_by_key(|&index| (&images[index].order, uid_rank(&images[index]), images[index].index));
     }
+    notes.extend(slices.iter().find_map(|slice| review_ties(images, slice)));
     if slices[0].len() > 1 {
         notes.push(format!("each position has {} images, which are taken as frames", slices[0].len()));
     }
@@ -115,6 +123,17 @@ pub fn slices(images: &[Image], notes: &mut Vec<String>) -> Result<Vec<Vec<usize
         notes.push("the file's images are out of order, and have been sorted by position".into());
     }
     Ok(slices)
+}
+
+/// UIDs mostly end in a counter or a time, so a shorter one comes first.
+fn uid_rank(image: &Image) -> (usize, &str) {
+    (image.instance.uid.len(), &image.instance.uid)
+}
+
+fn review_ties(images: &[Image], sorted: &[usize]) -> Option<String> {
+    let is_tied = |a: &Image, b: &Image| a.order == b.order && !Arc::ptr_eq(&a.instance, &b.instance);
+    let has_tie = sorted.windows(2).any(|pair| is_tied(&images[pair[0]], &images[pair[1]]));
+    has_tie.then(|| "no number or time gives the order of some images, so it may be wrong; their UIDs are used".into())
 }
 
 fn is_one_file(images: &[Image]) -> bool {
@@ -136,27 +155,40 @@ pub fn geometry(slices: &[&Image], notes: &mut Vec<String>) -> Geometry {
         (z, geometry.axes.z.spacing) = (step.normalize(), Some(step.length()));
         if tilt > 0.1 {
             notes.push(format!(
-                "the slices are sheared by {tilt:.1} degrees, as by a gantry tilt; the geometry keeps that"
+                "the slices are sheared by {tilt:.1} degrees, as by a gantry tilt; \
+                 the geometry keeps that, and --straighten removes it"
             ));
         }
-        let errors = positions.iter().enumerate().map(|(index, at)| at.distance(start + index as f64 * step));
-        let error = errors.fold(0.0, f64::max);
+        let distances: Vec<f64> = positions.iter().map(|at| (*at - start).dot(z)).collect();
+        let along = distances.iter().enumerate().map(|(index, at)| (at - index as f64 * step.length()).abs());
+        let across = positions.iter().map(|at| (*at - start).cross(z).length()).fold(0.0, f64::max);
         // Positions are decimals, often with only two places.
-        if error > (0.01 * step.length()).max(0.011).min(0.1 * step.length()) {
+        let tolerance = (0.01 * step.length()).max(0.011).min(0.1 * step.length());
+        if along.fold(0.0, f64::max) > tolerance {
             let gaps = positions.windows(2).map(|pair| pair[0].distance(pair[1]));
             let (least, most) = (gaps.clone().fold(f64::MAX, f64::min), gaps.fold(0.0, f64::max));
-            let mut note =
-                format!("the gaps between slices run from {least:.3} to {most:.3} mm, so some may be missing");
+            notes.push(format!("the gaps between slices run from {least:.3} to {most:.3} mm, so some may be missing"));
             // Listed coordinates are world z, which only tells axial slices apart.
             let is_axial = x.z.abs().max(y.z.abs()) < 1e-6;
             if is_axial && positions.iter().all(|at| (*at - start).truncate().length() < 0.011) {
                 geometry.axes.z.spacing = None;
                 geometry.axes.z.coordinates = Some(positions.iter().map(|at| at.z).collect());
-            } else {
-                note += &format!("; their mean is used, which misplaces a slice by up to {error:.3} mm");
+            } else if distances.is_sorted_by(|a, b| a < b) {
+                (geometry.axes.z.spacing, geometry.axes.z.distances) = (None, Some(distances));
             }
-            notes.push(note);
         }
+        if across > tolerance.max(0.015) {
+            notes.push(format!("the slices do not lie along one line, and some are misplaced by up to {across:.3} mm"));
+        }
+    }
+    // A film's frames and a gamma camera's views are no slices, though they have nothing but z to lie along.
+    if let [_, second, ..] = slices
+        && first.slice.is_none()
+        && Arc::ptr_eq(&first.instance, &second.instance)
+    {
+        let is_film = first.instance.is_cine && positions.is_empty();
+        let are_views = first.order.differs_in_vectors(&second.order);
+        geometry.axes.z.declared = is_film.then_some(Quantity::Time).or(are_views.then_some(Quantity::Index));
     }
     if first.orientation.is_some() || first.position.is_some() {
         geometry.directions = Some(PerAxis::from([x, y, z].map(|direction| World::from_vector(direction + 0.0))));

@@ -86,6 +86,23 @@ impl DataSet {
         Some(value)
     }
 
+    /// Every part of a binary value whose parts have `N` bytes, in the machine's order.
+    pub fn binaries<const N: usize>(&self, tag: Tag) -> Vec<[u8; N]> {
+        let mut parts = self.bytes(tag).as_chunks().0.to_vec();
+        self.endian.convert(parts.as_flattened_mut(), N);
+        parts
+    }
+
+    pub fn word_at(&self, tag: Tag, index: usize) -> Option<u16> {
+        let mut word = *self.bytes(tag).as_chunks().0.get(index)?;
+        self.endian.convert(&mut word, 2);
+        Some(u16::from_ne_bytes(word))
+    }
+
+    pub fn double(&self, tag: Tag) -> Option<f64> {
+        self.binary(tag).map(f64::from_ne_bytes)
+    }
+
     pub fn word(&self, tag: Tag) -> Option<u16> {
         self.binary(tag).map(u16::from_ne_bytes)
     }

@@ -7,7 +7,9 @@ use dicom_dictionary_std::tags;
 use glam::DVec3;
 
 use super::dataset::{DataSet, DicomFile};
+use super::order::Order;
 use super::pixels::Pixels;
+use super::values::{Mapping, Padding};
 use crate::formats::Input;
 use crate::{Error, Result};
 
@@ -18,7 +20,9 @@ pub struct Instance {
     pub series_uid: String,
     pub series_number: Option<i64>,
     pub description: String,
-    pub fill: Option<f64>,
+    pub padding: Option<Padding>,
+    /// Whether its frames are a film.
+    pub is_cine: bool,
     pub notes: Vec<&'static str>,
 }
 
@@ -36,20 +40,22 @@ pub struct Image {
     pub scale: f64,
     pub offset: f64,
     pub value_unit: Option<String>,
-    /// What orders the images at one position: time point, segment, echo, trigger time and instance number.
-    pub order: [i64; 5],
+    pub mapping: Option<Arc<Mapping>>,
+    /// Which of its file's slices it is, where nuclear medicine counts them.
+    pub slice: Option<u16>,
+    pub order: Order,
     /// The segment or the acquisition that it belongs to.
     pub part: i64,
 }
 
 /// One frame's attributes, which lie in its own functional groups, in the shared ones, or at the top.
-struct Attributes<'a> {
-    top: &'a DataSet,
-    index: usize,
+pub struct Attributes<'a> {
+    pub top: &'a DataSet,
+    pub index: usize,
 }
 
 impl Attributes<'_> {
-    fn sets(&self, group: Tag) -> impl Iterator<Item = &DataSet> {
+    pub fn sets(&self, group: Tag) -> impl Iterator<Item = &DataSet> {
         let own = self.top.items(tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE).get(self.index);
         let shared = self.top.items(tags::SHARED_FUNCTIONAL_GROUPS_SEQUENCE).first();
         let grouped = own.into_iter().chain(shared).filter_map(move |groups| groups.items(group).first());
@@ -87,15 +93,7 @@ impl Attributes<'_> {
         Ok(None)
     }
 
-    fn order(&self) -> [i64; 5] {
-        let time = self.sets(tags::FRAME_CONTENT_SEQUENCE).find_map(|set| set.binary(tags::TEMPORAL_POSITION_INDEX));
-        let time = time.map_or(self.count(tags::TEMPORAL_POSITION_IDENTIFIER), |time| u32::from_ne_bytes(time).into());
-        let [echo, trigger, instance] =
-            [tags::ECHO_NUMBERS, tags::TRIGGER_TIME, tags::INSTANCE_NUMBER].map(|tag| self.count(tag));
-        [time, self.segment().unwrap_or(0), echo, trigger, instance]
-    }
-
-    fn segment(&self) -> Option<i64> {
+    pub fn segment(&self) -> Option<i64> {
         let mut sets = self.sets(tags::SEGMENT_IDENTIFICATION_SEQUENCE);
         sets.find_map(|set| set.word(tags::REFERENCED_SEGMENT_NUMBER)).map(i64::from)
     }
@@ -105,16 +103,21 @@ impl Attributes<'_> {
         self.top.number(tag).ok().flatten().unwrap_or(0.0) as i64
     }
 
-    /// `dose_offsets` are the distances of an RT dose's frames along the normal.
-    fn image(&self, instance: Arc<Instance>, dose_offsets: &[f64]) -> Result<Image> {
+    /// `dose_offsets` are the distances of an RT dose's frames along the normal. `shared` is the file's mapping.
+    fn image(&self, instance: Arc<Instance>, dose_offsets: &[f64], shared: Option<Arc<Mapping>>) -> Result<Image> {
         let measure =
             |tag| Ok::<_, Error>(self.number(tags::PIXEL_MEASURES_SEQUENCE, tag)?.filter(|&step| step != 0.0));
         let slice_step = measure(tags::SPACING_BETWEEN_SLICES)?.or(measure(tags::SLICE_THICKNESS)?);
         let orientation = self.orientation()?;
         let mut position = self.numbers(tags::PLANE_POSITION_SEQUENCE, tags::IMAGE_POSITION_PATIENT)?.map(DVec3::from);
         let groups = self.top.items(tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE).get(self.index);
-        if self.index > 0 && groups.is_none_or(|own| own.items(tags::PLANE_POSITION_SEQUENCE).is_empty()) {
-            let is_cine = groups.is_some() || !self.top.text(tags::FRAME_TIME).is_empty();
+        let slice = self.top.word_at(tags::SLICE_VECTOR, self.index);
+        if let Some(slice) = slice {
+            // The position is that of the first slice, wherever that lies among the frames.
+            let along = slice_step.map(|step| step * (f64::from(slice) - 1.0));
+            position = position.zip(along).map(|(first, along)| first + along * normal(orientation));
+        } else if self.index > 0 && groups.is_none_or(|own| own.items(tags::PLANE_POSITION_SEQUENCE).is_empty()) {
+            let is_cine = groups.is_some() || instance.is_cine;
             let along = match dose_offsets.get(self.index) {
                 Some(offset) => Some(offset - dose_offsets[0]),
                 None if is_cine => Some(0.0),
@@ -127,6 +130,8 @@ impl Attributes<'_> {
         let units = [tags::DOSE_UNITS, tags::UNITS, tags::RESCALE_TYPE].into_iter();
         let mut units = units.flat_map(|tag| self.sets(transform).map(move |set| set.text(tag)));
         Ok(Image {
+            mapping: groups.and_then(|own| Mapping::read(own, &instance.pixels)).or(shared),
+            slice,
             instance,
             index: self.index,
             position,
@@ -137,7 +142,7 @@ impl Attributes<'_> {
             offset: self.number(transform, tags::RESCALE_INTERCEPT)?.unwrap_or(0.0),
             // US is the code for "unspecified".
             value_unit: units.find(|unit| !unit.is_empty() && unit != "US").map(|unit| unit.replace("GY", "Gy")),
-            order: self.order(),
+            order: Order::of(self),
             part: self.segment().unwrap_or(self.count(tags::ACQUISITION_NUMBER)),
         })
     }
@@ -163,11 +168,6 @@ pub fn read(input: &Input, keep_open: bool) -> Result<Vec<Image>> {
         (!top.items(tags::MODALITY_LUT_SEQUENCE).is_empty(), "the modality lookup table is not applied"),
         (top.text(tags::IMAGE_TYPE).contains("MOSAIC"), "each image is a mosaic of slices; dcm2niix can unpack them"),
     ];
-    let padding =
-        |word: u16| if pixels.format.dtype.is_signed_integer() { f64::from(word as i16) } else { word.into() };
-    let fill = (top.word(tags::PIXEL_PADDING_VALUE).map(padding))
-        .or(top.binary(tags::FLOAT_PIXEL_PADDING_VALUE).map(|bytes| f32::from_ne_bytes(bytes).into()))
-        .or(top.binary(tags::DOUBLE_FLOAT_PIXEL_PADDING_VALUE).map(f64::from_ne_bytes));
     let instance = Arc::new(Instance {
         uid: top.text(tags::SOP_INSTANCE_UID),
         series_uid: top.text(tags::SERIES_INSTANCE_UID),
@@ -175,9 +175,13 @@ pub fn read(input: &Input, keep_open: bool) -> Result<Vec<Image>> {
         description: Some(top.text(tags::SERIES_DESCRIPTION))
             .filter(|text| !text.is_empty())
             .unwrap_or(top.text(tags::MODALITY)),
-        fill,
+        padding: Padding::read(top, &pixels),
+        is_cine: [tags::FRAME_TIME, tags::FRAME_TIME_VECTOR].into_iter().any(|tag| !top.text(tag).is_empty()),
         notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect(),
         pixels,
     });
-    (0..instance.pixels.frames).map(|index| Attributes { top, index }.image(instance.clone(), &dose_offsets)).collect()
+    let mut sets = top.items(tags::SHARED_FUNCTIONAL_GROUPS_SEQUENCE).iter().chain([top]);
+    let mapping = sets.find_map(|set| Mapping::read(set, &instance.pixels));
+    let image = |index| Attributes { top, index }.image(instance.clone(), &dose_offsets, mapping.clone());
+    (0..instance.pixels.frames).map(image).collect()
 }

@@ -6,10 +6,12 @@ mod dataset;
 mod folder;
 mod image;
 mod jpeg_ls;
+mod order;
 mod pixels;
 mod source;
 #[cfg(test)]
 pub(super) mod tests;
+mod values;
 
 use super::{Hints, Input, Opened, Reader, choose_variable};
 use crate::{Error, Result};

@@ -123,6 +123,16 @@ impl Pixels {
         }
     }
 
+    /// The least and the greatest value that it can store.
+    pub fn range(&self) -> [f64; 2] {
+        let count = 2f64.powi(self.bits_stored.into());
+        match self.format.dtype {
+            dtype if dtype.is_float() => [f64::NEG_INFINITY, f64::INFINITY],
+            dtype if dtype.is_signed_integer() => [-count / 2.0, count / 2.0 - 1.0],
+            _ => [0.0, count - 1.0],
+        }
+    }
+
     /// Whether two neighbours share their colour.
     fn is_subsampled(&self) -> bool {
         self.photometric == "YBR_FULL_422" && (self.format.samples, self.bits_allocated) == (3, 8)

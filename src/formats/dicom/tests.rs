@@ -1,3 +1,5 @@
+mod meaning;
+
 use std::collections::BTreeMap;
 use std::io::Read;
 
