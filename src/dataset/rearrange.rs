@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::volume::{Axis, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, Volume, World, slabs};
+use crate::volume::{
+    Axis, AxisInfo, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, Volume, World, slabs,
+};
 use crate::{Error, Result};
 
 pub(super) struct Rearranged {
@@ -26,7 +28,13 @@ impl Rearranged {
             return Err(Error::invalid("a permutation must name x, y and z once each", "Write it as in yzx"));
         }
         let size = Size::from_fn(|axis| old.size[order[axis]]);
-        let header = Header { size, channels: channels.len(), geometry: permuted(&old.geometry, order), ..old.clone() };
+        let geometry = permuted(old.geometry.clone(), order);
+        let mut header = Header { size, channels: channels.len(), geometry, ..old.clone() };
+        header.metadata.select(&channels, old.channels);
+        if order.to_array() != Axis::ALL {
+            header.metadata.forget_grid();
+            header.metadata.fortran_order = None;
+        }
         Ok(Self { source, header, channels, order })
     }
 }
@@ -43,19 +51,36 @@ pub(crate) fn permute_further(first: Option<PerAxis<Axis>>, further: PerAxis<Axi
     first.map_or(further, |first| PerAxis::from_fn(|axis| first[further[axis]]))
 }
 
-fn permuted(old: &Geometry, order: PerAxis<Axis>) -> Geometry {
+fn permuted(mut old: Geometry, order: PerAxis<Axis>) -> Geometry {
+    let moved = || Axis::ALL.into_iter().filter(|&axis| order[axis] != axis);
+    // A patient's left and right stay where they are, so listed places become distances along their axis.
+    if old.space.or(old.presumed_space).is_some() {
+        moved().for_each(|axis| list_as_distances(&mut old.axes[axis]));
+    }
     let mut new = Geometry { axes: PerAxis::from_fn(|axis| old.axes[order[axis]].clone()), ..old.clone() };
     if old.origin.is_some() || old.directions.is_some() {
         new.directions = Some(PerAxis::from_fn(|axis| old.direction(order[axis])));
     }
+    let is_anatomical = new.space.or(new.presumed_space).is_some();
+    let lists = |axis: Axis| old.axes[axis].coordinates.is_some();
     // Listed coordinates belong to their axis, so the world's components move with it.
-    if order.to_array() != Axis::ALL && Axis::ALL.iter().any(|&axis| old.axes[axis].coordinates.is_some()) {
+    if moved().any(lists) || (!is_anatomical && Axis::ALL.into_iter().any(lists)) {
         let follow = |point: World| World::from_fn(|axis| point[order[axis]]);
         new.origin = new.origin.map(follow);
         new.directions = new.directions.map(|directions| PerAxis::from_fn(|axis| follow(directions[axis])));
-        new.space = None;
+        (new.space, new.presumed_space) = (None, None);
     }
     new
+}
+
+/// Coordinates that turn back have no such form, and stay.
+fn list_as_distances(info: &mut AxisInfo) {
+    let runs_one_way = |all: &mut Vec<f64>| all.is_sorted_by(|a, b| a < b) || all.is_sorted_by(|a, b| a > b);
+    if let Some(all) = info.coordinates.take_if(runs_one_way) {
+        let is_uneven = info.spacing.is_none() && all.len() > 1;
+        info.distances = is_uneven.then(|| all.iter().map(|at| (at - all[0]).abs()).collect());
+        info.bounds = None;
+    }
 }
 
 impl Source for Rearranged {

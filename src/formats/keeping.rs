@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use glam::DMat3;
+
 use super::Writer;
+use super::adapted::adapt;
 use crate::Result;
-use crate::volume::{Axis, AxisInfo, EarthGrid, Header, listing};
+use crate::volume::{Axis, AxisInfo, EarthGrid, Header, Space, listing};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Part {
@@ -14,10 +17,37 @@ pub(crate) enum Part {
     Earth,
     /// That x, y or z counts separate things.
     Series,
+    Title,
+    Description,
+    Worlds,
+    Intent,
+    /// Displacements as ITK takes them from any format but NIfTI, which is in LPS.
+    Displacements,
+    ChannelNames,
+    ChannelColours,
+    Kind,
+    MeasurementFrame,
+    Keys,
+    Crystal,
 }
 
 impl Part {
-    const ALL: &[Self] = &[Self::Earth, Self::Bounds, Self::Series, Self::Attributes];
+    const ALL: &[Self] = &[
+        Self::Earth,
+        Self::Bounds,
+        Self::Series,
+        Self::Worlds,
+        Self::Crystal,
+        Self::Intent,
+        Self::Kind,
+        Self::MeasurementFrame,
+        Self::ChannelNames,
+        Self::ChannelColours,
+        Self::Title,
+        Self::Description,
+        Self::Keys,
+        Self::Attributes,
+    ];
 
     /// What the header has of it.
     fn phrase(self, header: &Header) -> Option<String> {
@@ -49,6 +79,45 @@ impl Part {
                 (info.is_series() && !is_said && header.size[axis] > 1)
                     .then(|| format!("the mark that {axis} counts separate images"))
             }),
+            Self::Title => listing(metadata.title.as_deref()).map(|title| format!("the image's name ({title})")),
+            Self::Description => {
+                listing(metadata.description.as_deref()).map(|text| format!("the description ({text})"))
+            }
+            Self::Worlds => metadata.worlds.and_then(|worlds| {
+                let template = worlds.template().map(|name| format!("the space code ({name})"));
+                let qform = worlds.to_qform.map(|_| "the second position that the qform gives".to_owned());
+                template.into_iter().chain(qform).reduce(|first, second| format!("{first}, {second}"))
+            }),
+            Self::Intent => metadata.intent.as_ref().map(|intent| format!("the intent ({intent})")),
+            Self::Displacements => None,
+            Self::ChannelNames => {
+                let names = listing(metadata.channels.iter().filter_map(|channel| channel.name.as_deref()))?;
+                Some(format!("the names of the channels ({names})"))
+            }
+            Self::ChannelColours => {
+                let has_colour =
+                    metadata.channels.iter().filter_map(|channel| channel.colour).any(|own| own != [255; 3]);
+                has_colour.then(|| "the colours of the channels".into())
+            }
+            Self::Kind => {
+                // These say no more than a program assumes of such channels anyway.
+                const PLAIN: [&str; 8] =
+                    ["list", "2-vector", "3-vector", "4-vector", "3-color", "4-color", "RGB-color", "RGBA-color"];
+                let (kind, _) = metadata.kind.filter(|(kind, _)| !PLAIN.contains(kind))?;
+                Some(format!("the kind of the channels ({kind})"))
+            }
+            Self::MeasurementFrame => {
+                let frame = metadata.measurement_frame.filter(|_| header.channels > 1 || header.frames > 1)?;
+                let is_assumed = frame.axes_in(Some(Space::Lps)).abs_diff_eq(DMat3::IDENTITY, 1e-6);
+                (!is_assumed).then(|| "the measurement frame of the vectors".into())
+            }
+            Self::Keys => {
+                let names = listing(metadata.keys.pairs.iter().map(|(key, _)| key.as_str()))?;
+                Some(format!("the key-value pairs ({names})"))
+            }
+            Self::Crystal => {
+                metadata.crystal.map(|crystal| format!("the crystal's cell and space group ({})", crystal.space_group))
+            }
         }
     }
 }
@@ -56,13 +125,18 @@ impl Part {
 impl Writer {
     /// A note on each thing of this header that would be lost, or an error if it cannot be written at all.
     pub fn notes(&self, header: &Header) -> Result<Vec<String>> {
+        let (header, turns_displacements) = &adapt(header, self.keeps);
         let mut losses = (self.losses)(header)?;
+        if *turns_displacements {
+            losses.push("the intent of displacements in RAS; x and y are negated, since ITK takes them as LPS".into());
+        }
         let unkept = Part::ALL.iter().filter(|part| !self.keeps.contains(part));
         let phrases: Vec<String> = unkept.filter_map(|part| part.phrase(header)).collect();
         losses.extend(phrases.split_last().map(|(last, others)| match others {
             [] => last.clone(),
             _ => format!("{} or {last}", others.join(", ")),
         }));
-        Ok(losses.into_iter().map(|loss| format!("{} cannot hold {loss}", self.title)).collect())
+        let dropped = header.metadata.dropped.iter().map(|part| format!("the output lacks the source's {part}"));
+        Ok(losses.into_iter().map(|loss| format!("{} cannot hold {loss}", self.title)).chain(dropped).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! Bytes to volumes and back. Each format has a module; inputs are recognised by content, outputs by extension.
 
+mod adapted;
 mod array;
 mod bytes;
 mod common;
@@ -82,6 +83,7 @@ pub(crate) const WRITERS: &[Writer] = &[
     npy::WRITER,
     metaimage::WRITER,
     mrc::WRITER,
+    mrc::CCP4_WRITER,
     netcdf::WRITER,
     tiff::OME_WRITER,
     tiff::WRITER,
@@ -278,7 +280,7 @@ impl Writer {
 
     /// Writes all or nothing, and returns the paths that were written.
     pub fn write_to(&self, source: &dyn Source, output: Output) -> Result<Vec<PathBuf>> {
-        (self.write)(source, &output)?;
+        (self.write)(&adapted::Adapted::new(source, self.keeps), &output)?;
         output.commit()
     }
 }

@@ -133,6 +133,19 @@ pub fn round_trip(header: Header, name: &str) -> Header {
     found
 }
 
+/// The file that counting values make under `name`.
+pub fn written(header: &Header, name: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    Writer::for_path(&path).unwrap().write(&counting(header.clone()), &path, false).unwrap();
+    fs::read(path).unwrap()
+}
+
+/// The notes on writing a header under `name`, one to a line.
+pub fn notes_for(header: &Header, name: &str) -> String {
+    Writer::for_path(Path::new(name)).unwrap().notes(header).unwrap().join("\n")
+}
+
 pub fn gzip(data: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(data).and_then(|()| encoder.finish()).unwrap()

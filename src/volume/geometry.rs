@@ -20,7 +20,7 @@ named_enum! {
 }
 
 impl Space {
-    fn signs_to_ras(self) -> DVec3 {
+    pub(super) fn signs_to_ras(self) -> DVec3 {
         match self {
             Self::Ras => DVec3::ONE,
             Self::Lps => DVec3::new(-1.0, -1.0, 1.0),

@@ -23,7 +23,9 @@ pub(crate) use buffer::Buffer;
 pub(crate) use geometry::EarthGrid;
 pub use geometry::{Geometry, Space};
 pub use header::Header;
-pub(crate) use metadata::{Metadata, Regridding, listing};
+pub(crate) use metadata::{
+    Channel, Crystal, Intent, Keys, Map, MeasurementFrame, Metadata, Regridding, Worlds, listing,
+};
 pub use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use scalar::{Convert, with_type};

@@ -2,7 +2,7 @@
 //!
 //! Each phrase follows "FORMAT cannot hold", and is absent when the volume has nothing of the kind to lose.
 
-use crate::volume::{Axis, AxisInfo, Geometry, Header};
+use crate::volume::{Axis, AxisInfo, Geometry, Header, Size};
 use crate::{Error, Result};
 
 fn phrase(is_lost: bool, text: &str) -> Option<String> {
@@ -33,8 +33,35 @@ pub fn of_picture(header: &Header, title: &str) -> Result<Vec<String>> {
 }
 
 pub fn uneven_axes(header: &Header) -> impl Iterator<Item = String> {
-    let uneven = Axis::ALL.into_iter().filter(|&axis| header.geometry.axes[axis].is_uneven());
-    uneven.map(|axis| format!("the uneven spacing of {axis}; its mean step is written"))
+    Axis::ALL.into_iter().filter(|&axis| header.geometry.axes[axis].is_uneven()).map(|axis| {
+        let info = &header.geometry.axes[axis];
+        let listed = info.coordinates.as_deref().or(info.distances.as_deref()).unwrap_or_default();
+        let step = if listed.last() < listed.first() { -info.mean_spacing() } else { info.mean_spacing() };
+        let moves = listed.iter().enumerate().map(|(index, at)| (at - listed[0] - index as f64 * step).abs());
+        format!(
+            "the uneven spacing of {axis}; its mean step is written, which moves a slice by up to {}; \
+             --straighten gives an even grid",
+            amount(moves.fold(0.0, f64::max), info.unit.as_deref())
+        )
+    })
+}
+
+/// A distance to three digits, for a note.
+pub fn amount(distance: f64, unit: Option<&str>) -> String {
+    let rounded: f64 = format!("{distance:.2e}").parse().unwrap_or(distance);
+    unit.map_or(rounded.to_string(), |unit| format!("{rounded} {unit}"))
+}
+
+/// Whether two axes that have some length are over a tenth of a degree from square, which no rounding explains.
+pub fn is_sheared(geometry: &Geometry, size: Size) -> bool {
+    let long = |axis: Axis| geometry.direction(axis).to_vector() * f64::from(size[axis] > 1);
+    let [x, y, z] = Axis::ALL.map(long);
+    [x.dot(y), x.dot(z), y.dot(z)].iter().any(|cosine| cosine.abs() > 0.1f64.to_radians())
+}
+
+/// What follows a phrase on axes that a format cannot hold, if they are sheared.
+pub fn shear_remedy(header: &Header) -> &'static str {
+    if is_sheared(&header.geometry, header.size) { "; --straighten removes their shear" } else { "" }
 }
 
 fn axis_names(header: &Header) -> Option<String> {
@@ -47,7 +74,8 @@ fn axis_names(header: &Header) -> Option<String> {
 /// For a format whose axes must lie along the world's.
 pub fn turned_axes(header: &Header) -> Option<String> {
     let is_turned = Axis::ALL.iter().any(|&axis| header.geometry.direction(axis)[axis].abs() < 1.0 - 1e-12);
-    phrase(is_turned, "axes that are oblique or swapped; the origin and the spacing are written")
+    let remedy = shear_remedy(header);
+    phrase(is_turned, &format!("axes that are oblique or swapped; the origin and the spacing are written{remedy}"))
 }
 
 pub fn space(header: &Header) -> Option<String> {

@@ -7,7 +7,7 @@ use super::times::set_time_line;
 use crate::formats::array::{ArraySource, Layout, Role};
 use crate::formats::limits::MOST_COORDINATES;
 use crate::formats::{Hint, Hints, Opened, choose_variable};
-use crate::volume::{Axis, AxisInfo, DataType, Header, Source};
+use crate::volume::{Axis, AxisInfo, DataType, Header, Metadata, Source};
 use crate::{Error, Result};
 
 pub enum Attribute {
@@ -65,6 +65,8 @@ pub struct Variable {
     pub name: String,
     pub dimensions: Vec<Dimension>,
     pub attributes: Attributes,
+    /// What the format says beyond its attributes.
+    pub metadata: Metadata,
     /// What it holds, for the message if that is not numbers.
     kind: String,
     values: Option<(DataType, OpenValues)>,
@@ -72,7 +74,7 @@ pub struct Variable {
 
 impl Variable {
     pub fn new(name: String, dimensions: Vec<Dimension>, attributes: Attributes, kind: &str) -> Self {
-        Self { name, dimensions, attributes, kind: kind.to_owned(), values: None }
+        Self { name, dimensions, attributes, metadata: Metadata::default(), kind: kind.to_owned(), values: None }
     }
 
     /// Marks it as numbers. The header that `open` gets may have another type of the same width.
@@ -216,6 +218,7 @@ pub fn open_one(variable: &Variable, all: &[Variable], hints: &Hints) -> Result<
     header.value_name =
         Some(variable.leaf().to_owned()).filter(|name| name.parse::<u32>().is_err() && !name.is_empty());
     header.value_unit = variable.unit();
+    header.metadata = variable.metadata.clone();
     for (&(role, length), (dimension, listed)) in layout.0.iter().zip(described) {
         let unit = listed.and_then(Variable::unit).or_else(|| dimension.unit.clone());
         let step = dimension.step.filter(|step| step.is_normal());

@@ -8,6 +8,17 @@ use crate::{Error, Result};
 /// This key ends the header.
 pub(super) const DATA_FILE: &str = "ElementDataFile";
 
+/// The keys that MetaIO defines for an image, in lower case. Any other is the user's.
+const STANDARD: &str = "objecttype objectsubtype transformtype ndims name id parentid color compresseddata \
+    compresseddatasize binarydata binarydatabyteordermsb elementbyteordermsb position offset origin orientation \
+    rotation transformmatrix centerofrotation distanceunits anatomicalorientation elementspacing dimsize headersize \
+    sequenceid imageposition elementmin elementmax elementnumberofchannels elementsize elementnbits elementtype \
+    elementtointensityfunctionslope elementtointensityfunctionoffset elementorigin elementdirection elementdatafile";
+
+pub(super) fn is_standard(key: &str) -> bool {
+    STANDARD.split(' ').any(|known| known.eq_ignore_ascii_case(key))
+}
+
 /// The key in lower case, and the value. MetaIO takes a colon for the equals sign too.
 fn split(line: &str) -> Option<(String, &str)> {
     let (key, value) = line.split_once(['=', ':'])?;
@@ -25,6 +36,8 @@ pub(super) struct Fields {
     values: HashMap<String, String>,
     /// The names that follow `ElementDataFile = LIST`.
     pub listed_files: Option<Vec<String>>,
+    /// Those that are not standard, as they are spelled.
+    pub pairs: Vec<(String, String)>,
     /// In bytes.
     pub length: u64,
 }
@@ -36,6 +49,10 @@ impl Fields {
             let line = text::read_line(&mut reader, &mut fields.length)?.filter(|line| !line.contains('\0'));
             let Some(line) = line else { break };
             fields.values.extend(split(&line).map(|(key, value)| (key, value.to_owned())));
+            let pair = line.split_once(['=', ':']).map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned()));
+            fields
+                .pairs
+                .extend(pair.filter(|(key, _)| !is_standard(key) && !key.is_empty() && !key.starts_with(['#', '/'])));
         }
         if let Some(kind) = fields.get("ObjectType").filter(|kind| !kind.eq_ignore_ascii_case("Image")) {
             return Err(Error::unsupported(format!("a MetaIO object of type {kind:?}"), "Open an image"));

@@ -8,7 +8,7 @@ mod write;
 
 pub(super) use read::data_paths;
 
-use super::{Reader, Storage, Writer};
+use super::{Part, Reader, Storage, Writer};
 use crate::volume::DataType::{self, *};
 
 pub(super) const READER: Reader = Reader { name: "metaimage", recognises: fields::recognises, open: read::open };
@@ -18,7 +18,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["mha", "mhd"],
     storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
-    keeps: &[],
+    keeps: &[Part::Displacements, Part::Keys, Part::Description],
     write: write::write,
 };
 

@@ -7,6 +7,7 @@ use super::fields::{DATA_FILE, Fields};
 use crate::formats::array::Layout;
 use crate::formats::bytes::DEFLATE_RATIO;
 use crate::formats::common::data_files::{self, Data, Place};
+use crate::formats::common::keys;
 use crate::formats::common::times::set_time_line;
 use crate::formats::text::{parse_integer, parse_number};
 use crate::formats::{Endian, Hints, Input, Opened};
@@ -92,9 +93,11 @@ fn describe(fields: &Fields, lengths: &[usize]) -> Result<Header> {
             *found = stated.abs();
         }
     }
-    if let Some(unit) = fields.get("DistanceUnits").filter(|unit| millimetres_per(unit).is_some()) {
-        header.geometry.set_unit(unit);
-    }
+    header
+        .geometry
+        .set_unit(fields.get("DistanceUnits").filter(|unit| millimetres_per(unit).is_some()).unwrap_or("mm"));
+    header.metadata.has_vectors = header.could_hold_vectors();
+    keys::read(fields.pairs.clone(), &mut header);
     set_time_line(&mut header, origin.get(3).copied(), spacing.get(3).map(|step| step * direction(3, 3)));
     Ok(header)
 }

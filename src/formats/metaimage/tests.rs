@@ -79,3 +79,11 @@ fn nonsense_is_refused() {
         assert!(attached(fields, &[0; 8]).is_err(), "{fields}");
     }
 }
+
+#[test]
+fn lengths_are_millimetres_unless_the_header_says_otherwise() {
+    for (line, unit) in [("", "mm"), ("DistanceUnits = ?", "mm"), ("DistanceUnits = cm", "cm")] {
+        let (header, _) = attached(&format!("DimSize = 1 1\n{line}"), &[0; 2]).unwrap();
+        assert_eq!(header.geometry.axes.x.unit.as_deref(), Some(unit));
+    }
+}

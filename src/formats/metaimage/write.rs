@@ -1,15 +1,26 @@
 //! Writes MetaImage.
 
 use super::TYPES;
+use super::fields::is_standard;
 use crate::formats::common::times::time_line;
-use crate::formats::common::{data_files, losses};
+use crate::formats::common::{data_files, keys, losses};
 use crate::formats::{Output, text};
-use crate::volume::{Axis, Header, Source, Space};
+use crate::volume::{Axis, Header, Source, Space, listing};
 use crate::{Error, Result};
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
     let others = [losses::other_units, losses::uneven_times, losses::time_unit, losses::value_unit];
-    losses::of_even_grid(header, others.map(|loss| loss(header)))
+    let mut lost = losses::of_even_grid(header, others.map(|loss| loss(header)));
+    let unfit = keys::of(header).filter(|(key, value)| !fits(key, value)).map(|(key, _)| key);
+    lost.extend(listing(unfit).map(|names| format!("some key-value pairs ({names})")));
+    lost
+}
+
+/// MetaIO reads keys and values into buffers of a fixed size, and after an empty value it takes the next line.
+fn fits(key: &str, value: &str) -> bool {
+    let is_word =
+        !key.is_empty() && key.len() < 255 && key.bytes().all(|b| b.is_ascii_graphic() && !b"=:".contains(&b));
+    is_word && !is_standard(key) && (1..500).contains(&value.len()) && !value.starts_with(['=', ':'])
 }
 
 /// ITK takes every MetaImage to be in millimetres and in LPS. Frames are a fourth dimension.
@@ -30,10 +41,12 @@ fn describe(header: &Header, type_name: &str, data_file: Option<&str>) -> String
     let lengths = row(header.size.to_array().map(|length| length as f64), header.frames as f64);
     let channels = header.channels;
     let data_file = data_file.map_or("LOCAL".into(), data_files::spelled);
+    let pairs = keys::of(header).filter(|(key, value)| fits(key, value));
+    let pairs: String = pairs.map(|(key, value)| format!("{key} = {value}\n")).collect();
     format!(
         "ObjectType = Image\nNDims = {rank}\nBinaryData = True\nBinaryDataByteOrderMSB = False\n\
          CompressedData = False\nTransformMatrix = {matrix}\nOffset = {origin}\nElementSpacing = {spacing}\n{units}\
-         DimSize = {lengths}\nElementNumberOfChannels = {channels}\nElementType = {type_name}\n\
+         {pairs}DimSize = {lengths}\nElementNumberOfChannels = {channels}\nElementType = {type_name}\n\
          ElementDataFile = {data_file}\n"
     )
 }

@@ -1,25 +1,42 @@
 //! MRC and CCP4 maps, from electron microscopy and crystallography.
 
 mod cell;
+mod placement;
 mod read;
 #[cfg(test)]
 mod tests;
 mod write;
 
-use super::{Reader, Writer};
+use super::{Part, Reader, Writer};
 use crate::volume::DataType::{self, *};
 
 pub(super) const READER: Reader = Reader { name: "mrc", recognises: read::recognises, open: read::open };
 
 pub(super) const WRITER: Writer = Writer {
     title: "MRC",
-    extensions: &["mrc", "map", "ccp4", "mrc.gz", "map.gz", "ccp4.gz"],
+    extensions: &["mrc", "mrc.gz"],
     storage: write::storage,
-    losses: write::lost,
-    keeps: &[],
-    write: write::write,
+    losses: |header| write::lost(header, Audience::Microscopy),
+    keeps: &[Part::Crystal, Part::Series],
+    write: |source, output| write::write(source, output, Audience::Microscopy),
 };
 
+pub(super) const CCP4_WRITER: Writer = Writer {
+    extensions: &["map", "ccp4", "map.gz", "ccp4.gz"],
+    losses: |header| write::lost(header, Audience::Crystallography),
+    write: |source, output| write::write(source, output, Audience::Crystallography),
+    ..WRITER
+};
+
+/// Whose programs a file is meant for. Those of microscopy place a map by its origin, and the others by its start.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    Microscopy,
+    Crystallography,
+}
+
+/// The length of a label, and of a symmetry record.
+const LINE_BYTES: usize = 80;
 const HEADER_BYTES: usize = 1024;
 
 /// The offsets of the header's fields.
@@ -39,13 +56,18 @@ mod at {
     pub const SPACE_GROUP: usize = 88;
     pub const EXTENSION_BYTES: usize = 92;
     pub const SKEW_FLAG: usize = 96;
+    pub const EXTENSION_TYPE: usize = 104;
     pub const VERSION: usize = 108;
     /// IMOD's stamp, then its flags.
     pub const IMOD: usize = 152;
+    /// IMOD's kind of data.
+    pub const DATA_KIND: usize = 160;
     pub const ORIGIN: usize = 196;
     pub const SIGNATURE: usize = 208;
     pub const MACHINE: usize = 212;
     pub const DEVIATION: usize = 216;
+    pub const LABEL_COUNT: usize = 220;
+    pub const LABELS: usize = 224;
 }
 
 /// Each mode, with its type and channels.

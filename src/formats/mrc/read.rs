@@ -1,14 +1,17 @@
 //! Reads MRC and CCP4.
 
+use std::io::Read;
+
 use glam::DVec3;
 
-use super::{HEADER_BYTES, MODES, STACKS, at, cell};
+use super::{HEADER_BYTES, LINE_BYTES, MODES, STACKS, at, cell};
 use crate::formats::array::Layout;
 use crate::formats::bytes::Bytes;
 use crate::formats::common::data_files::Place;
 use crate::formats::common::fields::Fields;
+use crate::formats::common::paths;
 use crate::formats::{Endian, Hints, Input, Opened};
-use crate::volume::{DataType, Geometry, Header, PerAxis, Size, World};
+use crate::volume::{Crystal, DataType, Geometry, Header, Map, PerAxis, Quantity, Size, World};
 use crate::{Error, Result};
 
 const IMOD_STAMP: i32 = 1_146_047_817;
@@ -60,8 +63,79 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let (fields, mut notes) = (fields(&input.head).ok_or(cut)?, Vec::new());
     let mut header = shape(&fields, &mut notes)?;
     header.geometry = geometry(&fields, &mut notes);
+    if is_image_stack(&fields, input, header.size, &mut notes) {
+        header.geometry.axes.z.declared = Some(Quantity::Index);
+    }
+    read_meaning(&fields, input, &mut header)?;
     let (layout, data) = (Layout::interleaved(&header), Place::of(input, first_value(&fields)?)?.plain()?);
     data.open(header, layout, fields.endian, notes)
+}
+
+/// From before the standard of 2014.
+fn is_old(fields: &Fields) -> bool {
+    !(20140..30000).contains(&fields.get::<i32>(at::VERSION))
+}
+
+/// The standard marks a stack by space group 0, but RELION and others give that to volumes, so more must say so.
+fn is_image_stack(fields: &Fields, input: &Input, size: Size, notes: &mut Vec<String>) -> bool {
+    const TILT_SERIES: i16 = 1;
+    if fields.get::<i32>(at::SPACE_GROUP) != 0 || size.z == 1 {
+        return false;
+    }
+    let name = paths::without_gz(&input.path);
+    let is_stack = fields.array::<i32, 3>(at::SAMPLING)[2] == 1
+        || ["mrcs", "st", "ali", "preali"].iter().any(|end| paths::has_extension(&name, end))
+        || matches!(&fields.array::<u8, 4>(at::EXTENSION_TYPE), b"SERI" | b"AGAR" | b"FEI1" | b"FEI2")
+        || (fields.get::<i32>(at::IMOD) == IMOD_STAMP && fields.get::<i16>(at::DATA_KIND) == TILT_SERIES);
+    if !is_stack && (size.x, size.y) != (size.z, size.z) {
+        notes.push("the sections are taken as a volume, though space group 0 may mean a stack of images".into());
+    }
+    is_stack
+}
+
+fn read_meaning(fields: &Fields, input: &Input, header: &mut Header) -> Result<()> {
+    /// No space group has more than 192 operators.
+    const MOST_SYMMETRY: u64 = 1 << 16;
+    let group: i32 = fields.get(at::SPACE_GROUP);
+    let space_group = if STACKS.contains(&group) { group - (STACKS.start() - 1) } else { group };
+    let mut extension = Vec::new();
+    let end = first_value(fields)?;
+    input.binary_reader()?.take(end.min(MOST_SYMMETRY)).read_to_end(&mut extension)?;
+    let mut symmetry = extension.split_off(HEADER_BYTES.min(extension.len()));
+    let is_blank = symmetry.iter().all(|&byte| byte == 0);
+    let is_text = symmetry.iter().all(|&byte| byte == 0 || (b' '..=b'~').contains(&byte));
+    if is_blank || !(is_text && space_group > 0 && end <= MOST_SYMMETRY && symmetry.len().is_multiple_of(LINE_BYTES)) {
+        header.metadata.dropped.extend((!is_blank).then(|| "extended header".to_owned()));
+        symmetry.clear();
+    }
+    if fields.get::<i32>(at::SKEW_FLAG) == 1 {
+        header.metadata.dropped.push("skew transformation".into());
+    }
+
+    let (sampling, edges) = (fields.array::<i32, 3>(at::SAMPLING), edges(fields).unwrap_or([0, 1, 2]));
+    let is_box = sampling.map(|steps| steps as usize) == cell::by_edge(edges, header.size.to_array());
+    if header.geometry.spacing().is_some() && (space_group > 1 || (space_group == 1 && !is_box)) {
+        let [lengths, angles] = [at::CELL_LENGTHS, at::CELL_ANGLES].map(|at| fields.array::<f32, 3>(at).map(f64::from));
+        let angles = if cell::edge_directions(angles).is_some() { angles } else { [90.0; 3] };
+        header.metadata.crystal = Some(Crystal { lengths, angles, space_group });
+    }
+    let labels = fields.bytes[at::LABELS..].chunks(LINE_BYTES).take(fields.get::<u32>(at::LABEL_COUNT) as usize);
+    let labels = labels.filter(|label| label.iter().any(u8::is_ascii_graphic)).flatten().copied().collect();
+    let (start, origin) = (fields.array(at::START), origin(fields).unwrap_or_default());
+    header.metadata.map = Some(Map { lacks_group: group == 0, symmetry, labels, sampling, edges, start, origin });
+    Ok(())
+}
+
+/// The place of the first texel, if the origin's field gives one.
+fn origin(fields: &Fields) -> Option<DVec3> {
+    const STANDARD_ORIGIN: i32 = 4;
+    let [stamp, flags] = fields.array::<i32, 2>(at::IMOD);
+    // IMOD used to store the place of zero, as seen from the first texel.
+    let sign = if stamp == IMOD_STAMP && flags & STANDARD_ORIGIN == 0 && is_old(fields) { -1.0 } else { 1.0 };
+    let origin = DVec3::from(fields.array::<f32, 3>(at::ORIGIN).map(f64::from)) * sign;
+    // Without the signature, the origin's place held other fields.
+    let is_signed = fields.bytes[at::SIGNATURE..].starts_with(b"MAP");
+    Some(origin).filter(|at| is_signed && at.is_finite() && *at != DVec3::ZERO)
 }
 
 fn shape(fields: &Fields, notes: &mut Vec<String>) -> Result<Header> {
@@ -73,9 +147,11 @@ fn shape(fields: &Fields, notes: &mut Vec<String>) -> Result<Header> {
     let [stamp, flags] = fields.array::<i32, 2>(at::IMOD);
     let [min, max] = fields.array::<f32, 2>(at::MIN_MAX_MEAN);
     // Bytes were often unsigned before the standard of 2014. IMOD says which; otherwise the stated range may show it.
-    let is_old = !(20140..30000).contains(&fields.get::<i32>(at::VERSION));
-    let is_unsigned =
-        if stamp == IMOD_STAMP { flags & 1 == 0 } else { is_old && min >= 0.0 && (128.0..=255.0).contains(&max) };
+    let is_unsigned = if stamp == IMOD_STAMP {
+        flags & 1 == 0
+    } else {
+        is_old(fields) && min >= 0.0 && (128.0..=255.0).contains(&max)
+    };
     if dtype == DataType::I8 && is_unsigned {
         dtype = DataType::U8;
         notes.push("the bytes are taken as unsigned, as the header's IMOD flags or range of values say".into());
@@ -115,10 +191,10 @@ fn geometry(fields: &Fields, notes: &mut Vec<String>) -> Geometry {
     let directions = cell::edge_directions(floats(at::CELL_ANGLES)).unwrap_or(DVec3::AXES);
     let steps = edges.map(|edge| directions[edge] * spacing[edge]);
     let start: DVec3 = steps.iter().zip(integers(at::START)).map(|(step, count)| *step * count).sum();
-    // Without the signature, the origin's place held other fields.
-    let is_signed = fields.bytes[at::SIGNATURE..].starts_with(b"MAP");
-    let origin = Some(DVec3::from(floats(at::ORIGIN))).filter(|at| is_signed && at.is_finite() && *at != DVec3::ZERO);
-    if origin.is_some_and(|origin| start != DVec3::ZERO && !origin.abs_diff_eq(start, 1e-3)) {
+    let origin = origin(fields);
+    // Start indices are whole, so the nearest ones agree.
+    let reach = steps.iter().map(|step| step.abs()).sum::<DVec3>() * 0.501 + 1e-3;
+    if origin.is_some_and(|origin| start != DVec3::ZERO && (origin - start).abs().cmpgt(reach).any()) {
         notes.push("the header has both an origin and start indices, which disagree; the origin is used".into());
     }
     if fields.get::<i32>(at::SKEW_FLAG) == 1 {

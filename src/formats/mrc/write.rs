@@ -3,14 +3,12 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 
-use glam::{DMat3, DVec3};
-
-use super::cell::{self, Cell};
-use super::{HEADER_BYTES, MODES, STACKS, at};
+use super::placement::Placement;
+use super::{Audience, HEADER_BYTES, LINE_BYTES, MODES, at};
 use crate::formats::common::fields::Fields;
-use crate::formats::common::{losses, paths};
+use crate::formats::common::losses;
 use crate::formats::{Endian, Output, Storage};
-use crate::volume::{Axis, DataType, Header, Source, for_each_slab};
+use crate::volume::{DataType, Header, Source, for_each_slab};
 use crate::{Error, Result};
 
 pub(super) fn storage(header: &Header) -> Storage {
@@ -22,23 +20,11 @@ pub(super) fn storage(header: &Header) -> Storage {
     })
 }
 
-fn cell_of(header: &Header) -> Option<Cell> {
-    let cell = Cell::along(Axis::ALL.map(|axis| header.geometry.direction(axis).to_vector()));
-    // A stack takes its depth from the third edge.
-    cell.filter(|cell| header.frames == 1 || cell.edges[2] == 2)
-}
-
-pub(super) fn lost(header: &Header) -> Result<Vec<String>> {
+pub(super) fn lost(header: &Header, audience: Audience) -> Result<Vec<String>> {
     mode(header)?;
     lengths(header)?;
-    let others = [
-        cell_of(header).is_none().then(|| "turned or mirrored axes; they are written along x, y and z".into()),
-        losses::space(header),
-        losses::other_units(header),
-        losses::times(header),
-        losses::value_unit(header),
-    ];
-    Ok(losses::of_even_grid(header, others))
+    let others = [losses::space, losses::other_units, losses::times, losses::value_unit].map(|loss| loss(header));
+    Ok([Placement::of(header, audience).losses, losses::of_even_grid(header, others)].concat())
 }
 
 fn mode(header: &Header) -> Result<i32> {
@@ -61,36 +47,20 @@ fn lengths(header: &Header) -> Result<[i32; 3]> {
     Ok(lengths.map(|length| length as i32))
 }
 
-/// All but the statistics. Crystallography programs place a map by its start indices, and microscopy programs by its
-/// origin. Some add the two, so only one is written.
-fn describe(header: &Header, prefers_start: bool) -> Result<Fields> {
-    let mut fields = Fields::blank(HEADER_BYTES);
-    let cell = cell_of(header).unwrap_or(Cell::UPRIGHT);
-    let size = header.size.to_array();
+/// All that precedes the values, but for the statistics.
+fn describe(header: &Header, audience: Audience) -> Result<Fields> {
+    let (mut fields, placement) = (Fields::blank(HEADER_BYTES), Placement::of(header, audience));
     fields.put(at::SIZE, &lengths(header)?);
     fields.put(at::MODE, &[mode(header)?]);
-    fields.put(at::SAMPLING, &cell::by_edge(cell.edges, size).map(|length| length as i32));
-    fields.put(at::CELL_ANGLES, &cell.angles.map(|angle| angle as f32));
-    fields.put(at::EDGES, &cell.edges.map(|edge| edge as i32 + 1));
-    fields.put(at::SPACE_GROUP, &[if header.frames > 1 { *STACKS.start() } else { 1 }]);
     fields.put(at::VERSION, &[20141]);
     fields.put(at::SIGNATURE, b"MAP ");
     fields.put(at::MACHINE, &[0x44u8, 0x44]);
-
-    let geometry = losses::in_length_unit(&header.geometry, "angstrom").unwrap_or(header.geometry.clone());
-    let spacing = Axis::ALL.map(|axis| geometry.axes[axis].mean_spacing());
-    let extent = [0, 1, 2].map(|axis| (spacing[axis] * size[axis] as f64) as f32);
-    fields.put(at::CELL_LENGTHS, &cell::by_edge(cell.edges, extent));
-    let directions = cell::edge_directions(cell.angles).unwrap_or(DVec3::AXES);
-    let [x, y, z] = [0, 1, 2].map(|axis| directions[cell.edges[axis]] * spacing[axis]);
-    let origin = geometry.origin.unwrap_or_default().to_vector();
-    let start = DMat3::from_cols(x, y, z).inverse() * origin;
-    let is_on_grid = start.abs_diff_eq(start.round(), 1e-4) && start.abs().max_element() < 1e6;
-    if is_on_grid && (prefers_start || cell.angles != Cell::UPRIGHT.angles) {
-        fields.put(at::START, &start.round().as_ivec3().to_array());
-    } else {
-        fields.put(at::ORIGIN, &origin.as_vec3().to_array());
+    if let Some(map) = &header.metadata.map {
+        fields.put(at::LABEL_COUNT, &[(map.labels.len() / LINE_BYTES) as i32]);
+        fields.put(at::LABELS, &map.labels);
     }
+    placement.put(&mut fields);
+    fields.bytes.extend(placement.symmetry);
     Ok(fields)
 }
 
@@ -129,10 +99,9 @@ impl Statistics {
     }
 }
 
-pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
+pub(super) fn write(source: &dyn Source, output: &Output, audience: Audience) -> Result<()> {
     let header = source.header();
-    let is_mrc = paths::has_extension(&paths::without_gz(output.name().as_ref()), "mrc");
-    let mut fields = describe(header, !is_mrc)?;
+    let mut fields = describe(header, audience)?;
     // The header's statistics are known only at the end, so compression has to wait until then.
     let staged = output.stage(output.name())?;
     let mut file = if output.is_gzip() { output.scratch()? } else { File::create(staged)? };

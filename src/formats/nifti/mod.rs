@@ -1,12 +1,13 @@
 //! NIfTI-1 and NIfTI-2, as one file or as a `.hdr` and `.img` pair, and their ancestor Analyze 7.5.
 
+mod forms;
 mod header;
 mod read;
 #[cfg(test)]
 mod tests;
 mod write;
 
-use super::{Reader, Writer};
+use super::{Part, Reader, Writer};
 
 pub(super) const READER: Reader = Reader { name: "nifti", recognises: read::recognises, open: read::open };
 
@@ -15,6 +16,6 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["nii", "nii.gz"],
     storage: write::storage,
     losses: |header| Ok(write::lost(header)),
-    keeps: &[],
+    keeps: &[Part::Worlds, Part::Intent, Part::Description],
     write: write::write,
 };

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use glam::{DQuat, DVec3};
-
+use super::forms;
 use super::header::*;
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::data_files::{self, Data, Place};
 use crate::formats::common::paths;
 use crate::formats::common::times::set_time_line;
 use crate::formats::{Hints, Input, Opened};
-use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
+use crate::volume::{DataType, Header, Intent, millimetres_per};
 use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
@@ -104,13 +103,14 @@ fn describe(record: &Record, notes: &mut Vec<String>) -> Result<(Layout, Header)
     if slope.is_finite() && slope != 0.0 && !(dtype == DataType::U8 && parts > 1) {
         (header.scale, header.offset) = (slope, if intercept.is_finite() { intercept } else { 0.0 });
     }
-    header.geometry = geometry(record, notes);
+    header.metadata.description = record.text(DESCRIP);
     let [.., step] = record.get::<5>(PIXDIM);
     if record.version == Version::Analyze {
-        let unit = record.fields.text(56, 4).map(|unit| unit.trim_end_matches('.').to_lowercase());
-        if let Some(unit) = unit.filter(|unit| crate::volume::millimetres_per(unit).is_some()) {
-            header.geometry.set_unit(&unit);
-        }
+        let unit = record.fields.text(56, 4).map(|unit| unit.trim_end_matches('.').to_owned());
+        let unit = unit.filter(|unit| millimetres_per(unit).is_some()).map(|unit| {
+            Some(unit.to_lowercase()).filter(|lower| millimetres_per(lower) == millimetres_per(&unit)).unwrap_or(unit)
+        });
+        forms::read(record, unit.as_deref(), &mut header, notes);
         set_time_line(&mut header, None, Some(step));
         return Ok((layout, header));
     }
@@ -118,44 +118,25 @@ fn describe(record: &Record, notes: &mut Vec<String>) -> Result<(Layout, Header)
     let unit = |table: &[(u8, &'static str)], mask: u8| {
         table.iter().find(|(code, _)| *code == units as i64 as u8 & mask).map(|&(_, name)| name)
     };
-    if let Some(unit) = unit(&SPACE_UNITS, 0x07) {
-        header.geometry.set_unit(unit);
-    }
+    forms::read(record, unit(&SPACE_UNITS, 0x07), &mut header, notes);
+    read_meaning(record, &mut header);
     header.time.unit = unit(&TIME_UNITS, 0x38).filter(|_| frames > 1).map(str::to_owned);
     set_time_line(&mut header, Some(start), Some(step));
     Ok((layout, header))
 }
 
-/// The sform if there is one, else the qform, else only the spacing.
-fn geometry(record: &Record, notes: &mut Vec<String>) -> Geometry {
-    let [handedness, spacing @ ..] = record.get::<4>(PIXDIM);
-    let spacing = PerAxis::from(spacing.map(|step| Some(step.abs()).filter(|step| step.is_normal())));
-    let [qform_code, sform_code] = if record.version == Version::Analyze { [0.0; 2] } else { record.get(FORM_CODES) };
-    if sform_code > 0.0 {
-        let rows = record.get::<12>(SROW);
-        let column = |i: usize| World::new(rows[i], rows[4 + i], rows[8 + i]);
-        let steps = PerAxis::from_fn(|axis| column(axis as usize));
-        if rows.iter().all(|value| value.is_finite()) && steps != PerAxis::default() {
-            return Geometry::from_steps(Some(column(3)), steps, Some(Space::Ras));
-        }
-        notes.push("the sform is passed over, because it is blank or not finite".into());
-    }
-    let mut geometry = Geometry::default();
-    let quaternion @ [b, c, d, origin @ ..] = record.get::<6>(QUATERN);
-    if qform_code > 0.0 && quaternion.iter().all(|value| value.is_finite()) {
-        // Near a half turn, rounding in b, c and d would otherwise show as a tilt.
-        let rest = 1.0 - DVec3::new(b, c, d).length_squared();
-        let noise = if record.version == Version::Two { 1e-15 } else { 1e-7 };
-        let rotation = DQuat::from_xyzw(b, c, d, if rest < noise { 0.0 } else { rest.sqrt() }).normalize();
-        let sign = |axis| if axis == Axis::Z && handedness < 0.0 { -1.0 } else { 1.0 };
-        let direction = |axis| World::from_vector(rotation * DVec3::AXES[axis as usize] * sign(axis) + 0.0);
-        geometry.directions = Some(PerAxis::from_fn(direction));
-        (geometry.origin, geometry.space) = (Some(origin.into()), Some(Space::Ras));
-    } else {
-        notes.push("the file has no qform or sform, so its position and its left and right are unknown".into());
-    }
-    for axis in Axis::ALL {
-        geometry.axes[axis].spacing = spacing[axis];
-    }
-    geometry
+fn read_meaning(record: &Record, header: &mut Header) {
+    let ([code], [slice_code]) = (record.get(INTENT_CODE), record.get(SLICE_CODE));
+    let parameters = record.get(INTENT_PARAMETERS).map(|value| if value.is_finite() { value } else { 0.0 });
+    let intent = Intent { code: code as i32, parameters, name: record.text(INTENT_NAME) };
+    header.metadata.has_vectors = match intent.code {
+        Intent::VECTOR => header.could_hold_vectors(),
+        _ => intent.points(),
+    };
+    let metadata = &mut header.metadata;
+    // Any channels are written as a vector, so that alone says nothing.
+    metadata.intent =
+        Some(intent).filter(|intent| ![0, Intent::VECTOR].contains(&intent.code) || intent.name.is_some());
+    metadata.dropped.extend(record.has_extensions.then(|| "header extensions".to_owned()));
+    metadata.dropped.extend((slice_code != 0.0).then(|| "slice timing".to_owned()));
 }

@@ -3,9 +3,9 @@ use std::fs;
 use super::header::*;
 use super::write::lost;
 use crate::Error;
-use crate::formats::testing::{read, read_bytes, round_trip};
+use crate::formats::testing::{notes_for, read, read_bytes, round_trip, written};
 use crate::formats::{Endian, Hints};
-use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
+use crate::volume::{DataType, Geometry, Header, PerAxis, Regridding, Size, Space, World};
 
 /// Two texels of i16, 1 and 2, after whatever `change` makes of the header.
 fn file(version: Version, endian: Endian, change: impl Fn(&mut Record)) -> Vec<u8> {
@@ -114,4 +114,86 @@ fn both_halves_of_a_pair_are_inputs() {
     for (opened, other) in [(&header, &image), (&image, &header)] {
         assert!(crate::formats::open(opened, &Default::default()).unwrap().1.companions.contains(other));
     }
+}
+
+fn rewritten(header: &Header) -> Record {
+    Record::parse(&written(header, "a.nii")).unwrap()
+}
+
+/// In MNI space, with a qform that leads to the scanner's, 100 mm further along x.
+fn normalised() -> Header {
+    let content = file(Version::One, Endian::Little, |record| {
+        record.put(PIXDIM, &[1.0, 2.0, 3.0, 4.0]);
+        record.put(FORM_CODES, &[1.0, 4.0]);
+        record.put(QUATERN, &[0.0, 0.0, 0.0, 107.0, 8.0, 9.0]);
+        record.put(SROW, &[2.0, 0.0, 0.0, 7.0, 0.0, 3.0, 0.0, 8.0, 0.0, 0.0, 4.0, 9.0]);
+        record.put(INTENT_CODE, &[3.0]);
+        record.put(INTENT_PARAMETERS, &[12.0]);
+        record.put_text(INTENT_NAME, "faces > houses");
+        record.put_text(DESCRIP, "SPM{T}");
+    });
+    read_bytes(&content).unwrap().0
+}
+
+#[test]
+fn both_worlds_the_intent_and_the_description_are_kept_or_listed() {
+    let mut header = normalised();
+    header.geometry.origin = Some(World::new(6.5, 8.0, 9.0));
+    let record = rewritten(&header);
+    assert_eq!((record.get(FORM_CODES), record.get(QUATERN)), ([1.0, 4.0], [0.0, 0.0, 0.0, 106.5, 8.0, 9.0]));
+    assert_eq!((record.get(INTENT_CODE), record.get(INTENT_PARAMETERS)), ([3.0], [12.0, 0.0, 0.0]));
+    assert_eq!([INTENT_NAME, DESCRIP].map(|text| record.text(text).unwrap()), ["faces > houses", "SPM{T}"]);
+    assert_eq!(notes_for(&header, "a.nii"), "");
+    assert_eq!(
+        notes_for(&header, "a.nrrd"),
+        "NRRD cannot hold the space code (MNI 152), the second position that the qform gives or the intent \
+         (t statistic)"
+    );
+}
+
+#[test]
+fn a_space_code_comes_with_a_grid_and_goes_with_a_turn() {
+    let template = normalised();
+    let mut header = Header { geometry: template.geometry.clone(), ..Header::new(template.size, DataType::U8) };
+    header.metadata = header.metadata.after(Regridding::Like(&template.metadata), &mut Vec::new());
+    assert_eq!((rewritten(&header).get(FORM_CODES), rewritten(&header).get(INTENT_CODE)), ([1.0, 4.0], [0.0]));
+    header.metadata = header.metadata.after(Regridding::Turned, &mut Vec::new());
+    assert_eq!(rewritten(&header).get(FORM_CODES), [1.0, 2.0]);
+    assert!(notes_for(&header, "a.nii").contains("lacks the source's space code (MNI 152)"));
+}
+
+#[test]
+fn a_file_with_no_position_gains_none() {
+    let (header, _) = read_bytes(&file(Version::One, Endian::Little, |_| {})).unwrap();
+    assert_eq!((rewritten(&header).get(FORM_CODES), rewritten(&header).get(PIXDIM)), ([0.0; 2], [1.0, 2.0, 3.0, 4.0]));
+}
+
+#[test]
+fn sheared_axes_get_no_qform() {
+    let mut header = Header::new(Size::new(2, 2, 2), DataType::U8);
+    let steps = PerAxis::new(World::new(1.0, 0.0, 0.0), World::new(0.0, 0.8, 0.6), World::new(0.0, 0.0, 2.0));
+    header.geometry = Geometry::from_steps(None, steps, Some(Space::Ras));
+    assert_eq!(rewritten(&header).get(FORM_CODES), [0.0, 1.0]);
+    assert!(notes_for(&header, "a.nii").contains("only the sform"));
+    assert_at(&round_trip(header, "a.nii").geometry, [1.0, 0.8, 2.6]);
+}
+
+#[test]
+fn an_origin_that_f32_would_move_visibly_is_written_in_version_two() {
+    let origin = World::new(0.0, 5_000_000.23, 0.0);
+    for (spacing, is_two, note) in [(0.05, true, "NIfTI-2"), (30.0, false, "moves by 0.23"), (1e3, false, "")] {
+        let mut header = Header::new(Size::new(2, 2, 2), DataType::U8);
+        header.geometry.origin = Some(origin);
+        crate::volume::Axis::ALL.into_iter().for_each(|axis| header.geometry.axes[axis].spacing = Some(spacing));
+        let notes = notes_for(&header, "a.nii");
+        assert!(notes.contains(note) && notes.is_empty() == note.is_empty(), "{notes}");
+        assert_eq!(round_trip(header, "a.nii").geometry.origin == Some(origin), is_two);
+    }
+}
+
+#[test]
+fn megametres_are_not_millimetres() {
+    let mut header = Header::new(Size::new(2, 2, 2), DataType::U8);
+    header.geometry.set_unit("Mm");
+    assert_eq!((rewritten(&header).get(PIXDIM), rewritten(&header).get(XYZT_UNITS)), ([1.0, 1e6], [1.0]));
 }

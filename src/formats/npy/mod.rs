@@ -115,8 +115,18 @@ impl Preamble {
             layout.0.push((Role::Channel, parts));
             notes.push(format!("the {parts} parts of each record or complex number are taken as channels"));
         }
+        let mut header = layout.header(dtype);
+        let usual = Layout::interleaved(&header);
+        let place = |role| usual.0.iter().position(|&(own, _)| own == role);
+        // With other --axes the values are transposed on reading, and so are not this array's any more.
+        if self.is_fortran && parts == 1 && layout.0.iter().filter_map(|&(role, _)| place(role)).is_sorted() {
+            let stays = |&(role, length): &(Role, usize)| {
+                layout.0.contains(&(role, length)) && (length == 1 || !matches!(role, Role::Frame | Role::Channel))
+            };
+            header.metadata.fortran_order = Some(std::array::from_fn(|index| stays(&usual.0[index])));
+        }
         let values = Data { offset: data.offset + self.length, ..data };
-        Ok(values.open(layout.header(dtype), layout, endian, notes)?.heeding([Hint::Axes]))
+        Ok(values.open(header, layout, endian, notes)?.heeding([Hint::Axes]))
     }
 }
 
@@ -173,16 +183,16 @@ pub(super) fn little_endian_code(dtype: DataType) -> String {
 }
 
 fn written_layout(header: &Header) -> Layout {
-    let mut layout = Layout::interleaved(header);
-    layout.0.retain(|&(role, length)| length > 1 || !matches!(role, Role::Frame | Role::Channel));
-    layout
+    let stays = header.metadata.fortran_order.unwrap_or([false, true, true, true, false]);
+    let dimensions = Layout::interleaved(header).0.into_iter().zip(stays);
+    Layout(dimensions.filter(|&((_, length), stays)| stays || length > 1).map(|(dimension, _)| dimension).collect())
 }
 
 fn lost(header: &Header) -> Vec<String> {
     let mut lost = losses::of_bare_values(header);
     let layout = written_layout(header);
     if Layout::of_bare_array(&layout.shape(), None, &mut Vec::new()).is_ok_and(|guess| guess != layout) {
-        let order = if header.frames > 1 { "tzyx" } else { "zyxc" };
+        let order = AxisOrder(layout.0.iter().map(|&(role, _)| role).collect());
         lost.push(format!("the meaning of its dimensions; open it with --axes {order}"));
     }
     lost
@@ -190,9 +200,19 @@ fn lost(header: &Header) -> Vec<String> {
 
 /// The start of a file that holds little-endian values in C order.
 pub(crate) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
-    let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
+    preamble_in_order(dtype, shape, false)
+}
+
+/// `shape` is slowest first in either order.
+fn preamble_in_order(dtype: DataType, shape: &[usize], is_fortran: bool) -> Vec<u8> {
+    let mut lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
+    if is_fortran {
+        lengths.reverse();
+    }
+    let order = if is_fortran { "True" } else { "False" };
     let shape = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
-    let fields = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape}), }}", little_endian_code(dtype));
+    let fields =
+        format!("{{'descr': '{}', 'fortran_order': {order}, 'shape': ({shape}), }}", little_endian_code(dtype));
     // The values start at a multiple of 64 bytes, so that they can be mapped into memory.
     let length = (fields.len() + 11).next_multiple_of(64) - 10;
     [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{fields:0$}\n", length - 1).as_bytes()].concat()
@@ -200,7 +220,9 @@ pub(crate) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
 
 fn write(source: &dyn Source, output: &Output) -> Result<()> {
     let mut sink = output.create()?;
-    sink.write_all(&preamble(source.header().dtype, &written_layout(source.header()).shape()))?;
+    let header = source.header();
+    let is_fortran = header.metadata.fortran_order.is_some();
+    sink.write_all(&preamble_in_order(header.dtype, &written_layout(header).shape(), is_fortran))?;
     write_values(source, Endian::Little, &mut sink)?;
     sink.finish()
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::formats::testing::{read_bytes, round_trip};
+use crate::formats::testing::{read_bytes, round_trip, written};
 use crate::volume::Size;
 
 pub(in crate::formats) fn file(version: u8, descr: &str, fortran: &str, shape: &str, values: &[u8]) -> Vec<u8> {
@@ -60,4 +60,15 @@ fn a_shape_that_would_be_guessed_wrongly_is_reported() {
     let header = Header { channels: 7, ..Header::new(Size::new(5, 4, 3), DataType::U8) };
     assert!(lost(&header)[0].ends_with("--axes zyxc"));
     assert!(lost(&Header { channels: 3, ..header }).is_empty());
+}
+
+#[test]
+fn an_array_in_fortran_order_is_written_with_its_own_shape() {
+    let values: Vec<u8> = (0..60).collect();
+    for shape in ["(6, 10)", "(5, 4, 3)", "(6, 10, 1)", "(3, 5, 2, 2)", "(5, 2, 3, 2)", "(1, 5, 6, 2)"] {
+        let bytes = written(&read_bytes(&file(1, "'|u1'", "True", shape, &values)).unwrap().0, "a.npy");
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(text.contains(&format!("'fortran_order': True, 'shape': {shape}")), "{shape}: {text}");
+        assert!(bytes.ends_with(&values));
+    }
 }

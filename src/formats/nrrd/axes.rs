@@ -22,7 +22,7 @@ struct Dimension {
     unit: Option<String>,
 }
 
-fn parse_vector(item: &str) -> Option<Vec<f64>> {
+pub(super) fn parse_vector(item: &str) -> Option<Vec<f64>> {
     item.split(',').map(text::parse_number).collect()
 }
 
@@ -123,6 +123,10 @@ pub(super) fn describe(
 
     let spatial = PerAxis::from(SPATIAL.map(find));
     header.geometry = geometry(spatial, origin.as_deref(), space(fields));
+    // ITK can name its space only in three dimensions.
+    if matches!(fields.integer("space dimension"), Ok(Some(2 | 4))) && header.geometry.space.is_none() {
+        header.geometry.presumed_space = Some(Space::Lps);
+    }
     for axis in Axis::ALL {
         let Some(dimension) = spatial[axis] else { continue };
         let info = &mut header.geometry.axes[axis];

@@ -13,6 +13,8 @@ pub(super) struct Fields {
     pub holds_halves: bool,
     /// The key-value pairs that `texelscope_dump` writes, without their prefix.
     pub dump_keys: HashMap<String, String>,
+    /// All the others.
+    pub pairs: Vec<(String, String)>,
     /// In bytes, with the blank line that ends it.
     pub length: u64,
 }
@@ -20,6 +22,11 @@ pub(super) struct Fields {
 /// Every field has a spelling without spaces too.
 fn key(name: &str) -> String {
     name.to_lowercase().split_whitespace().collect::<String>().replace("centerings", "centers")
+}
+
+/// A key may have a colon in it, but a colon and a space end the name of a field.
+fn split_pair(line: &str) -> Option<(&str, &str)> {
+    line.split_once(":=").filter(|(key, _)| !key.contains(": "))
 }
 
 impl Fields {
@@ -31,12 +38,11 @@ impl Fields {
             match line.split_once(':') {
                 _ if line.is_empty() => break,
                 _ if line.starts_with('#') => {}
-                Some((name, value)) if value.starts_with('=') => {
-                    fields.holds_halves |= line == super::HALF_LINE;
-                    if let Some(name) = name.strip_prefix(super::dump::KEY_PREFIX) {
-                        fields.dump_keys.insert(name.to_owned(), value[1..].trim().to_owned());
-                    }
-                }
+                _ if line == super::HALF_LINE => fields.holds_halves = true,
+                _ if let Some((name, value)) = split_pair(line) => match name.strip_prefix(super::dump::KEY_PREFIX) {
+                    Some(name) => drop(fields.dump_keys.insert(name.to_owned(), value.trim().to_owned())),
+                    None => fields.pairs.push((name.to_owned(), value.trim().to_owned())),
+                },
                 _ if fields.lists_files() => fields.listed_files.push(line.to_owned()),
                 Some((name, value)) => {
                     let earlier = fields.values.insert(key(name), value.trim().to_owned());

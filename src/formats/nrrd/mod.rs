@@ -4,6 +4,7 @@ mod axes;
 mod data;
 mod dump;
 mod fields;
+mod meaning;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -13,7 +14,7 @@ pub(crate) use dump::dump_keys;
 use fields::Fields;
 pub(super) use write::describe;
 
-use super::{Endian, Hint, Hints, Input, Opened, Reader, Storage, Writer, text};
+use super::{Endian, Hint, Hints, Input, Opened, Part, Reader, Storage, Writer, text};
 use crate::volume::DataType::{self, *};
 use crate::{Error, Result};
 
@@ -24,7 +25,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["nrrd", "nrrd.gz", "nhdr"],
     storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
-    keeps: &[],
+    keeps: &[Part::Kind, Part::MeasurementFrame, Part::Displacements, Part::Keys, Part::Description],
     write: write::write,
 };
 
@@ -56,6 +57,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let (layout, mut header) = axes::describe(&fields, data_type(&fields)?, hints, &mut notes)?;
     header.value_name = fields.get("content").map(str::to_owned);
     header.value_unit = fields.get("sample units").map(|unit| unit.trim_matches('"').to_owned());
+    meaning::read(&fields, &layout, &mut header, &mut notes);
     let stated = data::endian(&fields, header.dtype)?;
     let endian = stated.or(hints.endian).unwrap_or_else(|| {
         notes.push("the header gives no byte order, so little-endian is assumed; --endian says otherwise".into());

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Write;
 
 use crate::formats::Hints;
-use crate::formats::testing::{gzip, notes_on, read, read_bytes, round_trip};
+use crate::formats::testing::{gzip, notes_for, notes_on, read, read_bytes, round_trip, written};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
 
 fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
@@ -122,4 +122,60 @@ fn decimal_commas_in_a_vector_get_a_note() {
     assert!(notes("space: LPS\nspace directions: (0,5,0,0)")[0].starts_with("(0,5,0,0) has more than 3 parts"));
     assert!(notes("space dimension: 2\nspace origin: (1,5,2)")[0].starts_with("(1,5,2) has more than 2 parts"));
     assert!(notes("space: RAST\nspace directions: (0.5,0,0,0)").is_empty());
+}
+
+fn text_of(header: &Header) -> String {
+    String::from_utf8(written(header, "a.nhdr")).unwrap()
+}
+
+fn diffusion() -> Header {
+    bytes_with(
+        "sizes: 3 2 2 2\nkinds: list space space space\nspace: RAS\nspace directions: none (1,0,0) (0,1,0) (0,0,1)\n\
+         measurement frame: (0,1,0) (1,0,0) (0,0,1)\nmodality:=DWMRI\nDWMRI_gradient_0000:=0 0 0\n\
+         DWMRI_gradient_0001:=1 0 0\nDWMRI_gradient_0002:=0 1 0\nsite:room:=a:=b",
+    )
+}
+
+#[test]
+fn keys_kinds_and_the_measurement_frame_are_kept_or_listed() {
+    let mut header = diffusion();
+    let text = text_of(&header);
+    for line in ["NRRD0005", "kinds: list domain domain domain", "DWMRI_gradient_0002:=0 1 0", "site:room:=a:=b"] {
+        assert!(text.lines().any(|own| own == line), "{line} in {text}");
+    }
+    assert!(text.contains("measurement frame: (0,1,0) (1,0,0) (0,0,1)\n"), "{text}");
+    header.geometry = header.geometry.in_space(Space::Lps);
+    assert!(text_of(&header).contains("measurement frame: (0,-1,0) (-1,0,0) (0,0,1)\n"));
+    assert_eq!(notes_for(&header, "a.nrrd"), "");
+    assert!(notes_for(&header, "a.nii").contains("the measurement frame of the vectors or the key-value pairs (modal"));
+    assert!(notes_for(&header, "a.mha").contains("some key-value pairs (site:room)"));
+    assert_eq!(round_trip(header.clone(), "a.mha").metadata.keys.pairs, header.metadata.keys.pairs[..4]);
+}
+
+#[test]
+fn gradients_follow_their_channels_but_not_a_turn() {
+    let mut header = Header { channels: 2, ..diffusion() };
+    header.metadata.select(&[2, 0], 3);
+    assert!(text_of(&header).contains("DWMRI_gradient_0000:=0 1 0\nDWMRI_gradient_0001:=0 0 0\n"));
+    assert!(!text_of(&header).contains("0002"));
+    header.metadata = header.metadata.after(crate::volume::Regridding::Turned, &mut Vec::new());
+    assert!(!text_of(&header).contains("DWMRI") && text_of(&header).contains("site:room"));
+    assert!(notes_for(&header, "a.nrrd").contains("keys for the directions before the turn"));
+}
+
+#[test]
+fn a_tensor_is_one_only_with_all_its_channels() {
+    let mut header = bytes_with("sizes: 6 2 2 2\nkinds: 3D-symmetric-matrix space space space");
+    assert!(text_of(&header).contains("kinds: 3D-symmetric-matrix "));
+    assert!(notes_for(&header, "a.nii").contains("the kind of the channels (3D-symmetric-matrix)"));
+    header.channels = 3;
+    header.metadata.select(&[0, 3, 5], 6);
+    assert!(text_of(&header).contains("kinds: vector "));
+}
+
+#[test]
+fn a_list_of_images_is_a_series_and_itks_flat_image_is_in_lps() {
+    assert!(bytes_with("sizes: 2 2 2\nkinds: space space list").geometry.axes.z.is_series());
+    let flat = bytes_with("sizes: 2 2\nspace dimension: 2\nspace directions: (1,0) (0,1)\nspace origin: (3,4)");
+    assert_eq!(round_trip(flat, "a.nii").geometry.origin, Some(World::new(-3.0, -4.0, 0.0)));
 }

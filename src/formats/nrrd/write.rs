@@ -4,7 +4,7 @@ use super::{HALF_LINE, TYPES};
 use crate::Result;
 use crate::formats::Output;
 use crate::formats::common::times::time_line;
-use crate::formats::common::{data_files, losses};
+use crate::formats::common::{data_files, keys, losses};
 use crate::formats::text::shortest;
 use crate::volume::{Axis, AxisInfo, Header, Source, Space, World};
 
@@ -40,8 +40,8 @@ struct Entries {
 
 fn entries(header: &Header, is_placed: bool) -> Vec<Entries> {
     let (geometry, time) = (&header.geometry, &header.time);
-    let channels =
-        (header.channels > 1).then(|| Entries { size: header.channels, kind: "vector", ..Entries::default() });
+    let kind = header.metadata.kind.map_or("vector", |(kind, _)| kind);
+    let channels = (header.channels > 1).then(|| Entries { size: header.channels, kind, ..Entries::default() });
     let spatial = Axis::ALL.map(|axis| {
         let info = &geometry.axes[axis];
         let common =
@@ -69,14 +69,16 @@ fn entries(header: &Header, is_placed: bool) -> Vec<Entries> {
 /// A header for little-endian values, which follow it unless they are in `data_file`.
 pub(in crate::formats) fn describe(header: &Header, data_file: Option<&str>, is_gzip: bool) -> String {
     let geometry = &header.geometry;
-    let is_placed = geometry.origin.is_some() || geometry.directions.is_some() || geometry.space.is_some();
+    let (space, frame) = (geometry.space.or(geometry.presumed_space), header.metadata.measurement_frame);
+    let is_placed = geometry.origin.is_some() || geometry.directions.is_some() || space.is_some() || frame.is_some();
+    let frame = frame.map(|frame| frame.axes_in(space).to_cols_array_2d().map(|axis| vector(axis.into())).join(" "));
     let axes = entries(header, is_placed);
     let per_axis = |entry: fn(&Entries) -> Option<String>, unknown: &str| {
         let all: Vec<_> = axes.iter().map(|axis| entry(axis).unwrap_or_else(|| unknown.to_owned())).collect();
         axes.iter().any(|axis| entry(axis).is_some()).then(|| all.join(" "))
     };
     let type_name = TYPES.iter().find(|(dtype, _)| *dtype == header.dtype).map(|(_, names)| names[0]);
-    let space = geometry.space.map(|space| match space {
+    let space = space.map(|space| match space {
         Space::Ras => "right-anterior-superior",
         Space::Lps => "left-posterior-superior",
         Space::Las => "left-anterior-superior",
@@ -101,13 +103,17 @@ pub(in crate::formats) fn describe(header: &Header, data_file: Option<&str>, is_
         ("units", per_axis(|axis| axis.unit.clone(), "\"\"")),
         ("space units", has_units.then(|| units.map(|unit| unit.unwrap_or_else(|| "\"\"".to_owned())).join(" "))),
         ("space origin", geometry.origin.map(vector)),
+        ("measurement frame", frame),
         ("endian", Some("little".to_owned())),
         ("encoding", Some(if is_gzip { "gzip" } else { "raw" }.to_owned())),
         ("data file", data_file.map(data_files::spelled)),
     ];
     let line = |(name, value): (&str, Option<String>)| Some(format!("{name}: {}\n", value.filter(|v| !v.is_empty())?));
     let lines: String = fields.into_iter().filter_map(line).collect();
-    format!("NRRD0004\n{lines}{}", if data_file.is_none() { "\n" } else { "" })
+    let pairs: String = keys::of(header).map(|(key, value)| format!("{key}:={value}\n")).collect();
+    // The measurement frame came with version 5.
+    let version = 4 + u8::from(header.metadata.measurement_frame.is_some());
+    format!("NRRD000{version}\n{lines}{pairs}{}", if data_file.is_none() { "\n" } else { "" })
 }
 
 pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {

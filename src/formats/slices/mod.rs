@@ -125,6 +125,11 @@ fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     }
     let one = opened.source.header().clone();
     let mut folder = Folder { header: one.clone(), one, kind, paths, hints, fills_differ: false };
+    // Each file may bear its own name, and its own label where a channel's would be.
+    folder.header.metadata.title = None;
+    if folder.one.channels == 1 {
+        folder.header.metadata.channels.clear();
+    }
     folder.survey(&mut opened)?;
     match (folder.one.size.z, folder.one.frames) {
         (1, _) => folder.header.size.z = folder.paths.len(),

@@ -93,8 +93,6 @@ impl Coding {
         let stored = Stored { bytes, rest: at, reversed_bits: self.reversed_bits };
         let stored = BufReader::with_capacity(length.min(1 << 16) as usize, stored);
         let code = match self.codec {
-            // Sparse files leave out the tiles that hold only zeros.
-            _ if length == 0 => return Ok(Box::new(io::repeat(0))),
             Codec::None => return Ok(Box::new(stored)),
             Codec::Deflate => return Ok(Box::new(BufReader::new(flate2::bufread::ZlibDecoder::new(stored)))),
             Codec::Xz => return Ok(Box::new(lzma_rust2::XzReader::new(stored, false))),

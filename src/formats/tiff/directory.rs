@@ -34,11 +34,16 @@ pub mod tag {
     pub const JPEG_TABLES: u16 = 347;
     pub const CHROMA_SUBSAMPLING: u16 = 530;
     pub const DEPTH: u16 = 32997;
+    pub const GEO_PIXEL_SCALE: u16 = 33550;
     pub const STK_PLANES: u16 = 33629;
+    pub const GEO_TRANSFORMATION: u16 = 34264;
     pub const LSM_INFO: u16 = 34412;
     pub const GDAL_NO_DATA: u16 = 42113;
+    pub const IMAGEJ_LENGTHS: u16 = 50838;
+    pub const IMAGEJ_RECORDS: u16 = 50839;
 }
 
+const BYTE: u16 = 1;
 const ASCII: u16 = 2;
 const SHORT: u16 = 3;
 const LONG: u16 = 4;
@@ -215,6 +220,7 @@ impl Directory<'_> {
 }
 
 /// A field to be written, little-endian.
+#[derive(Clone)]
 pub struct Field {
     tag: u16,
     kind: u16,
@@ -231,6 +237,14 @@ impl Field {
             Ok(value) => Self { tag, kind: LONG, bytes: value.to_le_bytes().into() },
             Err(_) => Self { tag, kind: LONG8, bytes: value.to_le_bytes().into() },
         }
+    }
+
+    pub fn longs(tag: u16, values: &[u32]) -> Self {
+        Self { tag, kind: LONG, bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect() }
+    }
+
+    pub fn bytes(tag: u16, bytes: Vec<u8>) -> Self {
+        Self { tag, kind: BYTE, bytes }
     }
 
     pub fn rational(tag: u16, parts: [u32; 2]) -> Self {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::directory::{Directory, tag};
 use crate::Result;
 use crate::formats::array::{Layout, Role};
-use crate::volume::{Axis, Header, World};
+use crate::volume::{Axis, DataType, Header, World};
 
 const UNIT_KEYS: [&str; 3] = ["unit", "yunit", "zunit"];
 
@@ -75,6 +75,17 @@ impl Description {
         }
         Ok(())
     }
+}
+
+/// ImageJ's own types are u8, u16 and f32. It reads i16 rightly through a calibration.
+pub fn lost_type(dtype: DataType) -> Option<String> {
+    let fate = match dtype {
+        DataType::U8 | DataType::U16 | DataType::I16 | DataType::F32 => return None,
+        DataType::I8 => "shows as unsigned; --dtype i16 suits it",
+        DataType::U32 | DataType::I32 => "turns into f32, rounding any above 16777216",
+        _ => "does not open; --dtype f32 suits it",
+    };
+    Some(format!("{dtype} values for ImageJ: they are written as they are, which it {fate}"))
 }
 
 /// `channels` counts pages, so it is 1 for RGB.

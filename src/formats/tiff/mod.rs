@@ -6,6 +6,7 @@
 mod codec;
 mod directory;
 mod imagej;
+mod imagej_records;
 mod ome;
 mod page;
 mod series;
@@ -14,7 +15,7 @@ mod stack;
 mod tests;
 mod write;
 
-use super::{Hints, Input, Opened, Reader, Storage, Writer, limits};
+use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, limits};
 use crate::Result;
 use crate::volume::DataType;
 use directory::TiffFile;
@@ -26,8 +27,8 @@ pub(super) const WRITER: Writer = Writer {
     title: "TIFF",
     extensions: &["tif", "tiff"],
     storage: |header| Storage::plain(header.dtype),
-    losses: write::losses,
-    keeps: &[],
+    losses: |header| Ok(write::losses(header)?.into_iter().chain(imagej::lost_type(header.dtype)).collect()),
+    keeps: &[Part::ChannelNames, Part::ChannelColours],
     write: |source, output| write::write(source, output, false),
 };
 
@@ -42,7 +43,7 @@ pub(super) const OME_WRITER: Writer = Writer {
         })
     },
     losses: |header| Ok([write::losses(header)?, ome::lost_units(header)].concat()),
-    keeps: &[],
+    keeps: &[Part::ChannelNames, Part::ChannelColours, Part::Title],
     write: |source, output| write::write(source, output, true),
 };
 

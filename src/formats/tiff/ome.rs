@@ -10,11 +10,13 @@ use quick_xml::events::Event;
 
 use super::directory::{TiffFile, tag};
 use super::page::Page;
+use super::series::no_data;
 use super::stack::{Plane, Series, plane_index};
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::losses;
+use crate::formats::common::xml::escaped;
 use crate::formats::{Hints, Input, choose_variable};
-use crate::volume::{Axis, DataType, Header, World, millimetres_per};
+use crate::volume::{Axis, Channel, DataType, Header, Unit, World, millimetres_per};
 use crate::{Error, Result};
 
 /// An element's attributes.
@@ -43,6 +45,8 @@ impl Attributes {
 #[derive(Default)]
 struct Image {
     name: String,
+    title: Option<String>,
+    channels: Vec<Attributes>,
     pixels: Attributes,
     first_plane: Attributes,
     /// Each `TiffData`, with the `FileName` and the text of its `UUID` added.
@@ -80,9 +84,13 @@ impl Document {
                 ("BinaryOnly", _) => document.companion = attributes.0.remove("MetadataFile"),
                 ("Image", _) => {
                     let name = attributes.text("Name").or(attributes.text("ID")).unwrap_or_default().to_owned();
-                    document.images.push(Image { name, ..Image::default() });
+                    // tifffile numbers the images that it is given no name for.
+                    let title =
+                        attributes.text("Name").filter(|name| name.trim_end_matches(char::is_numeric) != "Image");
+                    document.images.push(Image { name, title: title.map(str::to_owned), ..Image::default() });
                 }
                 ("Pixels", Some(image)) => image.pixels = attributes,
+                ("Channel", Some(image)) => image.channels.push(attributes),
                 ("TiffData", Some(image)) => image.runs.push(attributes),
                 ("Plane", Some(image)) if is_first() => image.first_plane = attributes,
                 ("UUID", Some(Image { runs, .. })) => {
@@ -124,6 +132,10 @@ pub fn find(file: &TiffFile, path: &Path, hints: &Hints) -> Result<Option<Series
     let index = if names.len() == 1 { 0 } else { choose_variable(&names, hints.variable.as_deref())? };
     let mut series = document.images[index].locate(file, path, &document)?.chosen(names, index);
     document.images[index].calibrate(&mut series.header);
+    document.images[index].name(&mut series);
+    if let Some(first) = series.planes.first() {
+        series.header.fill = no_data(file.directory(0)?, first.page.shape.dtype)?;
+    }
     Ok(Some(Series { metadata_file: companion, ..series }))
 }
 
@@ -214,6 +226,23 @@ impl Image {
         Ok(Series { layout, ..Series::new(planes) })
     }
 
+    fn name(&self, series: &mut Series) {
+        let channel = |about: &Attributes| {
+            // Red, green, blue and alpha, as one signed number.
+            let colour = about.number("Color").map(|colour| (colour as i64 as u32).to_be_bytes());
+            let name = about.text("Name").map(str::to_owned);
+            Channel { name, colour: colour.map(|[red, green, blue, _]| [red, green, blue]), window: None }
+        };
+        let metadata = &mut series.header.metadata;
+        metadata.title = self.title.clone();
+        let has_one_sample = series.planes.first().is_some_and(|plane| plane.page.shape.samples == 1);
+        if has_one_sample && self.channels.len() == series.layout.header(DataType::U8).channels {
+            metadata.set_channels(self.channels.iter().map(channel).collect());
+        } else if self.channels.iter().any(|about| about.text("Name").is_some()) {
+            metadata.dropped.push("channel names, which are not one for each channel".into());
+        }
+    }
+
     fn calibrate(&self, header: &mut Header) {
         let mut origin = [None; 3];
         for axis in Axis::ALL {
@@ -243,7 +272,8 @@ fn pages_of(path: &Path) -> Result<Vec<Arc<Page>>> {
 const NO_UNIT: &str = "reference frame";
 
 fn time_unit(header: &Header) -> Option<&str> {
-    header.time.unit.as_deref().filter(|unit| ["h", "min", "s", "ms"].contains(unit))
+    let unit = header.time.known_unit()?;
+    ["d", "h", "min", "s", "ms", "\u{b5}s"].into_iter().find(|name| Unit::parse(name) == Some(unit))
 }
 
 /// OME knows only units of length and of time, and takes a step without one for seconds.
@@ -269,7 +299,7 @@ pub fn describe(header: &Header, samples: usize, origin: Option<World>) -> Resul
         let (info, letter) = (&header.geometry.axes[axis], axis.name().to_uppercase());
         sizes += &format!(" Size{letter}=\"{}\"", header.size[axis]);
         let millimetres = info.unit.as_deref().and_then(millimetres_per);
-        let listed = ["km", "m", "cm", "mm", "\u{b5}m", "nm", "\u{c5}", "pm"];
+        let listed = ["Mm", "km", "m", "cm", "mm", "\u{b5}m", "nm", "\u{c5}", "pm"];
         let (unit, factor) = match listed.into_iter().find(|unit| millimetres_per(unit) == millimetres) {
             Some(unit) => (unit, 1.0),
             None => millimetres.map_or((NO_UNIT, 1.0), |millimetres| ("\u{b5}m", millimetres * 1e3)),
@@ -285,11 +315,19 @@ pub fn describe(header: &Header, samples: usize, origin: Option<World>) -> Resul
         sizes += &format!(" TimeIncrement=\"{}\" TimeIncrementUnit=\"{unit}\"", header.time.mean_spacing());
     }
     let Header { channels, frames, size, .. } = *header;
-    let channel = |index| format!("<Channel ID=\"Channel:0:{index}\" SamplesPerPixel=\"{samples}\"/>");
+    let named =
+        |name: &Option<String>| name.as_deref().map_or(String::new(), |name| format!(" Name=\"{}\"", escaped(name)));
+    let channel = |index: usize| {
+        let Channel { name, colour, .. } = header.metadata.channels.get(index).cloned().unwrap_or_default();
+        let colour = colour.map(|[red, green, blue]| i32::from_be_bytes([red, green, blue, 255]));
+        let colour = colour.map_or(String::new(), |colour| format!(" Color=\"{colour}\""));
+        format!("<Channel ID=\"Channel:0:{index}\"{}{colour} SamplesPerPixel=\"{samples}\"/>", named(&name))
+    };
+    let title = named(&header.metadata.title);
     Ok(format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME xmlns=\"http://www.openmicroscopy.org/Schemas/OME/2016-06\">\
-         <Image ID=\"Image:0\"><Pixels ID=\"Pixels:0\" DimensionOrder=\"XYCZT\" Type=\"{kind}\" BigEndian=\"false\"\
-         {sizes} SizeC=\"{channels}\" SizeT=\"{frames}\">{}<TiffData IFD=\"0\" PlaneCount=\"{}\"/>\
+         <Image ID=\"Image:0\"{title}><Pixels ID=\"Pixels:0\" DimensionOrder=\"XYCZT\" Type=\"{kind}\" \
+         BigEndian=\"false\"{sizes} SizeC=\"{channels}\" SizeT=\"{frames}\">{}<TiffData IFD=\"0\" PlaneCount=\"{}\"/>\
          <Plane TheZ=\"0\" TheT=\"0\" TheC=\"0\"{position}/></Pixels></Image></OME>",
         (0..channels / samples).map(channel).collect::<String>(),
         channels / samples * size.z * frames,

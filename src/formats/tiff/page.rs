@@ -214,14 +214,15 @@ impl Page {
     /// The place of its values, if they are uncompressed and in one piece.
     pub fn contiguous(&self) -> Option<Range<u64>> {
         let joined = self.chunks.windows(2).all(|pair| pair[0].end == pair[1].start);
-        // An empty tile stands for zeros that are not in the file, wherever its offset points.
+        // An empty tile stands for values that are not in the file, wherever its offset points.
         let is_sparse = self.chunks.iter().any(Range::is_empty);
         let all = self.chunks.first()?.start..self.chunks.last()?.end;
         (self.coding.codec == Codec::None && joined && !is_sparse).then_some(all)
     }
 
     /// Decodes the page, or one like it that lies `shift` bytes further on, into its channels of one slice.
-    pub fn read(&self, bytes: &dyn Bytes, shift: u64, channels: Channels, out: &mut [u8]) -> Result<()> {
+    /// A strip or tile that the file leaves out holds `absent`.
+    pub fn read(&self, bytes: &dyn Bytes, shift: u64, channels: Channels, absent: f64, out: &mut [u8]) -> Result<()> {
         let width = self.shape.dtype.bytes();
         let texel_bytes = channels.total * width;
         let row_bytes = self.shape.width * texel_bytes;
@@ -239,15 +240,27 @@ impl Page {
                 for column in 0..across {
                     let at = &self.chunks[(plane * down + band) * across + column];
                     let shape = ChunkShape { rows: out.len() / row_bytes, ..self.chunk };
-                    let mut stream = self.coding.decode(bytes, at.start + shift..at.end + shift, shape)?;
                     let start = column * self.chunk.width * texel_bytes + (channels.first + plane) * width;
                     let rows = out.chunks_exact_mut(row_bytes).map(|row| &mut row[start..]);
-                    self.read_rows(&mut stream, rows, texel_bytes)?;
+                    if at.is_empty() {
+                        self.fill_rows(absent, rows, texel_bytes);
+                    } else {
+                        let mut stream = self.coding.decode(bytes, at.start + shift..at.end + shift, shape)?;
+                        self.read_rows(&mut stream, rows, texel_bytes)?;
+                    }
                 }
             }
             Ok(())
         });
         decoded.map_err(|error: io::Error| Error::damaged(format!("a strip or tile cannot be decoded: {error}")))
+    }
+
+    fn fill_rows<'a>(&self, value: f64, rows: impl Iterator<Item = &'a mut [u8]>, texel_bytes: usize) {
+        let mut pixel = vec![0; self.chunk_samples * self.shape.dtype.bytes()];
+        self.shape.dtype.encode(&vec![value; self.chunk_samples], &mut pixel);
+        for texel in rows.flat_map(|row| row.chunks_mut(texel_bytes).take(self.chunk.width)) {
+            texel[..pixel.len()].copy_from_slice(&pixel);
+        }
     }
 
     fn read_rows<'a>(

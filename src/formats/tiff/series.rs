@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::directory::{Directory, TiffFile, tag};
-use super::imagej;
 use super::page::{Page, Shape};
 use super::stack::{Plane, Series};
+use super::{imagej, imagej_records};
 use crate::formats::array::{Layout, Role};
 use crate::formats::{Hints, choose_variable};
 use crate::volume::{Axis, DataType, Geometry};
@@ -136,11 +136,16 @@ pub fn find(file: &TiffFile, hints: &Hints) -> Result<Series> {
         series.notes.push(format!("only the first page's no-data value is used, but a later page's is {other}"));
     }
     series.header.geometry = resolution(first)?;
+    if first.count(tag::GEO_PIXEL_SCALE).or(first.count(tag::GEO_TRANSFORMATION)).is_some() {
+        series.header.metadata.dropped.push("GeoTIFF georeferencing".into());
+    }
     if let Some(description) = imagej::Description::parse(&first.text(tag::DESCRIPTION)?) {
         description.calibrate(first, &mut series.header)?;
         arrange(&mut series, file, description.layout(), "its ImageJ description")?;
+        imagej_records::read(first, &series.layout, &mut series.header.metadata);
     } else if let Some(array) = array {
         let layout = array.layout(&mut series.notes)?;
+        series.names_time = array.dimensions.iter().any(|&(letter, _)| letter == 'T');
         arrange(&mut series, file, layout, "its description")?;
     } else if let Some(count) = first.count(tag::STK_PLANES) {
         arrange(&mut series, file, Layout(vec![(Role::Z, count as usize)]), "its MetaMorph tag")?;
@@ -159,7 +164,7 @@ pub fn find(file: &TiffFile, hints: &Hints) -> Result<Series> {
     Ok(series)
 }
 
-fn no_data(directory: Directory, dtype: DataType) -> Result<Option<f64>> {
+pub fn no_data(directory: Directory, dtype: DataType) -> Result<Option<f64>> {
     let fill = directory.text(tag::GDAL_NO_DATA)?.parse().ok();
     Ok(fill.map(|fill| if dtype.is_float() { dtype.nearest(fill) } else { fill }))
 }

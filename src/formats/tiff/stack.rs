@@ -11,7 +11,7 @@ use super::page::{Channels, Page};
 use crate::formats::array::{AxisOrder, Layout, Role};
 use crate::formats::bytes::Bytes;
 use crate::formats::{Hint, Hints, Input, Opened};
-use crate::volume::{DataType, Header, Size, Source};
+use crate::volume::{DataType, Header, Quantity, Size, Source};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -34,6 +34,8 @@ pub struct Series {
     pub planes: Vec<Plane>,
     /// What the order of the planes means.
     pub layout: Layout,
+    /// Whether the file calls its frames time, rather than leave that to a guess.
+    pub names_time: bool,
     /// The geometry and the meaning of the values. Its size and type are set from the planes.
     pub header: Header,
     pub notes: Vec<String>,
@@ -48,7 +50,16 @@ impl Series {
     pub fn new(planes: Vec<Plane>) -> Self {
         let layout = Layout(vec![(Role::Z, planes.len())]);
         let header = Header::new(Size::default(), DataType::U8);
-        Self { planes, layout, header, notes: Vec::new(), variables: Vec::new(), variable: None, metadata_file: None }
+        Self {
+            planes,
+            layout,
+            names_time: true,
+            header,
+            notes: Vec::new(),
+            variables: Vec::new(),
+            variable: None,
+            metadata_file: None,
+        }
     }
 
     /// Records which of several volumes this is.
@@ -69,7 +80,14 @@ impl Series {
             let cause = format!("--axes does not fit pages that are arranged as {:?}", self.layout.shape());
             return Err(Error::invalid(cause, "Give one letter for each of those, then yx"));
         }
-        self.layout.0.iter_mut().zip(roles).for_each(|(dimension, &role)| dimension.0 = role);
+        for ((old, _), &role) in self.layout.0.iter_mut().zip(roles) {
+            if (*old, role) == (Role::Frame, Role::Z) && self.names_time {
+                self.header.geometry.axes.z.declared = Some(Quantity::Time);
+            } else if *old == Role::Channel && role != Role::Channel {
+                self.header.metadata.channels.clear();
+            }
+            *old = role;
+        }
         Ok(())
     }
 
@@ -125,11 +143,15 @@ impl Source for Stack {
 
     fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         let (total, samples) = (self.header.channels, self.planes[0].page.shape.samples);
+        // GDAL leaves out the tiles that hold only its no-data value, or else only zeros.
+        let dtype = self.header.dtype;
+        let absent = self.header.fill.filter(|&fill| dtype.is_float() || dtype.nearest(fill) == fill).unwrap_or(0.0);
         out.par_chunks_mut(self.header.slice_bytes()).zip(slices).try_for_each(|(out, z)| {
             (0..total / samples).try_for_each(|channel| {
                 let Plane { page, shift, file } = &self.planes[plane_index(&self.layout, frame, z, channel)];
-                let mut read =
-                    |bytes: &dyn Bytes| page.read(bytes, *shift, Channels { first: channel * samples, total }, out);
+                let mut read = |bytes: &dyn Bytes| {
+                    page.read(bytes, *shift, Channels { first: channel * samples, total }, absent, out)
+                };
                 match file {
                     None => read(&*self.bytes),
                     Some(path) => read(&*Input::open(path)?.bytes()?).map_err(|error| error.in_file(path)),

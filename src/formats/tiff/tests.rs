@@ -243,3 +243,31 @@ fn a_later_page_with_another_no_data_value_gets_a_note() {
     assert!(notes_on(&file("", &[page(b'9'), page(b'9'), row(&[7, 9])])).is_empty());
     assert!(notes_on(&file("", &[page(b'9'), page(b'7')]))[0].ends_with("a later page's is 7"));
 }
+
+#[test]
+fn an_empty_strip_holds_the_no_data_value() {
+    for (format, bits, text, expected) in
+        [(2, 16, "-9999", "[-9999.0, 0.0]"), (3, 32, "nan", "[NaN, 0.0]"), (1, 8, "-1", "[0.0, 0.0]")]
+    {
+        let shape = [(tag::WIDTH, 1), (tag::HEIGHT, 2), (tag::ROWS_PER_STRIP, 1)];
+        let numbers = shape.into_iter().chain([(tag::BITS, bits), (tag::SAMPLE_FORMAT, format)]);
+        let mut fields: Vec<_> = numbers.map(|(tag, value)| Field::long(tag, value)).collect();
+        fields.extend([
+            Field::shorts(tag::STRIP_OFFSETS, &[0, 200]),
+            Field::shorts(tag::STRIP_LENGTHS, &[0, bits as u16 / 8]),
+            Field::text(tag::GDAL_NO_DATA, text),
+        ]);
+        let mut bytes = [encode_signature(false), &encode_directory(fields, false, 8, |_| 0)].concat();
+        bytes.resize(204, 0);
+        assert_eq!(format!("{:?}", read_bytes(&bytes).unwrap().1), expected);
+    }
+}
+
+#[test]
+fn a_note_names_each_type_that_imagej_misreads() {
+    use DataType::*;
+    for &dtype in DataType::ALL {
+        let notes = crate::formats::testing::notes_for(&Header::new(Size::new(2, 2, 2), dtype), "a.tif");
+        assert_eq!(notes.contains("ImageJ"), ![U8, U16, I16, F32].contains(&dtype), "{dtype}");
+    }
+}

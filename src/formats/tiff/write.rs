@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::directory::{Field, encode_directory, encode_signature, tag};
-use super::{imagej, ome};
+use super::{imagej, imagej_records, ome};
 use crate::formats::array::scatter;
 use crate::formats::common::losses;
 use crate::formats::common::times::time_line;
@@ -32,7 +32,12 @@ pub fn losses(header: &Header) -> Result<Vec<String>> {
     let others = [
         x,
         y,
-        (!is_upright(geometry)).then(|| "turned or mirrored axes; the spacing is written, but not the origin".into()),
+        (!is_upright(geometry)).then(|| {
+            format!(
+                "turned or mirrored axes; the spacing is written, but not the origin{}",
+                losses::shear_remedy(header)
+            )
+        }),
         losses::space(header),
         losses::uneven_times(header),
         start.is_some_and(|start| start != 0.0).then(|| "the time of the first frame".into()),
@@ -62,19 +67,23 @@ pub struct Plan<'a> {
     header: &'a Header,
     /// 3 for RGB. Otherwise 1, and each channel has its own page.
     samples: usize,
-    description: String,
+    /// The fields that only the first page has.
+    about: Vec<Field>,
     pub is_big_tiff: bool,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(header: &'a Header, is_ome: bool) -> Result<Self> {
-        let samples = if (header.channels, header.dtype) == (3, DataType::U8) { 3 } else { 1 };
+        let is_rgb = (header.channels, header.dtype) == (3, DataType::U8) && header.metadata.channels.is_empty();
+        let samples = if is_rgb { 3 } else { 1 };
         let origin = header.geometry.origin.filter(|_| is_upright(&header.geometry));
         let description = match is_ome {
             true => ome::describe(header, samples, origin)?,
             false => imagej::describe(header, header.channels / samples, origin),
         };
-        let mut plan = Self { header, samples, description, is_big_tiff: false };
+        let mut about = if is_ome { Vec::new() } else { imagej_records::fields(header) };
+        about.push(Field::text(tag::DESCRIPTION, &description));
+        let mut plan = Self { header, samples, about, is_big_tiff: false };
         let directories = plan.directory(0, 0, 0, |_| 0).len() as u64 + plan.pages() * 256;
         plan.is_big_tiff = header.total_bytes() + directories > u32::MAX.into();
         Ok(plan)
@@ -108,7 +117,7 @@ impl<'a> Plan<'a> {
             Field::shorts(tag::RESOLUTION_UNIT, &[1]),
             Field::shorts(tag::SAMPLE_FORMAT, &vec![format; self.samples]),
         ];
-        fields.extend((page == 0).then(|| Field::text(tag::DESCRIPTION, &self.description)));
+        fields.extend(self.about.iter().filter(|_| page == 0).cloned());
         encode_directory(
             fields,
             self.is_big_tiff,

@@ -237,7 +237,7 @@ impl Parser {
         let dtype = found.as_ref().map(|&(dtype, _)| dtype).map_err(String::clone);
         let open =
             Box::new(|header, notes: &mut Vec<String>| found.map_err(Error::damaged)?.1.into_source(header, notes));
-        self.fields.push(Field { name: unescape(name), on_cells, channels, dtype, open });
+        self.fields.push(Field { name: unescape(name), on_cells, channels, components: Vec::new(), dtype, open });
     }
 
     /// Passes over an array's values, and any description that follows them.

@@ -1,6 +1,7 @@
 //! VTK's regular grids: the XML formats (.vti, .vtr and their parallel forms) and the legacy .vtk.
 
 mod binary;
+mod blanked;
 mod document;
 mod legacy;
 #[cfg(test)]
@@ -17,8 +18,8 @@ use super::array::{ArraySource, Layout};
 use super::bytes::{Bytes, Window};
 use super::limits::MOST_COORDINATES;
 use super::text::{self, Numbers};
-use super::{Endian, Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few};
-use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Source, World};
+use super::{Endian, Hints, Input, Opened, Part, Reader, Storage, Writer, choose_variable, first_few};
+use crate::volume::{Axis, Channel, DataType, Geometry, Header, PerAxis, Size, Source, Space, World};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader =
@@ -29,7 +30,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["vti"],
     storage: Storage::plain_without_f16,
     losses: write::losses,
-    keeps: &[],
+    keeps: &[Part::Displacements, Part::ChannelNames],
     write: write::write,
 };
 
@@ -50,6 +51,8 @@ struct Field {
     name: String,
     on_cells: bool,
     channels: usize,
+    /// The names of the first few channels.
+    components: Vec<Channel>,
     /// The file's name for the type, if it is not one of ours.
     dtype: Result<DataType, String>,
     open: OpenValues,
@@ -59,20 +62,35 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let Grid { points, geometry, mut fields, companions } =
         if legacy::recognises(input) { legacy::read(input)? } else { xml::read(input)? };
     let is_data = |field: &Field| field.dtype.is_ok() && !field.name.starts_with("vtkGhost");
-    if fields.iter().any(is_data) {
-        fields.retain(|field| is_data(field) || hints.variable.as_ref() == Some(&field.name));
-    }
+    let has_data = fields.iter().any(is_data);
+    let is_hidden = |field: &mut Field| has_data && !is_data(field) && hints.variable.as_ref() != Some(&field.name);
+    let ghosts: Vec<Field> = fields.extract_if(.., is_hidden).collect();
     let variables = unique_names(&fields);
     let chosen = choose_variable(&variables, hints.variable.as_deref())?;
-    let Field { name, on_cells, channels, dtype, open } = fields.swap_remove(chosen);
+    let is_mask = blanked::rule(&fields[chosen]).is_some();
+    let Field { name, on_cells, channels, components, dtype, open } = fields.swap_remove(chosen);
     let dtype = dtype.map_err(|kind| Error::unsupported(format!("an array of type {kind}"), "Save it as numbers"))?;
     let geometry = if on_cells { cell_centres(geometry, points) } else { geometry };
-    let header =
-        Header { channels, geometry, value_name: Some(name), ..Header::new(size_of_array(points, on_cells), dtype) };
+    let size = size_of_array(points, on_cells);
+    let mut header = Header { channels, geometry, value_name: Some(name), ..Header::new(size, dtype) };
     header.check()?;
+    header.metadata.has_vectors = header.could_hold_vectors();
+    header.metadata.set_channels(components);
     let variable = Some(variables[chosen].clone());
     let mut notes = Vec::new();
-    let source = open(header, &mut notes)?;
+    let mut source = open(header, &mut notes)?;
+    // Time steps repeat their arrays' names, and then nothing says whose mask is whose.
+    let others: Vec<Field> = ghosts.into_iter().chain(fields).filter(|other| other.on_cells == on_cells).collect();
+    let names: Vec<String> = others.iter().map(|other| other.name.clone()).collect();
+    for other in others.into_iter().filter(|_| !is_mask) {
+        let (Some(hides), Ok(dtype)) = (blanked::rule(&other), other.dtype) else { continue };
+        if names.iter().filter(|name| **name == other.name).count() > 1 {
+            notes.push(format!("{} is not applied, since there are several", other.name));
+            break;
+        }
+        let mask = (other.open)(Header { value_name: Some(other.name), ..Header::new(size, dtype) }, &mut notes)?;
+        source = blanked::apply(source, mask, hides, &mut notes)?;
+    }
     Ok(Opened { notes: first_few(notes), variable, variables, companions, ..Opened::boxed(source) })
 }
 
@@ -110,7 +128,11 @@ fn cell_centres(mut geometry: Geometry, points: Size) -> Geometry {
 fn even_geometry(origin: [f64; 3], spacing: [f64; 3], directions: [f64; 9]) -> Geometry {
     let step =
         |axis: Axis| World::from_fn(|row| directions[row as usize * 3 + axis as usize] * spacing[axis as usize] + 0.0);
-    Geometry::from_steps(Some(origin.into()), PerAxis::from_fn(step), None)
+    // ITK and Slicer take an image to be in LPS.
+    Geometry {
+        presumed_space: Some(Space::Lps),
+        ..Geometry::from_steps(Some(origin.into()), PerAxis::from_fn(step), None)
+    }
 }
 
 const IDENTITY: [f64; 9] = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];

@@ -105,3 +105,31 @@ fn meshes_are_refused_by_name() {
         assert!(read_bytes(file.as_bytes()).unwrap_err().to_string().contains("POLYDATA is not supported"));
     }
 }
+
+#[test]
+fn hidden_points_and_cells_are_missing_but_other_ghosts_are_not() {
+    for (data, points, name, mask, expected) in [
+        ("PointData", 3, "vtkGhostType", "0 2 1", "[5.0, NaN, 7.0]"),
+        ("CellData", 4, "vtkGhostType", "32 2 1", "[NaN, 6.0, 7.0]"),
+        ("PointData", 3, "vtkValidPointMask", "1 1 0", "[5.0, 6.0, NaN]"),
+        ("PointData", 3, "vtkGhostType", "1 0 0", "[5.0, 6.0, 7.0]"),
+    ] {
+        let array = |name, text| format!(r#"<DataArray type="UInt8" Name="{name}" format="ascii">{text}</DataArray>"#);
+        let arrays = array("a", "5 6 7") + &array(name, mask);
+        let piece = format!(r#"<Piece Extent="1 {points} 0 0 0 0"><{data}>{arrays}</{data}></Piece>"#);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, image("", &piece, b"</VTKFile>")).unwrap();
+        let hints = Hints { variable: Some("a".into()), ..Hints::default() };
+        let (header, values) = testing::read(file.path(), &hints).unwrap();
+        assert_eq!((format!("{values:?}"), header.dtype.is_float()), (expected.into(), expected.contains("NaN")));
+    }
+}
+
+#[test]
+fn an_image_is_taken_to_be_in_lps_as_itk_takes_it() {
+    let (header, _) = read_bytes(&image("", &piece("0 1", "ascii", "1 2"), b"</VTKFile>")).unwrap();
+    assert_eq!(header.geometry.space, None);
+    for (name, origin) in [("a.nii", [-1.0, -2.0, 3.0]), ("a.mha", [1.0, 2.0, 3.0]), ("a.vti", [1.0, 2.0, 3.0])] {
+        assert_eq!(testing::round_trip(header.clone(), name).geometry.origin, Some(origin.into()), "{name}");
+    }
+}

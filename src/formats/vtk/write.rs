@@ -6,9 +6,10 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use rayon::prelude::*;
 
 use super::xml::{SPACE, TYPES};
+use crate::formats::common::xml::escaped;
 use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output};
-use crate::volume::{Axis, Geometry, Header, Source, Space, for_each_slab};
+use crate::volume::{Axis, Channel, Geometry, Header, Source, Space, for_each_slab};
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 1 << 17;
@@ -42,11 +43,13 @@ fn preamble(header: &Header) -> String {
     let spacing = list(&Axis::ALL.map(|axis| geometry.axes[axis].mean_spacing()));
     let direction = list(Axis::ALL.map(|row| Axis::ALL.map(|axis| geometry.direction(axis)[row])).as_flattened());
     let extent = Axis::ALL.map(|axis| format!("0 {}", header.size[axis] - 1)).join(" ");
-    let space = geometry.space.map(|space| format!(" {SPACE}=\"{space}\"")).unwrap_or_default();
-    // XML has no way to write these.
-    let is_barred = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-    let name = header.value_name.as_deref().unwrap_or_default().replace(is_barred, " ");
-    let name = quick_xml::escape::escape(if name.trim().is_empty() { "values" } else { name.trim() });
+    let space = header.geometry.space.and(geometry.space);
+    let space = space.map(|space| format!(" {SPACE}=\"{space}\"")).unwrap_or_default();
+    let name = header.value_name.as_deref().map(escaped).filter(|name| !name.is_empty()).unwrap_or("values".into());
+    let component = |(index, channel): (usize, &Channel)| {
+        Some(format!(" ComponentName{index}=\"{}\"", escaped(channel.name.as_deref()?)))
+    };
+    let components: String = header.metadata.channels.iter().enumerate().filter_map(component).collect();
     let kind = TYPES.iter().find(|(_, dtype)| *dtype == header.dtype).map_or("", |(name, _)| name);
     let channels = header.channels;
     format!(
@@ -55,7 +58,7 @@ fn preamble(header: &Header) -> String {
   <ImageData WholeExtent="{extent}" Origin="{origin}" Spacing="{spacing}" Direction="{direction}"{space}>
     <Piece Extent="{extent}">
       <PointData Scalars="{name}">
-        <DataArray type="{kind}" Name="{name}" NumberOfComponents="{channels}" format="appended" offset="0"/>
+        <DataArray type="{kind}" Name="{name}" NumberOfComponents="{channels}"{components} format="appended" offset="0"/>
       </PointData>
     </Piece>
   </ImageData>

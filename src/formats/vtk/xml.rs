@@ -10,7 +10,7 @@ use super::document::{self, Element, Text};
 use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
 use crate::formats::bytes::Bytes;
 use crate::formats::{Input, text};
-use crate::volume::{Axis, Buffer, DataType, Geometry, Header, PerAxis, Size, Source, TexelIndex, slabs};
+use crate::volume::{Axis, Buffer, Channel, DataType, Geometry, Header, PerAxis, Size, Source, TexelIndex, slabs};
 use crate::{Error, Result};
 
 pub(super) const TYPES: [(&str, DataType); 10] = [
@@ -37,6 +37,13 @@ fn data_type(array: &Element) -> Result<DataType, String> {
 fn channels(array: &Element) -> Result<usize> {
     let count = array.get("NumberOfComponents").unwrap_or("1");
     text::parse_integer(count).ok_or_else(|| Error::damaged(format!("NumberOfComponents is {count:?}")))
+}
+
+fn components(array: &Element, channels: usize) -> Vec<Channel> {
+    // The count has not yet been checked against the file's length.
+    const MOST_NAMED: usize = 1024;
+    let name = |index| array.get(&format!("ComponentName{index}")).filter(|name| !name.is_empty()).map(str::to_owned);
+    (0..channels.min(MOST_NAMED)).map(|index| Channel { name: name(index), ..Channel::default() }).collect()
 }
 
 struct Document {
@@ -130,7 +137,15 @@ pub(super) fn read(input: &Input) -> Result<Grid> {
             let open = Box::new(move |header, notes: &mut Vec<String>| {
                 assemble(header, &pieces, low, on_cells, number, notes)
             });
-            fields.push(Field { name, on_cells, channels: channels(array)?, dtype: data_type(array), open });
+            let channels = channels(array)?;
+            fields.push(Field {
+                name,
+                on_cells,
+                channels,
+                components: components(array, channels),
+                dtype: data_type(array),
+                open,
+            });
         }
     }
     let dataset = document.dataset()?;

@@ -25,7 +25,7 @@ use std::path::Path;
 
 use super::common::archive::{self, Archive};
 use super::common::variable;
-use super::{Hints, Input, Opened, Reader, Storage, Writer, folder_of};
+use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, folder_of};
 use crate::{Error, Result};
 use folder::Folder;
 
@@ -36,7 +36,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["zarr"],
     storage: |header| Storage::plain(header.dtype),
     losses: write::losses,
-    keeps: &[],
+    keeps: &[Part::Title, Part::ChannelNames, Part::ChannelColours],
     write: write::write,
 };
 

@@ -115,7 +115,7 @@ fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> 
     let mut dimensions: Vec<_> = shape.iter().enumerate().map(labelled).collect();
     let listed = attributes.as_object().into_iter().flatten();
     let mut found = Attributes(listed.filter_map(|(key, value)| Some((key.clone(), attribute(key, value)?))).collect());
-    if let Some(level) = level {
+    if let Some(level) = &level {
         level.describe(&mut dimensions).map_err(|error| error.in_file(&folder.path))?;
     } else if attributes.get("_ARRAY_DIMENSIONS").is_some()
         && let Some(fill) = metadata["fill_value"].as_f64().filter(|&fill| fill != 0.0)
@@ -126,6 +126,7 @@ fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> 
     }
     let stored = metadata.get("dtype").unwrap_or(&metadata["data_type"]);
     let mut variable = Variable::new(name, dimensions, found, &format!("values of type {stored}"));
+    variable.metadata = level.map(|level| level.metadata).unwrap_or_default();
     if let Some(dtype) = stored.as_str().and_then(data_type) {
         variable.set_values(dtype, move |header, layout| values::open(&folder, &metadata, header, layout));
     }

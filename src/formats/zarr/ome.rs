@@ -5,10 +5,11 @@ use serde_json::Value;
 use super::nodes::join;
 use crate::formats::common::dimensions::Meaning;
 use crate::formats::common::variable::Dimension;
+use crate::volume::{Channel, Metadata, Unit};
 use crate::{Error, Result};
 
 /// OME's spelling of a unit, and ours.
-pub(super) const UNITS: [(&str, &str); 12] = [
+const UNITS: [(&str, &str); 12] = [
     ("kilometer", "km"),
     ("meter", "m"),
     ("inch", "in"),
@@ -23,9 +24,55 @@ pub(super) const UNITS: [(&str, &str); 12] = [
     ("microsecond", "us"),
 ];
 
+/// The name of an image that has none.
+pub(super) const UNNAMED: &str = "volume";
+
+/// OME's name for a unit, if it has one.
+pub(super) fn unit_name(unit: &str) -> Option<&'static str> {
+    const OTHERS: [&str; 11] = [
+        "petameter",
+        "terameter",
+        "gigameter",
+        "megameter",
+        "hectometer",
+        "decimeter",
+        "femtometer",
+        "foot",
+        "minute",
+        "hour",
+        "day",
+    ];
+    let unit = Unit::parse(unit)?;
+    UNITS.iter().map(|&(long, _)| long).chain(OTHERS).find(|name| Unit::parse(name) == Some(unit))
+}
+
+/// The fields of a channel's window, in the order of [`Channel::window`].
+pub(super) const WINDOW: [&str; 4] = ["min", "max", "start", "end"];
+
+fn channel(about: &Value) -> Channel {
+    let hex = about["color"].as_str().map(|hex| hex.trim_start_matches('#')).filter(|hex| hex.len() == 6);
+    let colour = hex.and_then(|hex| u32::from_str_radix(hex, 16).ok()).map(u32::to_be_bytes);
+    let window: Option<Vec<f64>> = WINDOW.iter().map(|key| about["window"][key].as_f64()).collect();
+    Channel {
+        name: about["label"].as_str().filter(|name| !name.is_empty()).map(str::to_owned),
+        colour: colour.map(|[_, colour @ ..]| colour),
+        window: window.and_then(|window| window.try_into().ok()),
+    }
+}
+
+/// The image's name and its channels, from `omero` beside `multiscales`.
+fn metadata(image: &Value, omero: &Value) -> Metadata {
+    let names = [&image["name"], &omero["name"]].into_iter().filter_map(Value::as_str);
+    let title = names.map(str::trim).find(|name| !["", "/", UNNAMED].contains(name)).map(str::to_owned);
+    let mut metadata = Metadata { title, ..Metadata::default() };
+    metadata.set_channels(omero["channels"].as_array().into_iter().flatten().map(channel).collect());
+    metadata
+}
+
 /// One array of a pyramid.
 pub(super) struct Level {
     pub array: String,
+    pub metadata: Metadata,
     axes: Value,
     /// In the order in which they apply.
     transformations: Vec<Value>,
@@ -35,7 +82,8 @@ pub(super) struct Level {
 pub(super) fn levels(attributes: &Value, group: &str, notes: &mut Vec<String>) -> Vec<Level> {
     let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     let mut levels = Vec::new();
-    for image in items(&attributes.get("ome").unwrap_or(attributes)["multiscales"]) {
+    let attributes = attributes.get("ome").unwrap_or(attributes);
+    for image in items(&attributes["multiscales"]) {
         for dataset in items(&image["datasets"]) {
             let Some(path) = dataset["path"].as_str() else { continue };
             let mut transformations = [&dataset, &image].map(|of| items(&of["coordinateTransformations"])).concat();
@@ -51,7 +99,7 @@ pub(super) fn levels(attributes: &Value, group: &str, notes: &mut Vec<String>) -
             }
             let array = join(group, path.trim_start_matches("./").trim_matches('/'));
             let axes = image.get("axes").unwrap_or(&image["coordinateSystems"][0]["axes"]).clone();
-            levels.push(Level { array, axes, transformations });
+            levels.push(Level { array, metadata: metadata(&image, &attributes["omero"]), axes, transformations });
         }
     }
     levels

@@ -12,7 +12,7 @@ use crate::formats::common::times::time_line;
 use crate::formats::common::variable::SPACE;
 use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output, npy};
-use crate::volume::{Axis, Header, Size, Source, for_each_slab, millimetres_per};
+use crate::volume::{Axis, Channel, Header, Size, Source, for_each_slab};
 
 /// The most that is gathered before a layer of chunks is written.
 const LAYER_BYTES: usize = 64 << 20;
@@ -33,10 +33,7 @@ struct Dimension {
 fn axis(name: &str, kind: &str, unit: Option<&str>) -> Value {
     let mut axis = json!({"name": name, "type": kind});
     if let Some(unit) = unit {
-        let length = millimetres_per(unit);
-        let is_same =
-            |&&(_, short): &&(&str, &str)| short == unit || length.is_some() && length == millimetres_per(short);
-        axis["unit"] = ome::UNITS.iter().find(is_same).map_or(unit, |&(long, _)| long).into();
+        axis["unit"] = ome::unit_name(unit).unwrap_or(unit).into();
     }
     axis
 }
@@ -65,6 +62,20 @@ fn dimensions(header: &Header, chunk: Size) -> Vec<Dimension> {
     all
 }
 
+/// OME requires a colour and a window. Without one of its own, a channel is white over its type's range, or 0 to 1.
+fn channel(channel: &Channel, header: &Header) -> Value {
+    let ends =
+        if header.dtype.is_float() { [0.0, 1.0] } else { [f64::MIN, f64::MAX].map(|end| header.dtype.nearest(end)) };
+    let window = channel.window.unwrap_or([ends[0], ends[1], ends[0], ends[1]]);
+    let [red, green, blue] = channel.colour.unwrap_or([255; 3]);
+    let window: Value = ome::WINDOW.into_iter().zip(window).collect();
+    let mut about = json!({"active": true, "color": format!("{red:02X}{green:02X}{blue:02X}"), "window": window});
+    if let Some(name) = &channel.name {
+        about["label"] = name.as_str().into();
+    }
+    about
+}
+
 fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
     let dimensions = dimensions(header, chunk);
     let each = |part: fn(&Dimension) -> Value| dimensions.iter().map(part).collect::<Value>();
@@ -74,7 +85,7 @@ fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
     }
     let image = json!({
         "version": "0.4",
-        "name": header.value_name.as_deref().unwrap_or("volume"),
+        "name": header.metadata.title.as_deref().or(header.value_name.as_deref()).unwrap_or(ome::UNNAMED),
         "axes": each(|own| own.axis.clone()),
         "datasets": [{"path": "0", "coordinateTransformations": transformations}],
     });
@@ -97,7 +108,11 @@ fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
         }
     }
     fs::create_dir_all(root.join("0"))?;
-    let (group, images) = (json!({"zarr_format": 2}), json!({"multiscales": [image]}));
+    let (group, mut images) = (json!({"zarr_format": 2}), json!({"multiscales": [image]}));
+    if !header.metadata.channels.is_empty() {
+        images["omero"] =
+            json!({"channels": header.metadata.channels.iter().map(|own| channel(own, header)).collect::<Value>()});
+    }
     for (name, content) in [(".zgroup", group), (".zattrs", images), ("0/.zarray", array), ("0/.zattrs", about)] {
         fs::write(root.join(name), format!("{content:#}\n"))?;
     }
