@@ -56,6 +56,14 @@ fn each_api_gets_its_own_spelling_of_the_sampler() {
 }
 
 #[test]
+fn a_rust_program_takes_no_result_as_an_enum() {
+    let program = texture(&squares(), |_| {}).program(Coordinate::new(1.0, 1.0, 1.0), Language::Rust, "");
+    let is_call = |rest: &str| rest.starts_with(char::is_uppercase);
+    assert!(!program.split("sys::cu").any(is_call) && !program.contains("CudaContext"));
+    assert_has(&program, &["cuGetErrorName", "(error {code})"]);
+}
+
+#[test]
 fn a_large_volume_keeps_its_size_and_gives_only_the_taps() {
     let values: Vec<f32> = (0..60_000).map(|i| i as f32).collect();
     let volume = Volume::from_values(Size::new(50, 40, 30), 1, &values).unwrap();

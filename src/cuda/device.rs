@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUfunction};
 
+use super::driver::{self, Called, During};
+use super::handles::{Context, Kernels};
 use crate::lock::lock;
 use crate::texture::Limits;
 use crate::volume::Size;
@@ -61,29 +62,8 @@ impl DeviceInfo {
 #[derive(Debug)]
 pub(crate) struct Device {
     pub info: DeviceInfo,
-    pub(super) context: Arc<CudaContext>,
-    modules: Mutex<HashMap<Module, Arc<CudaModule>>>,
-}
-
-/// Adds what was being done, and the likely fix, to the driver's error.
-pub(super) trait During<T> {
-    fn during(self, action: &str) -> Result<T>;
-}
-
-impl<T> During<T> for std::result::Result<T, DriverError> {
-    fn during(self, action: &str) -> Result<T> {
-        self.map_err(|DriverError(code)| {
-            let fix = match code {
-                CUresult::CUDA_ERROR_OUT_OF_MEMORY => "Free some of the card's memory, or use --backend cpu",
-                CUresult::CUDA_ERROR_NO_DEVICE => "Check CUDA_VISIBLE_DEVICES, or use --backend cpu",
-                CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION | CUresult::CUDA_ERROR_INVALID_PTX => {
-                    "It takes NVIDIA driver 520 or later and compute capability 5.0; or use --backend cpu"
-                }
-                _ => "Check the card with nvidia-smi, or use --backend cpu",
-            };
-            Error::Cuda { cause: format!("CUDA failed to {action} ({code:?})"), fix: fix.into() }
-        })
-    }
+    pub(super) context: Arc<Context>,
+    modules: Mutex<HashMap<Module, Kernels>>,
 }
 
 /// That of the embedded PTX.
@@ -95,18 +75,20 @@ pub(crate) fn device_count() -> Result<usize> {
         cause: cause.into(),
         fix: "Use --backend cpu, or a machine with an NVIDIA card".into(),
     };
-    // SAFETY: it only loads the driver's library. Every other call panics without one, so this comes first.
-    if !unsafe { sys::is_culib_present() } {
+    if !driver::is_installed() {
         return Err(absent("no NVIDIA driver is installed"));
     }
     let mut version = 0;
-    // SAFETY: the pointer is to a live local. An old driver lacks later functions, and a call to one would panic.
-    unsafe { sys::cuDriverGetVersion(&mut version) }.result().during("name its version")?;
+    // SAFETY: the pointer is to a live local.
+    unsafe { driver::cuDriverGetVersion(&mut version) }.during("name its version")?;
     if version < OLDEST_CUDA {
         let cause = format!("the NVIDIA driver is too old: it runs CUDA {}.{}", version / 1000, version % 1000 / 10);
         return Err(Error::Cuda { cause, fix: "Install driver 520 (CUDA 11.8) or later, or use --backend cpu".into() });
     }
-    match CudaContext::device_count().during("start")? {
+    let mut count = 0;
+    // SAFETY: as above.
+    unsafe { driver::cuInit(0).and_then(|()| driver::cuDeviceGetCount(&mut count)) }.during("start")?;
+    match count {
         0 => Err(absent("the NVIDIA driver sees no card")),
         count => Ok(count as usize),
     }
@@ -119,10 +101,8 @@ impl Device {
             let cause = format!("there is no card cuda:{ordinal}; the driver sees {count}");
             return Err(Error::Cuda { cause, fix: "`texelscope devices` lists them".into() });
         }
-        let context = CudaContext::new(ordinal).during("open the card")?;
-        // SAFETY: memory is only ever used on the stream that allocated it.
-        unsafe { context.disable_event_tracking() };
-        let info = describe(&context).during("describe the card")?;
+        let context = Context::new(ordinal).during("open the card")?;
+        let info = describe(&context, ordinal).during("describe the card")?;
         let device = Self { info, context, modules: Mutex::default() };
         // A card that is too old shows here, while `auto` can still choose the CPU.
         device.function(Module::Texture, "fetch_points_1")?;
@@ -130,20 +110,20 @@ impl Device {
     }
 
     pub fn free_memory(&self) -> Result<usize> {
-        Ok(self.context.mem_get_info().during("count free memory")?.0)
+        self.context.free_memory().during("count free memory")
     }
 
-    pub(super) fn function(&self, module: Module, name: &str) -> Result<CudaFunction> {
+    /// Also binds the context to this thread. The function lasts as long as the device.
+    pub(super) fn function(&self, module: Module, name: &str) -> Result<CUfunction> {
         let mut modules = lock(&self.modules);
-        self.context.bind_to_thread().during("use the card")?;
         if let std::collections::hash_map::Entry::Vacant(slot) = modules.entry(module) {
-            slot.insert(self.context.load_module(module.ptx().into()).during("load the kernels")?);
+            slot.insert(Kernels::load(&self.context, module.ptx()).during("load the kernels")?);
         }
-        modules[&module].load_function(name).during("find a kernel")
+        modules[&module].function(name).during("find a kernel")
     }
 }
 
-fn describe(context: &CudaContext) -> std::result::Result<DeviceInfo, DriverError> {
+fn describe(context: &Context, ordinal: usize) -> Called<DeviceInfo> {
     let size = |x, y, z| {
         let length = |attribute| context.attribute(attribute).map(|length| length as usize);
         Ok(Size::new(length(x)?, length(y)?, length(z)?))
@@ -159,10 +139,13 @@ fn describe(context: &CudaContext) -> std::result::Result<DeviceInfo, DriverErro
         Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH_ALTERNATE,
     )?;
     Ok(DeviceInfo {
-        ordinal: context.ordinal(),
+        ordinal,
         name: context.name()?,
-        compute_capability: context.compute_capability()?,
-        memory: context.total_mem()? as u64,
+        compute_capability: (
+            context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        ),
+        memory: context.total_memory()? as u64,
         limits: Limits { usual, alternate },
     })
 }

@@ -3,6 +3,8 @@
 #![allow(unsafe_code, reason = "the driver's arrays, texture objects and launches have no safe wrapper")]
 
 mod device;
+mod driver;
+mod handles;
 mod precise;
 mod queue;
 mod reduce;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::device::{Device, Module};
-use super::queue::{Argument, Launch, Memory, Queue};
+use super::handles::Memory;
+use super::queue::{Argument, Launch, Queue};
 use super::texture::affine_fields;
 use crate::Result;
 use crate::grid::{AffinePlaces, Kernel, Places, Stencil};

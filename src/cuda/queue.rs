@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
-
-use super::device::{Device, During, Module};
+use super::device::{Device, Module};
+use super::driver::{self, During};
+use super::handles::{Event, Memory, Stream};
 use crate::lock::lock;
 use crate::volume::Size;
 use crate::{Error, Result};
@@ -27,12 +27,9 @@ impl Argument {
     }
 }
 
-/// Memory on the card, freed when dropped.
-pub(super) struct Memory(CudaSlice<u8>);
-
 impl Memory {
     pub fn argument(&self) -> Argument {
-        Argument::of(&[self.0.device_ptr(self.0.stream()).0])
+        Argument::of(&[self.address])
     }
 }
 
@@ -70,35 +67,34 @@ impl Launch {
 /// Each texture or brick has its own, so that uploading one overlaps sampling another.
 pub(super) struct Queue {
     pub device: Arc<Device>,
-    pub stream: Arc<CudaStream>,
+    pub stream: Arc<Stream>,
     /// Kept between calls, since allocating takes longer than a slice's kernel.
     results: Mutex<Option<Memory>>,
 }
 
 impl Queue {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let stream = device.context.new_stream().during("create a stream")?;
+        let stream = Stream::new(&device.context).during("create a stream")?;
         Ok(Self { device: device.clone(), stream, results: Mutex::new(None) })
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Memory> {
-        // SAFETY: any bits are a valid u8, and only bytes that a copy or a kernel has written are read back.
-        unsafe { self.stream.alloc(bytes) }.map(Memory).during(&format!("allocate {bytes} bytes"))
+        Memory::new(&self.stream, bytes).during(&format!("allocate {bytes} bytes"))
     }
 
     pub fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Result<Memory> {
-        let mut memory = self.allocate(size_of_val(values))?;
-        self.stream.memcpy_htod(bytemuck::cast_slice::<_, u8>(values), &mut memory.0).during("copy to the card")?;
+        let memory = self.allocate(size_of_val(values))?;
+        memory.write(bytemuck::cast_slice(values)).during("copy to the card")?;
         Ok(memory)
     }
 
     pub fn download(&self, memory: &Memory, out: &mut [u8]) -> Result<()> {
-        self.stream.memcpy_dtoh(&memory.0.slice(..out.len()), out).during("copy from the card")?;
+        memory.read(out).during("copy from the card")?;
         self.wait()
     }
 
     pub fn wait(&self) -> Result<()> {
-        self.stream.synchronize().during("finish its work")
+        self.stream.wait().during("finish its work")
     }
 
     /// Starts a kernel, and does not wait for it.
@@ -106,19 +102,17 @@ impl Queue {
     /// # Safety
     /// The arguments must match the kernel's parameters, and everything that it touches must lie within their memory.
     pub unsafe fn start(&self, launch: &Launch, out: &Memory) -> Result<()> {
-        use cudarc::driver::{LaunchConfig, PushKernelArg};
         let function = self.device.function(launch.module, &launch.kernel)?;
         let too_many = || Error::invalid("one slice of the output is too large for a launch", "Use a smaller grid");
         let [x, y, z] = launch.blocks.map(|count| i32::try_from(count).map(i32::cast_unsigned).map_err(|_| too_many()));
-        let config = LaunchConfig { grid_dim: (x?, y?, z?), block_dim: launch.threads.into(), shared_mem_bytes: 0 };
-        let out = out.argument();
-        let mut builder = self.stream.launch_builder(&function);
-        for argument in launch.arguments.iter().chain([&out]) {
-            // The driver takes each argument's address, and knows its length from the kernel.
-            builder.arg(&argument.0[0]);
-        }
-        // SAFETY: the caller vouches for the arguments.
-        unsafe { builder.launch(config) }.map(drop).during(&format!("launch {}", launch.kernel))
+        let ((x, y, z), [wide, high, deep], out) = ((x?, y?, z?), launch.threads, out.argument());
+        // The driver takes each argument's address, and knows its length from the kernel.
+        let mut arguments: Vec<*mut std::ffi::c_void> =
+            launch.arguments.iter().chain([&out]).map(|argument| argument.0.as_ptr().cast_mut().cast()).collect();
+        let (stream, arguments, extra) = (self.stream.handle, arguments.as_mut_ptr(), std::ptr::null_mut());
+        // SAFETY: finding the function bound the context, and the caller vouches for the arguments.
+        unsafe { driver::cuLaunchKernel(function, x, y, z, wide, high, deep, 0, stream, arguments, extra) }
+            .during(&format!("launch {}", launch.kernel))
     }
 
     /// Runs a kernel and copies what it wrote to `out`.
@@ -127,7 +121,7 @@ impl Queue {
     /// As for [`Self::start`], and the kernel must write exactly `out.len()` bytes.
     pub unsafe fn run(&self, launch: &Launch, out: &mut [u8]) -> Result<()> {
         let mut kept = lock(&self.results);
-        let results = match kept.take().filter(|memory| memory.0.len() >= out.len()) {
+        let results = match kept.take().filter(|memory| memory.bytes >= out.len()) {
             Some(memory) => kept.insert(memory),
             None => kept.insert(self.allocate(out.len())?),
         };
@@ -138,13 +132,9 @@ impl Queue {
 
     /// The seconds that the card spends on whatever `start` queues.
     pub fn time(&self, start: impl FnOnce() -> Result<()>) -> Result<f64> {
-        let mark = || {
-            self.stream
-                .record_event(Some(cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT))
-                .during("read its clock")
-        };
+        let mark = || Event::record(&self.stream).during("read its clock");
         let before = mark()?;
         start()?;
-        Ok(f64::from(before.elapsed_ms(&mark()?).during("read its clock")?) / 1e3)
+        before.seconds_until(&mark()?).during("read its clock")
     }
 }

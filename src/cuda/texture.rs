@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use cudarc::driver::sys;
 
-use super::device::{Device, During, Module};
+use super::device::{Device, Module};
+use super::driver::{self, During};
 use super::queue::{Argument, Launch, Queue};
 use crate::Result;
 use crate::grid::{AffineBlock, Hit, Lattice, Rays};
@@ -48,9 +49,7 @@ impl Array {
         };
         let (queue, mut handle) = (Queue::new(device)?, ptr::null_mut());
         // SAFETY: both pointers are to live locals, and creating the queue bound the context.
-        unsafe { sys::cuArray3DCreate_v2(&mut handle, &descriptor) }
-            .result()
-            .during(&format!("allocate a {size} array"))?;
+        unsafe { driver::cuArray3DCreate_v2(&mut handle, &descriptor) }.during(&format!("allocate a {size} array"))?;
         let array = Self { handle, channels, queue };
 
         let copy = sys::CUDA_MEMCPY3D {
@@ -81,9 +80,7 @@ impl Array {
             Depth: size.z,
         };
         // SAFETY: the extent is the volume's own, and the volume outlives the wait below.
-        unsafe { sys::cuMemcpy3DAsync_v2(&copy, array.queue.stream.cu_stream()) }
-            .result()
-            .during("copy into the array")?;
+        unsafe { driver::cuMemcpy3DAsync_v2(&copy, array.queue.stream.handle) }.during("copy into the array")?;
         array.queue.wait()?;
         Ok(array)
     }
@@ -110,9 +107,9 @@ impl Array {
 
 impl Drop for Array {
     fn drop(&mut self) {
-        if self.queue.device.context.bind_to_thread().is_ok() {
+        if self.queue.device.context.bind().is_ok() {
             // SAFETY: the handle is ours, and texture objects borrow the array, so none is left.
-            unsafe { sys::cuArrayDestroy(self.handle) };
+            unsafe { driver::cuArrayDestroy(self.handle) }.ok();
         }
     }
 }
@@ -148,11 +145,10 @@ impl<'a> TextureObject<'a> {
             | flag(as_integer, sys::CU_TRSF_READ_AS_INTEGER);
         texture.borderColor = sampler.border;
 
-        array.queue.device.context.bind_to_thread().during("use the card")?;
+        array.queue.device.context.bind().during("use the card")?;
         let mut handle = 0;
         // SAFETY: the pointers are to live locals, and the view may be null.
-        unsafe { sys::cuTexObjectCreate(&mut handle, &resource, &texture, ptr::null()) }
-            .result()
+        unsafe { driver::cuTexObjectCreate(&mut handle, &resource, &texture, ptr::null()) }
             .during("create a texture object")?;
         Ok(Self { handle, array })
     }
@@ -191,6 +187,6 @@ pub(super) fn affine_fields(map: &AffineBlock) -> Vec<f64> {
 impl Drop for TextureObject<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is ours, and its users have waited for their kernels on this thread.
-        unsafe { sys::cuTexObjectDestroy(self.handle) };
+        unsafe { driver::cuTexObjectDestroy(self.handle) }.ok();
     }
 }
