@@ -27,9 +27,10 @@ pub(crate) fn table<R: AsRef<[String]>>(rows: &[R]) -> Vec<String> {
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.as_ref().get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
     };
-    let line = |row: &[String]| {
-        row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column))).collect::<String>()
-    };
+    let widths: Vec<usize> = (0..rows.iter().map(|row| row.as_ref().len()).max().unwrap_or(0)).map(width).collect();
+    // `format!` panics on a width above 65,535.
+    let padded = |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count());
+    let line = |row: &[String]| row.iter().zip(&widths).map(padded).collect::<String>();
     rows.iter().map(|row| line(row.as_ref()).trim_end().to_owned()).collect()
 }
 
@@ -37,4 +38,16 @@ pub(crate) fn table<R: AsRef<[String]>>(rows: &[R]) -> Vec<String> {
 pub(crate) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
     let row = |(name, value): (&str, Option<String>)| Some([name.to_owned(), one_line(&value?)]);
     table(&fields.into_iter().filter_map(row).collect::<Vec<_>>()).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_may_have_any_length() {
+        let long = "é".repeat(70_000);
+        let lines = table(&[[long.clone(), "a".into()], ["b".into(), long.clone()]]);
+        assert!(lines == [format!("{long}  a"), format!("b{}{long}", " ".repeat(70_001))]);
+    }
 }
