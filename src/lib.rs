@@ -112,6 +112,7 @@ const WINDOW: Option<Window> = None;
 /// The `texelscope` executable. It is not part of the library's API.
 #[doc(hidden)]
 pub fn executable() -> std::process::ExitCode {
+    cli::signals::watch();
     cli::run(std::env::args_os(), WINDOW)
 }
 

@@ -10,6 +10,7 @@ mod machine;
 
 mod resample;
 mod sample;
+pub(crate) mod signals;
 mod slice;
 mod subject;
 mod terminal;

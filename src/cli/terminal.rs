@@ -71,9 +71,6 @@ pub(super) fn hush_decoder_panics() {
 /// Runs `work` under a progress bar. Ctrl+C cancels it, so that it can remove what it has begun to write.
 pub(super) fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     let progress = Progress::default();
-    let to_cancel = progress.clone();
-    // Without a handler, Ctrl+C still stops the program, and only a hidden temporary folder is left.
-    ctrlc::set_handler(move || to_cancel.cancel()).ok();
     std::thread::scope(|scope| {
         let (running, ended) = mpsc::channel::<()>();
         let progress = &progress;
@@ -87,7 +84,7 @@ pub(super) fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
             bar.finish_and_clear();
         });
         let _running = running;
-        work(progress)
+        super::signals::expecting(|| work(progress))
     })
 }
 

@@ -11,6 +11,7 @@ mod dx;
 mod foreign;
 mod hdf5;
 mod input;
+mod inputs;
 mod keeping;
 mod ktx2;
 mod limits;
@@ -25,6 +26,7 @@ mod output;
 #[cfg(target_os = "linux")]
 mod ram_disk;
 mod raw;
+mod replace;
 mod slices;
 mod spool;
 mod staging;
@@ -44,10 +46,11 @@ pub(crate) use bytes::DEFLATE_RATIO;
 pub use bytes::Endian;
 pub(crate) use common::paths::folder_of;
 use input::Input;
+pub(crate) use inputs::Inputs;
 use keeping::Part;
 pub(crate) use npy::{preamble as npy_preamble, shape as npy_shape};
 pub(crate) use nrrd::dump_keys;
-pub(crate) use output::{Inputs, Output};
+pub(crate) use output::Output;
 pub use raw::RawLayout;
 pub(crate) use raw::{layout_from_name, layouts_that_fit, parse_texel_type};
 

@@ -12,8 +12,9 @@ use gzp::par::compress::{ParCompress, ParCompressBuilder};
 use super::bytes::Endian;
 use super::common::compression;
 use super::common::paths::{folder_of, has_extension};
-use super::staging::Staging;
-use crate::volume::{Source, for_each_slab};
+use super::staging::{self, Staging};
+use super::{Inputs, replace};
+use crate::volume::{Progress, Source, for_each_slab};
 use crate::{Error, Result};
 
 pub(crate) struct Output {
@@ -22,22 +23,6 @@ pub(crate) struct Output {
     staging: Staging,
     replace: bool,
     inputs: Inputs,
-}
-
-/// The files and folders that a job reads, and so must not replace.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Inputs(pub Vec<PathBuf>);
-
-impl Inputs {
-    /// Fails if replacing `place` would remove one of them, however either is spelled.
-    pub fn check(&self, place: &Path) -> Result<()> {
-        let Ok(real) = place.canonicalize() else { return Ok(()) };
-        if self.0.iter().any(|input| input.canonicalize().is_ok_and(|input| input.starts_with(&real))) {
-            let cause = "it is the input or a part of it, which not even --force replaces";
-            return Err(Error::invalid(cause, "Choose another name").in_file(place));
-        }
-        Ok(())
-    }
 }
 
 impl Output {
@@ -49,6 +34,11 @@ impl Output {
         }
         let staging = Staging::begin(folder, name)?;
         Ok(Self { folder: folder.to_owned(), name: name.to_owned(), staging, replace, inputs: Inputs::default() })
+    }
+
+    /// After [`Progress::cancel_all`], waits until every output has been committed or cleared away.
+    pub fn wait_for_all() {
+        staging::wait_for_all();
     }
 
     pub fn sparing(self, inputs: Inputs) -> Self {
@@ -120,22 +110,19 @@ impl Output {
         let staged = fs::read_dir(self.staging.built())?;
         let mut names = staged.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
         names.sort_by_key(|name| (*name == self.name, name.clone()));
-        let mut places = Vec::new();
-        for name in names {
-            let (new, place) = (self.staging.built().join(&name), self.folder.join(&name));
-            if place.exists() && !self.replace {
-                return Err(Error::Exists.in_file(&place));
-            }
-            // A rename replaces a file in one step, but not a folder.
-            let aside = (place.exists() && (place.is_dir() || new.is_dir())).then(|| self.staging.aside());
-            if let Some(aside) = &aside {
-                fs::rename(&place, aside)?;
-            }
-            if let Err(error) = fs::rename(&new, &place) {
-                aside.map(|aside| fs::rename(aside, &place)).transpose()?;
-                return Err(error.into());
-            }
-            places.push(place);
+        let places: Vec<PathBuf> = names.iter().map(|name| self.folder.join(name)).collect();
+        let moves = || names.iter().map(|name| self.staging.built().join(name)).zip(&places);
+        // With nothing to lose, there is no need to wait for the disk.
+        let old = places.iter().find(|place| place.exists());
+        match old {
+            Some(old) if !self.replace => return Err(Error::Exists.in_file(old)),
+            Some(_) => moves().try_for_each(|(new, place)| replace::prepare(&new, place))?,
+            None => {}
+        }
+        Progress::check_all()?;
+        moves().try_for_each(|(new, place)| replace::swap(&new, place, &self.staging.aside()))?;
+        if old.is_some() {
+            replace::sync_folder(&self.folder)?;
         }
         Ok(places)
     }

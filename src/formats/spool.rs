@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 
+use crate::volume::Progress;
 use crate::{Error, Result};
 
 pub(super) fn explain(error: io::Error) -> Error {
@@ -18,6 +19,7 @@ pub(super) fn create() -> Result<File> {
 pub(super) fn fill(mut file: &File, stream: &mut dyn Read) -> Result<()> {
     let mut piece = vec![0; 1 << 18];
     loop {
+        Progress::check_all()?;
         match super::bytes::read_up_to(stream, &mut piece)? {
             0 => return Ok(()),
             length => file.write_all(&piece[..length]).map_err(explain)?,

@@ -16,6 +16,8 @@ struct State {
     cancelled: AtomicBool,
 }
 
+static IS_ALL_CANCELLED: AtomicBool = AtomicBool::new(false);
+
 impl Progress {
     /// From 0 to 1.
     pub fn fraction(&self) -> f64 {
@@ -25,6 +27,16 @@ impl Progress {
     /// Makes the job end soon with [`Error::Cancelled`], having written nothing.
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// Cancels every job, now and later, because the process is about to end.
+    pub(crate) fn cancel_all() {
+        IS_ALL_CANCELLED.store(true, Relaxed);
+    }
+
+    /// For long work that has no progress of its own.
+    pub(crate) fn check_all() -> Result<()> {
+        if IS_ALL_CANCELLED.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     pub(crate) fn start(&self, total: u64) {
@@ -38,6 +50,6 @@ impl Progress {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        if self.0.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+        if self.0.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Self::check_all() }
     }
 }

@@ -40,6 +40,22 @@ pub fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(names.into_iter().map(|name| folder.join(name)).collect())
 }
 
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// What a file's hard links share, where the system tells.
+#[cfg(unix)]
+pub fn identity(found: &std::fs::Metadata) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    Some((found.dev(), found.ino()))
+}
+
+#[cfg(not(unix))]
+pub fn identity(_: &std::fs::Metadata) -> Option<(u64, u64)> {
+    None
+}
+
 /// Fails if `path` is a link that leads nowhere, as git-annex and DataLad leave for what they have not fetched.
 pub fn check_link(path: &Path) -> Result<()> {
     let (Ok(target), Err(error)) = (path.read_link(), path.metadata()) else { return Ok(()) };

@@ -64,6 +64,10 @@ pub(super) fn is_slice(input: &Input) -> bool {
     png::is_png(&input.head) || (tiff::READER.recognises)(input)
 }
 
+pub(super) fn is_named_as_slice(path: &Path) -> bool {
+    ["png", "tif", "tiff"].iter().any(|end| has_extension(path, end))
+}
+
 /// A file's name without its digits and its extension, and the last number in it.
 fn pattern(path: &Path) -> (String, Option<u64>) {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -95,7 +99,6 @@ fn review_set(paths: &[PathBuf], gathered: &[PathBuf]) -> Option<String> {
 fn open_folder(folder: &Path, hints: &Hints) -> Result<Opened> {
     let entries = visible_entries(folder)?;
     let kinds: Vec<Option<Kind>> = entries.par_iter().map(|path| Kind::of(path)).collect::<Result<_>>()?;
-    let is_named_as_slice = |path: &Path| ["png", "tif", "tiff"].iter().any(|end| has_extension(path, end));
     if let Some((path, _)) =
         entries.iter().zip(&kinds).find(|(path, kind)| kind.is_none() && is_named_as_slice(path) && path.is_file())
     {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::nodes::join;
 use crate::formats::bytes::{self, Bytes};
 use crate::formats::common::archive::{Archive, Member};
-use crate::formats::common::paths::{check_link, check_links, visible_entries};
+use crate::formats::common::paths::{check_link, check_links, is_hidden, kind, natural_order, visible_entries};
 use crate::formats::{Input, limits};
 use crate::{Error, Result};
 
@@ -27,6 +27,14 @@ pub(super) struct Folder {
 pub(super) enum Entry {
     Plain(Arc<std::fs::File>),
     Zipped(Arc<Archive>, Member),
+}
+
+/// Whether a store could have a chunk, a node or metadata of this name.
+pub(in crate::formats) fn could_hold(path: &Path) -> bool {
+    match is_hidden(path) {
+        true => path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".z")),
+        false => kind(path).is_none_or(|kind| kind == "zarr") || path.ends_with(MARKS[0]),
+    }
 }
 
 /// The outermost arrays and groups in an archive.
@@ -105,7 +113,7 @@ impl Folder {
         let parts = archive.names(&prefix).filter_map(|name| name[prefix.len()..].split_once('/'));
         let names = parts.filter(|(node, file)| MARKS.contains(file) && !node.is_empty() && !node.starts_with('.'));
         let mut names: Vec<&str> = names.map(|(node, _)| node).collect();
-        names.sort_by(|a, b| crate::formats::common::paths::natural_order(a.as_bytes(), b.as_bytes()).then(a.cmp(b)));
+        names.sort_by(|a, b| natural_order(a.as_bytes(), b.as_bytes()).then(a.cmp(b)));
         names.dedup();
         let node = |name| Self { path: self.path.join(name), zipped: Some((archive.clone(), join(own, name))) };
         Ok(names.into_iter().map(node).collect())

@@ -28,6 +28,7 @@ use super::common::variable;
 use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, folder_of};
 use crate::{Error, Result};
 use folder::Folder;
+pub(super) use folder::could_hold;
 
 pub(super) const READER: Reader = Reader { name: "zarr", recognises, open };
 

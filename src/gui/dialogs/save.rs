@@ -50,6 +50,13 @@ pub(in crate::gui) fn workspace(document: &Document, workspace: Workspace, last:
     save("Save the workspace", content, document, &path, Arc::new(move |path, replace| workspace.write(path, replace)))
 }
 
+impl Drop for Save {
+    /// The window may be closing, which must not cut a file off half written.
+    fn drop(&mut self) {
+        self.saving.take().into_iter().for_each(Task::stop);
+    }
+}
+
 impl Dialog for Save {
     fn title(&self) -> &str {
         self.title
