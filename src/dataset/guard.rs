@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::formats::Snapshot;
 use crate::volume::{Block, Header, Source};
 use crate::{Error, Result};
 
@@ -31,6 +32,7 @@ pub(super) struct Guarded {
     /// The source's, with the user's geometry.
     pub header: Header,
     pub path: PathBuf,
+    pub snapshot: Snapshot,
 }
 
 impl Source for Guarded {
@@ -44,5 +46,11 @@ impl Source for Guarded {
 
     fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
         without_panic(|| self.source.read_block(frame, block, out)).map_err(|error| error.in_file(&self.path))
+    }
+
+    fn finish(&self) -> Result<()> {
+        let sound = without_panic(|| self.source.finish());
+        // A change would explain a wrong checksum.
+        self.snapshot.check().and(sound).map_err(|error| error.in_file(&self.path))
     }
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(crate) use guard::is_decoding;
 pub(crate) use rearrange::permute_further;
 
-use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout};
+use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot};
 use crate::grid::find_axis;
 use crate::texture::CopyOptions;
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
@@ -86,11 +86,12 @@ impl Dataset {
 
     fn open_unnamed(path: &Path, options: &OpenOptions) -> Result<Self> {
         let OpenOptions { variable, axes, raw, endian, skip, .. } = options.clone();
+        let snapshot = Snapshot::of(&[path.to_owned()]);
         let (format, mut opened) =
             guard::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip }))?;
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
-        let dataset = Self::arranged(opened.source, path, options)?;
+        let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;
         opened.companions.push(path.to_owned());
         Ok(Self {
             format,
@@ -105,10 +106,11 @@ impl Dataset {
 
     /// A volume in memory, seen through those options that do not describe a file. Errors call it `name`.
     pub(crate) fn of_volume(volume: Volume, name: &str, options: &OpenOptions) -> Result<Self> {
-        Self::arranged(Box::new(volume), Path::new(name), options).map_err(|error| error.in_file(Path::new(name)))
+        Self::arranged(Box::new(volume), Path::new(name), options, Snapshot::default())
+            .map_err(|error| error.in_file(Path::new(name)))
     }
 
-    fn arranged(mut source: Box<dyn Source>, path: &Path, options: &OpenOptions) -> Result<Self> {
+    fn arranged(mut source: Box<dyn Source>, path: &Path, options: &OpenOptions, snapshot: Snapshot) -> Result<Self> {
         if options.select.is_some() || options.permute.is_some() {
             source = Box::new(rearrange::Rearranged::new(source, options.select.clone(), options.permute)?);
         }
@@ -117,7 +119,7 @@ impl Dataset {
         let mut header = source.header().clone();
         header.geometry.drop_nonsense(header.size);
         replace_geometry(&mut header, options)?;
-        let guarded = Arc::new(guard::Guarded { source, header, path: path.to_owned() });
+        let guarded = Arc::new(guard::Guarded { source, header, path: path.to_owned(), snapshot });
         Ok(Self { path: Some(path.to_owned()), host, ..Self::from_source(guarded) })
     }
 
@@ -154,7 +156,7 @@ impl Dataset {
     /// Reads one frame into memory.
     pub fn read_frame(&self, frame: usize) -> Result<Volume> {
         self.check_frame(frame)?;
-        Volume::read(&*self.source, frame).map_err(|error| self.blame(error))
+        self.finished(Volume::read(&*self.source, frame))
     }
 
     /// The same, a slab at a time, so that it can be watched and cancelled.
@@ -168,13 +170,18 @@ impl Dataset {
             self.source.read_slices(frame, slab.clone(), out)?;
             progress.advance(slab.len() as u64)?;
         }
-        Volume::from_buffer(header.clone(), values)
+        self.finished(Volume::from_buffer(header.clone(), values))
     }
 
     /// Summarises one frame, without holding all of it in memory.
     pub fn statistics(&self, frame: usize) -> Result<Statistics> {
         self.check_frame(frame)?;
-        Statistics::of(&*self.source, frame).map_err(|error| self.blame(error))
+        self.finished(Statistics::of(&*self.source, frame))
+    }
+
+    /// Lets through what was made from the values, if they can be trusted.
+    pub(crate) fn finished<T>(&self, made: Result<T>) -> Result<T> {
+        made.and_then(|made| self.source.finish().map(|()| made)).map_err(|error| self.blame(error))
     }
 
     fn check_frame(&self, frame: usize) -> Result<()> {
@@ -241,7 +248,10 @@ fn replace_geometry(header: &mut Header, options: &OpenOptions) -> Result<()> {
             header.geometry.axes[axis].name = Some(name.clone());
             Ok::<_, Error>(axis)
         })?;
-        if values.len() != header.size[axis] || !values.iter().all(|value| value.is_finite()) {
+        if let Some(value) = values.iter().find(|value| !value.is_finite()) {
+            return Err(Error::invalid(format!("a coordinate of {name} is {value}"), "Give finite numbers only"));
+        }
+        if values.len() != header.size[axis] {
             let cause = format!("{name} has {} texels, and {} coordinates were given", header.size[axis], values.len());
             return Err(Error::invalid(cause, "Give one finite coordinate for each texel"));
         }

@@ -115,4 +115,8 @@ impl Source for Rearranged {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.source.finish()
+    }
 }

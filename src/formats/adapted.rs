@@ -58,4 +58,8 @@ impl Source for Adapted<'_> {
     fn least_depth(&self) -> usize {
         self.source.least_depth()
     }
+
+    fn finish(&self) -> Result<()> {
+        self.source.finish()
+    }
 }

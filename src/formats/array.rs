@@ -12,6 +12,11 @@ use crate::{Error, Result};
 pub(crate) trait Array: Send + Sync {
     /// Fills `out` with the box that has one range for each dimension, row-major, in the machine's byte order.
     fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()>;
+
+    /// As [`Source::finish`].
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What one dimension of an array is.
@@ -170,6 +175,10 @@ impl Source for ArraySource {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.array.finish()
+    }
 }
 
 /// Copies row-major values of `width` bytes to where each dimension's `(length, stride)` puts them in `out`.
@@ -250,6 +259,10 @@ impl Array for Dense {
         self.endian.convert(out, self.width);
         let reached_the_end = ranges.iter().zip(&self.shape).all(|(range, &length)| range.end == length);
         if reached_the_end { self.bytes.verify() } else { Ok(()) }
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.bytes.verify()
     }
 }
 

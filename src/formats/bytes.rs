@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::common::paths::check_link;
 use super::spool;
 use crate::lock::lock;
 use crate::named::named_enum;
+use crate::volume::Progress;
 use crate::{Error, Result};
 
 named_enum! {
@@ -50,7 +52,7 @@ pub(crate) trait Bytes: Send + Sync {
     /// The exact length. A compressed stream is read to its end to find it.
     fn length(&self) -> Result<u64>;
 
-    /// Checks any checksum that follows the data. Call it after reading the last value.
+    /// Checks any checksum that follows the data. It reads whatever is left, but only once.
     fn verify(&self) -> Result<()> {
         Ok(())
     }
@@ -185,6 +187,7 @@ pub(crate) struct Decoded {
     start: Box<dyn Fn() -> Result<Stream> + Send + Sync>,
     most: u64,
     state: Mutex<State>,
+    is_verified: AtomicBool,
 }
 
 enum State {
@@ -196,7 +199,7 @@ enum State {
 impl Decoded {
     /// `start` opens the stream at its beginning, and `most` is the greatest length that it could have.
     pub fn new(most: u64, start: impl Fn() -> Result<Stream> + Send + Sync + 'static) -> Self {
-        Self { start: Box::new(start), most, state: Mutex::new(State::Unstarted) }
+        Self { start: Box::new(start), most, state: Mutex::new(State::Unstarted), is_verified: AtomicBool::new(false) }
     }
 
     /// The gzip members that begin at `offset`.
@@ -250,9 +253,19 @@ impl Bytes for Decoded {
     }
 
     fn verify(&self) -> Result<()> {
-        if let State::Streaming { stream, position } = &mut *lock(&self.state) {
-            *position += io::copy(stream, &mut io::sink())?;
+        let mut state = lock(&self.state);
+        if self.is_verified.load(Relaxed) || matches!(*state, State::Spooled(_)) {
+            return Ok(());
         }
+        let (mut stream, position) = match std::mem::replace(&mut *state, State::Unstarted) {
+            State::Streaming { stream, position } => (stream, position),
+            _ => ((self.start)()?, 0),
+        };
+        // If a part was left, reading may well go on there, and starting again is cheaper than a spool.
+        if drain(&mut stream)? == 0 {
+            *state = State::Streaming { stream, position };
+        }
+        self.is_verified.store(true, Relaxed);
         Ok(())
     }
 }
@@ -300,4 +313,14 @@ pub(crate) fn read_up_to(stream: &mut dyn Read, out: &mut [u8]) -> io::Result<us
 /// Passes over as much of `length` as the stream has, and returns how much that is.
 pub(crate) fn skip(stream: &mut impl Read, length: u64) -> io::Result<u64> {
     io::copy(&mut stream.take(length), &mut io::sink())
+}
+
+/// Passes over the rest of a stream, so that its decoder comes to the checksum, and returns how much that is.
+pub(crate) fn drain(stream: &mut impl Read) -> Result<u64> {
+    let mut all = 0;
+    while let length @ 1.. = skip(stream, 1 << 24)? {
+        all += length;
+        Progress::check_all()?;
+    }
+    Ok(all)
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bytes::{self, Bytes, Decoded, FileReader, Stream};
-use super::spool;
 use super::text::{self, LineFeeds};
 use crate::{Error, Result};
 
@@ -80,30 +79,5 @@ impl Input {
     pub fn bytes(&self) -> Result<Arc<dyn Bytes>> {
         let file = self.file()?;
         Ok(if self.is_gzip { Arc::new(Decoded::gzip(file, 0)?) } else { file })
-    }
-
-    /// The content as a file, for a library that wants a path or must seek.
-    pub fn plain_file(&self) -> Result<PlainFile> {
-        if !self.is_gzip {
-            return Ok(PlainFile::Original(self.path.clone()));
-        }
-        let copy = tempfile::NamedTempFile::new().map_err(spool::explain)?;
-        spool::fill(copy.as_file(), &mut self.stream()?)?;
-        Ok(PlainFile::Unpacked(copy.into_temp_path()))
-    }
-}
-
-/// An uncompressed file. Keep it for as long as its path is in use.
-pub(crate) enum PlainFile {
-    Original(PathBuf),
-    Unpacked(tempfile::TempPath),
-}
-
-impl PlainFile {
-    pub fn path(&self) -> &Path {
-        match self {
-            Self::Original(path) => path,
-            Self::Unpacked(path) => path,
-        }
     }
 }

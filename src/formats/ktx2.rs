@@ -75,6 +75,8 @@ fn inflate(file: &Arc<dyn Bytes>, level: LevelIndex, scheme: SupercompressionSch
     }
     let (compression, ratio) =
         if is_zlib { (Compression::Zlib, DEFLATE_RATIO) } else { (Compression::Zstd, ZSTD_RATIO) };
+    // Reading the level does not reach the checksum of a gzip wrapper.
+    file.verify()?;
     let range = level.byte_offset..level.byte_offset + level.byte_length;
     Ok(compression.decoded(file, range, level.byte_length.saturating_mul(ratio)))
 }

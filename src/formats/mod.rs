@@ -28,6 +28,7 @@ mod ram_disk;
 mod raw;
 mod replace;
 mod slices;
+mod snapshot;
 mod spool;
 mod staging;
 #[cfg(test)]
@@ -53,6 +54,7 @@ pub(crate) use nrrd::dump_keys;
 pub(crate) use output::Output;
 pub use raw::RawLayout;
 pub(crate) use raw::{layout_from_name, layouts_that_fit, parse_texel_type};
+pub(crate) use snapshot::Snapshot;
 
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
@@ -284,6 +286,7 @@ impl Writer {
     /// Writes all or nothing, and returns the paths that were written.
     pub fn write_to(&self, source: &dyn Source, output: Output) -> Result<Vec<PathBuf>> {
         (self.write)(&adapted::Adapted::new(source, self.keeps), &output)?;
+        source.finish()?;
         output.commit()
     }
 }

@@ -1,16 +1,9 @@
 //! NumPy's `.npz` files: zip archives of `.npy` arrays.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::sync::Arc;
-
-use zip::result::ZipError;
-use zip::{CompressionMethod, ZipArchive};
-
-use super::bytes::{DEFLATE_RATIO, Stream};
-use super::common::data_files::{Data, Place};
+use super::common::archive::{self, Archive, Member};
+use super::common::data_files::Data;
 use super::npy::Preamble;
-use super::{Hints, Input, Opened, Reader, choose_variable, spool};
+use super::{Hints, Input, Opened, Reader, choose_variable};
 use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "numpy", recognises, open };
@@ -21,51 +14,18 @@ fn recognises(input: &Input) -> bool {
         let length = u16::from_le_bytes(*input.head.get(26..)?.first_chunk()?);
         input.head.get(30..30 + usize::from(length))
     };
-    let lists_an_array = || {
-        let archive = ZipArchive::new(BufReader::new(File::open(&input.path).ok()?)).ok()?;
-        Some(archive.file_names_raw().any(is_array))
-    };
-    input.head.starts_with(b"PK\x03\x04") && (first_name().is_some_and(is_array) || lists_an_array() == Some(true))
+    let lists_an_array = || Archive::open(input).is_ok_and(|all| all.names("").any(|name| is_array(name.as_bytes())));
+    archive::is_zip(input) && (first_name().is_some_and(is_array) || lists_an_array())
 }
 
-/// macOS adds a file of its own attributes for each member, under the same ending.
 fn is_array(name: &[u8]) -> bool {
-    name.to_ascii_lowercase().ends_with(b".npy") && !name.starts_with(b"__MACOSX/")
-}
-
-struct Member {
-    name: String,
-    place: Place,
-    length: u64,
-    is_deflated: bool,
-    checksum: u32,
-}
-
-impl Member {
-    fn stream(&self) -> Result<Stream> {
-        let reader = self.place.reader()?;
-        Ok(if self.is_deflated { inflate(reader, self.checksum) } else { Box::new(reader) })
-    }
-
-    fn data(&self) -> Result<Data> {
-        let (place, checksum) = (self.place.clone(), self.checksum);
-        if self.is_deflated {
-            place.decoded(DEFLATE_RATIO, move |reader| inflate(reader, checksum))
-        } else {
-            place.plain()
-        }
-    }
-}
-
-fn inflate(reader: BufReader<Stream>, checksum: u32) -> Stream {
-    Box::new(Checked(flate2::CrcReader::new(flate2::bufread::DeflateDecoder::new(reader)), checksum))
+    name.to_ascii_lowercase().ends_with(b".npy")
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let file = if input.is_gzip { Arc::new(spool::of(&mut input.binary_reader()?)?) } else { input.file()? };
     let (mut arrays, mut refused) = (Vec::new(), Vec::new());
-    for member in members(&file)? {
-        match Preamble::read(&mut member.stream()?) {
+    for member in members(input)? {
+        match Preamble::read(&mut member.stream()) {
             Ok(preamble) => arrays.push((member, preamble)),
             Err(error @ Error::Unsupported { .. }) => refused.push((member.name, error)),
             Err(error) => return Err(error),
@@ -84,64 +44,31 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     }
     let variables: Vec<String> = arrays.iter().map(|(member, _)| member.name.clone()).collect();
     let (member, preamble) = arrays.swap_remove(choose_variable(&variables, wanted)?);
-    // What follows the values is the rest of the archive.
-    let mut opened = preamble.open(Data { end: None, ..member.data()? }, hints)?;
-    let needed = preamble.length + opened.source.header().total_bytes();
-    if needed > member.length {
-        return Err(Error::Truncated { needed, found: member.length });
-    }
+    let name = member.name.clone();
+    let mut opened = preamble.open(Data::new(member.unchecked()), hints)?;
     others.retain(|name| !variables.contains(name));
     if !others.is_empty() {
         opened.notes.push(format!("arrays that are not volumes are passed over: {}", others.join(", ")));
     }
-    Ok(Opened { variables, variable: Some(member.name), ..opened })
+    Ok(Opened { variables, variable: Some(name), ..opened })
 }
 
-fn members(file: &Arc<File>) -> Result<Vec<Member>> {
-    let damaged = |error| match error {
-        ZipError::Io(error) => Error::from(error),
-        error => Error::damaged(format!("the zip archive is cut short or broken ({error})")),
-    };
-    let mut archive = ZipArchive::new(BufReader::new(&**file)).map_err(damaged)?;
-    let mut members = Vec::new();
-    for index in 0..archive.len() {
-        let entry = archive.by_index_raw(index).map_err(damaged)?;
-        let name = super::text::decode(entry.name_raw());
-        if !is_array(name.as_bytes()) {
-            continue;
-        }
-        let offset = entry.data_start().ok_or_else(|| Error::damaged(format!("the zip archive has lost {name}")))?;
-        let (place, checksum) = (Place { file: file.clone(), is_gzip: false, offset }, entry.crc32());
-        let fix = "Unzip it and open the .npy file";
-        let is_deflated = match entry.compression() {
-            _ if entry.encrypted() => return Err(Error::unsupported("an encrypted zip archive", fix)),
-            CompressionMethod::Stored => false,
-            CompressionMethod::Deflated => true,
-            _ => return Err(Error::unsupported("a zip archive compressed other than by deflate", fix)),
-        };
-        let name = name[..name.len() - ".npy".len()].to_owned();
-        members.push(Member { name, place, length: entry.size(), is_deflated, checksum });
+/// In the order in which they were saved, and named without their ending.
+fn members(input: &Input) -> Result<Vec<Member>> {
+    let (archive, mut members) = (Archive::open(input)?, Vec::new());
+    for name in archive.names("").filter(|name| is_array(name.as_bytes())) {
+        members.extend(archive.member(name)?);
     }
+    members.iter_mut().for_each(|member| member.name.truncate(member.name.len() - ".npy".len()));
+    members.sort_by_key(Member::start);
     Ok(members)
-}
-
-/// A stream that fails at its end unless it had this CRC-32.
-struct Checked<R>(flate2::CrcReader<R>, u32);
-
-impl<R: Read> Read for Checked<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(out)? {
-            0 if !out.is_empty() && self.0.crc().sum() != self.1 => {
-                Err(io::Error::new(io::ErrorKind::InvalidData, "the array's checksum is wrong"))
-            }
-            count => Ok(count),
-        }
-    }
 }
 
 #[cfg(test)]
 pub(super) mod tests {
-    use std::io::Write;
+    use std::io::{self, Write};
+
+    use zip::CompressionMethod;
 
     use super::*;
     use crate::formats::npy::tests::file;

@@ -290,6 +290,10 @@ impl<R: BufRead> Read for Parsed<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         if self.ready.fill_buf()?.is_empty() {
             let wanted = (self.count - self.done).min(4096) as usize;
+            if wanted == 0 {
+                // A gzip wrapper has its checksum at the end.
+                super::bytes::drain(&mut self.numbers.reader).map_err(io::Error::other)?;
+            }
             let mut batch = vec![0; wanted * self.dtype.bytes()];
             let found = self.numbers.fill(self.dtype, &mut batch).map_err(io::Error::other)?;
             self.done += found as u64;

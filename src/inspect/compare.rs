@@ -66,6 +66,7 @@ impl Comparison {
                 errors = parts.into_iter().fold(errors, Errors::merge);
             })?;
         }
+        pair.finish()?;
         let worst = errors.worst.map(|(place, [a, b])| {
             let (texel, slice) = (place / channels, place / slice_values);
             WorstSample {
@@ -137,6 +138,10 @@ impl Source for Combined {
                 header.dtype.encode(&values, out);
             });
         })
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.pair.finish()
     }
 }
 
@@ -223,6 +228,10 @@ impl Pair {
             let bytes = slabs[side].chunks(VALUES_AT_ONCE * header.dtype.bytes()).nth(part);
             Exact::decode(header, bytes.unwrap_or_default())
         })
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.sides.iter().try_for_each(|(source, _)| source.finish())
     }
 }
 

@@ -57,6 +57,17 @@ impl Slice {
         options: &TextureOptions,
         viewport: Viewport,
     ) -> Result<(Self, Vec<String>)> {
+        dataset.finished(Ok(Self::preview(backend, dataset, frame, options, viewport)?))
+    }
+
+    /// The same without waiting for the checksums, which may take the whole file.
+    pub(crate) fn preview(
+        backend: &Backend,
+        dataset: &Dataset,
+        frame: usize,
+        options: &TextureOptions,
+        viewport: Viewport,
+    ) -> Result<(Self, Vec<String>)> {
         let empty = Self::empty(dataset.header().size, viewport)?;
         if viewport.cut != Cut::Straight {
             let volume = dataset.read_frame(frame)?;

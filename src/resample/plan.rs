@@ -201,4 +201,8 @@ impl Source for Converted<'_> {
         }
         self.progress.advance(out.len() as u64)
     }
+
+    fn finish(&self) -> Result<()> {
+        self.source.finish()
+    }
 }

@@ -195,4 +195,8 @@ impl Source for Resampled {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.job.source.finish()
+    }
 }

@@ -280,6 +280,10 @@ impl Source for Copied {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.host.finish()
+    }
 }
 
 #[cfg(test)]

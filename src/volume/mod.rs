@@ -133,4 +133,8 @@ impl Source for Volume {
     fn resident(&self) -> Option<&Volume> {
         Some(self)
     }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 }

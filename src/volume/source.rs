@@ -36,6 +36,10 @@ pub(crate) trait Source: Send + Sync {
         Ok(())
     }
 
+    /// Fails unless what has been read can be trusted: its checksums hold, and its files have not changed meanwhile.
+    /// Call it before giving out a result. A source that reads from another passes it on, and reading may go on after it.
+    fn finish(&self) -> Result<()>;
+
     /// The values, if they are already in memory and need no reading.
     fn resident(&self) -> Option<&Volume> {
         None

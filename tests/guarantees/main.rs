@@ -6,4 +6,5 @@ mod folder;
 mod interface;
 mod layers;
 mod limits;
+mod sources;
 mod text;

@@ -10,7 +10,7 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::compression::Compression;
-use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Stream, Window, require_length};
+use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Stream, Window, drain, require_length};
 use crate::formats::{Input, spool, text};
 use crate::lock::lock;
 use crate::{Error, Result};
@@ -105,7 +105,7 @@ impl Archive {
             spool::fill(spool, &mut member.stream())?;
             (spool.clone(), start)
         } else {
-            io::copy(&mut member.stream(), &mut io::sink())?;
+            drain(&mut member.stream())?;
             (self.file.clone(), member.stored.start)
         };
         let bytes = Compression::None.decoded(&file, start..start + member.length, member.length);
@@ -132,6 +132,43 @@ impl Member {
         let stream: Stream =
             if self.is_deflated { Box::new(flate2::bufread::DeflateDecoder::new(stored)) } else { Box::new(stored) };
         Box::new(Summed(flate2::CrcReader::new(stream.take(self.length)), self.clone()))
+    }
+
+    /// Its place among the members.
+    pub fn start(&self) -> u64 {
+        self.stored.start
+    }
+
+    /// For reading mostly in order. Its checksum is left to [`Bytes::verify`].
+    pub fn unchecked(self) -> Arc<dyn Bytes> {
+        let stored = Compression::None.decoded(&self.file, self.start()..self.start() + self.length, self.length);
+        let is_deflated = self.is_deflated;
+        let summed = Decoded::new(self.length, move || Ok(self.stream()));
+        if is_deflated { Arc::new(summed) } else { Arc::new(Plain { stored, summed }) }
+    }
+}
+
+/// A member that is not compressed, and so can be read in any order.
+struct Plain {
+    stored: Arc<dyn Bytes>,
+    summed: Decoded,
+}
+
+impl Bytes for Plain {
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        self.stored.read_at(offset, out)
+    }
+
+    fn require(&self, needed: u64) -> Result<()> {
+        self.stored.require(needed)
+    }
+
+    fn length(&self) -> Result<u64> {
+        self.stored.length()
+    }
+
+    fn verify(&self) -> Result<()> {
+        self.summed.verify()
     }
 }
 

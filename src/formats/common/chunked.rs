@@ -35,6 +35,11 @@ pub trait Chunks: Send + Sync {
     fn stream(&self, _place: &[usize]) -> Result<Option<Streamed>> {
         Ok(None)
     }
+
+    /// As [`Array::finish`].
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub struct Streamed {
@@ -154,6 +159,16 @@ impl<C: Chunks> Array for Chunked<C> {
             }
             self.copy_chunk(place, ranges, &out)
         })
+    }
+
+    fn finish(&self) -> Result<()> {
+        let is_streamed = |_: &Vec<usize>, entry: &mut Entry| matches!(entry, Entry::Streamed(_));
+        let unfinished: Vec<_> = lock(&self.kept).entries.extract_if(is_streamed).collect();
+        unfinished.par_iter().try_for_each(|(place, entry)| match entry {
+            Entry::Streamed(stream) => self.check_end(&*stream.bytes, place),
+            _ => Ok(()),
+        })?;
+        self.chunks.finish()
     }
 }
 

@@ -4,6 +4,8 @@ use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
+use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
+
 use crate::formats::bytes::{Bytes, Decoded, Stream, Window, require_length};
 use crate::{Error, Result};
 
@@ -45,7 +47,7 @@ impl Compression {
                 #[cfg(feature = "zarr")]
                 Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(stored)),
                 Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(stored)),
-                Self::Zstd => Box::new(ruzstd::decoding::StreamingDecoder::new(stored).map_err(Error::damaged)?),
+                Self::Zstd => Box::new(zstd(stored).map_err(Error::damaged)?),
                 Self::Lzf => Box::new(lzf(stored)),
                 #[cfg(feature = "zarr")]
                 Self::Blosc => blosc(file.clone(), range.clone(), most)?,
@@ -91,6 +93,25 @@ impl<F: FnMut() -> io::Result<Vec<u8>>> Read for Pieces<F> {
 
 fn invalid(name: &str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("a chunk is not valid {name}"))
+}
+
+/// One Zstandard frame. The crate works out its checksum, but leaves the comparing to us.
+pub fn zstd(stored: impl Read) -> io::Result<impl Read> {
+    struct Checked<R: Read>(StreamingDecoder<R, FrameDecoder>);
+
+    impl<R: Read> Read for Checked<R> {
+        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+            let (count, frame) = (self.0.read(out)?, &self.0.decoder);
+            let is_end = count == 0 && !out.is_empty();
+            if is_end && frame.get_checksum_from_data().is_some_and(|sum| Some(sum) != frame.get_calculated_checksum())
+            {
+                return Err(io::Error::new(io::ErrorKind::InvalidData, "a Zstandard checksum is wrong"));
+            }
+            Ok(count)
+        }
+    }
+
+    StreamingDecoder::new(stored).map(Checked).map_err(io::Error::other)
 }
 
 /// Each item is a run of literals, or a copy of earlier output. The top three bits of its first byte say which.
@@ -170,6 +191,16 @@ mod tests {
         let decoded = compression.decoded(&file, 6..6 + stored.len() as u64, 1 << 20);
         let mut values = vec![0; decoded.length()? as usize];
         decoded.read_at(0, &mut values).map(|()| values)
+    }
+
+    #[test]
+    fn a_zstandard_checksum_is_compared() {
+        let mut stored =
+            ruzstd::encoding::compress_to_vec(&b"texels"[..], ruzstd::encoding::CompressionLevel::Uncompressed);
+        assert_eq!(decode(Compression::Zstd, &stored).unwrap(), b"texels");
+        let last_letter = stored.iter().position(|&byte| byte == b'l').unwrap() + 1;
+        stored[last_letter] = b'z';
+        assert!(decode(Compression::Zstd, &stored).unwrap_err().to_string().contains("checksum"));
     }
 
     #[test]

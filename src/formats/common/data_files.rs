@@ -1,5 +1,6 @@
 //! Headerless data that follows a text header, or lies in files that the header names.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Str
 use crate::formats::output::write_values;
 use crate::formats::text::{self, Numbers};
 use crate::formats::{Endian, Input, Opened, Output, first_few, limits};
+use crate::lock::lock;
 use crate::volume::{DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -78,6 +80,10 @@ impl Place {
         let stored = self.file.length()?.saturating_mul(if self.is_gzip { DEFLATE_RATIO } else { 1 });
         let most = stored.saturating_sub(self.offset).saturating_mul(ratio);
         let most = most.min(limits::largest_volume(self.file.length()?));
+        // The decoder stops at the end of its own stream, short of the wrapper's checksum.
+        if self.is_gzip {
+            bytes::drain(&mut self.reader()?)?;
+        }
         Ok(Data::new(Arc::new(Decoded::new(most, move || Ok(decoder(self.reader()?))))))
     }
 
@@ -207,7 +213,14 @@ pub fn join(
 ) -> Result<Data> {
     let share = length.checked_div(paths.len() as u64).filter(|&share| share > 0);
     let share = share.filter(|share| share * paths.len() as u64 == length).ok_or_else(|| wrong_count(paths.len()))?;
-    let mut joined = Joined { paths, share, open: Box::new(open), current: Mutex::new(None), notes: Vec::new() };
+    let mut joined = Joined {
+        paths,
+        share,
+        open: Box::new(open),
+        current: Mutex::new(None),
+        unverified: Mutex::default(),
+        notes: Vec::new(),
+    };
     let (mut end, mut notes) = (length, Vec::new());
     for (index, path) in joined.paths.iter().enumerate() {
         joined.with_part(index, |part| {
@@ -233,13 +246,15 @@ struct Joined {
     open: Box<OpenPart>,
     /// Only one file is kept open, since there may be thousands.
     current: Mutex<Option<(usize, Data)>>,
+    /// The files that have been read from, but not to their end.
+    unverified: Mutex<BTreeSet<usize>>,
     notes: Vec<String>,
 }
 
 impl Joined {
     fn with_part(&self, index: usize, work: impl FnOnce(&Data) -> Result<()>) -> Result<()> {
         let path = &self.paths[index];
-        let mut current = crate::lock::lock(&self.current);
+        let mut current = lock(&self.current);
         let part = match &*current {
             Some((open, part)) if *open == index => part.clone(),
             _ => (self.open)(path, self.share).map_err(|error| error.in_file(path))?,
@@ -248,17 +263,24 @@ impl Joined {
         drop(current);
         work(&part).map_err(|error| error.in_file(path))
     }
+
+    fn verify_part(&self, index: usize, part: &Data) -> Result<()> {
+        part.bytes.verify()?;
+        lock(&self.unverified).remove(&index);
+        Ok(())
+    }
 }
 
 impl Bytes for Joined {
     fn read_at(&self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
         self.require(offset.saturating_add(out.len() as u64))?;
         while !out.is_empty() {
-            let within = offset % self.share;
+            let (index, within) = ((offset / self.share) as usize, offset % self.share);
             let (piece, rest) = out.split_at_mut((self.share - within).min(out.len() as u64) as usize);
-            self.with_part((offset / self.share) as usize, |part| {
+            lock(&self.unverified).insert(index);
+            self.with_part(index, |part| {
                 part.bytes.read_at(part.offset + within, piece)?;
-                if within + piece.len() as u64 == self.share { part.bytes.verify() } else { Ok(()) }
+                if within + piece.len() as u64 == self.share { self.verify_part(index, part) } else { Ok(()) }
             })?;
             offset += piece.len() as u64;
             out = rest;
@@ -272,6 +294,12 @@ impl Bytes for Joined {
 
     fn length(&self) -> Result<u64> {
         Ok(self.share * self.paths.len() as u64)
+    }
+
+    fn verify(&self) -> Result<()> {
+        let unverified = lock(&self.unverified).clone();
+        // The last is most likely still open.
+        unverified.into_iter().rev().try_for_each(|index| self.with_part(index, |part| self.verify_part(index, part)))
     }
 
     fn review(&self) -> Vec<String> {

@@ -281,6 +281,10 @@ impl Source for TextureSource {
         Endian::Little.convert(out, header.dtype.bytes());
         if is_last { self.bytes.verify() } else { Ok(()) }
     }
+
+    fn finish(&self) -> Result<()> {
+        self.bytes.verify()
+    }
 }
 
 #[cfg(test)]

@@ -41,10 +41,12 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     if images.is_empty() {
         return Err(Error::invalid("it holds DICOM data, but no image", "Open an image, or a folder of them"));
     }
+    let mut companions: Vec<_> = images.iter().map(|image| image.instance.pixels.path.clone()).collect();
+    companions.dedup();
     let (names, mut stacks): (Vec<_>, Vec<_>) = arrange::stacks(images).into_iter().unzip();
     let index = choose_variable(&names, hints.variable.as_deref())?;
     let source = source::SeriesSource::new(stacks.swap_remove(index), &mut notes)?;
-    let mut opened = Opened { notes, ..Opened::new(source) };
+    let mut opened = Opened { notes, companions, ..Opened::new(source) };
     if input.is_folder() || names.len() > 1 {
         (opened.variable, opened.variables) = (Some(names[index].clone()), names);
     }

@@ -137,7 +137,12 @@ impl Source for SeriesSource {
             let pixels = &of_one_file[0].0.instance.pixels;
             let bytes = pixels.bytes()?;
             let read = of_one_file.par_iter_mut().try_for_each(|(image, out)| self.read_image(image, &*bytes, out));
-            read.map_err(|error| error.in_file(&pixels.path))
+            read.and_then(|()| bytes.verify()).map_err(|error| error.in_file(&pixels.path))
         })
+    }
+
+    /// Each file was checked as it was read.
+    fn finish(&self) -> Result<()> {
+        Ok(())
     }
 }

@@ -101,6 +101,12 @@ fn open_folder(sets: &[Set], variable: Option<&str>) -> Result<(Opened, Vec<f64>
 }
 
 #[test]
+fn every_image_in_a_folder_is_an_input() {
+    let (opened, _) = open_folder(&[slice(0.0, 1), slice(1.0, 2)], None).unwrap();
+    assert!(opened.companions.iter().map(|path| path.file_name().unwrap()).eq(["0", "1"]));
+}
+
+#[test]
 fn slices_ascend_along_the_normal() {
     let sagittal = |x, value| {
         image(&[value])

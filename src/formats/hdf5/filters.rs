@@ -9,7 +9,7 @@ use hdf5_reader::error::Error::DecompressionError;
 use hdf5_reader::messages::filter_pipeline::FilterDescription;
 
 use crate::formats::bytes::{Bytes, require_length};
-use crate::formats::common::compression::{Compression, lzf};
+use crate::formats::common::compression::{Compression, lzf, zstd};
 use crate::{Error, Result};
 
 /// Takes the stored bytes, and the most that they may decode to.
@@ -27,7 +27,7 @@ const ADDED: &[(u16, &str, Decoder)] = &[
     (LZF, "LZF", |bytes, most| read_at_most(lzf(bytes), most)),
     #[cfg(feature = "zarr")]
     (BLOSC, "Blosc", blosc),
-    (ZSTD, "Zstandard", |bytes, most| read_at_most(ruzstd::decoding::StreamingDecoder::new(bytes).ok()?, most)),
+    (ZSTD, "Zstandard", |bytes, most| read_at_most(zstd(bytes).ok()?, most)),
 ];
 
 /// The decoders for a pipeline whose chunks hold `chunk_bytes`, or an error that names a filter we lack.

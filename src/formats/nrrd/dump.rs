@@ -50,6 +50,10 @@ impl Source for Halves {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.singles.finish()
+    }
 }
 
 fn narrow(single: f32) -> Result<u16> {

@@ -239,4 +239,9 @@ impl Source for Folder {
             .zip(slices)
             .try_for_each(|(out, z)| self.read(z, frame, 0..1, out))
     }
+
+    /// Each slice was checked as it was read.
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 }

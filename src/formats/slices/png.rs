@@ -1,13 +1,12 @@
 //! One PNG file as a volume of depth 1.
 
-use std::fs::File;
 use std::io::BufReader;
 use std::ops::Range;
+use std::sync::Arc;
 
 use ::png::{BitDepth, ColorType, Decoder, DecodingError, Limits, Transformations, Unit};
 
-use crate::formats::bytes::{Bytes, DEFLATE_RATIO};
-use crate::formats::input::PlainFile;
+use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Window};
 use crate::formats::{Endian, Hints, Input, Opened, choose_variable};
 use crate::volume::{DataType, Header, Size, Source};
 use crate::{Error, Result};
@@ -31,8 +30,8 @@ enum Palette {
     Colours,
 }
 
-fn start(file: &PlainFile, palette: &Palette) -> Result<::png::Reader<BufReader<File>>> {
-    let mut decoder = Decoder::new_with_limits(BufReader::new(File::open(file.path())?), Limits { bytes: 1 << 30 });
+fn start(file: &Arc<dyn Bytes>, palette: &Palette) -> Result<::png::Reader<BufReader<Window>>> {
+    let mut decoder = Decoder::new_with_limits(Window::over(file, 0..file.length()?), Limits { bytes: 1 << 30 });
     if matches!(palette, Palette::Colours) {
         decoder.set_transformations(Transformations::EXPAND);
     }
@@ -43,20 +42,20 @@ fn start(file: &PlainFile, palette: &Palette) -> Result<::png::Reader<BufReader<
 
 struct Png {
     header: Header,
-    file: PlainFile,
+    file: Arc<dyn Bytes>,
     palette: Palette,
     /// Its size and its pixel as the decoder gives them.
     form: ((u32, u32), (ColorType, BitDepth)),
 }
 
 pub fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let file = input.plain_file()?;
+    let file = input.bytes()?;
     let reader = start(&file, &Palette::Ignored)?;
     let info = reader.info();
     let dtype = if info.bit_depth as u8 == 16 { DataType::U16 } else { DataType::U8 };
     let mut header = Header::new(Size::new(info.width as usize, info.height as usize, 1), dtype);
     header.channels = info.color_type.samples();
-    let most = File::open(file.path())?.length()?.saturating_mul(DEFLATE_RATIO);
+    let most = file.length()?.saturating_mul(DEFLATE_RATIO);
     if header.total_bytes() / 8 > most {
         return Err(Error::damaged(format!("it is too short to hold {} pixels", header.size)));
     }
@@ -104,7 +103,7 @@ impl Source for Png {
 
     fn read_slices(&self, _frame: usize, _slices: Range<usize>, out: &mut [u8]) -> Result<()> {
         let mut reader = start(&self.file, &self.palette)?;
-        // The file is opened afresh for each read.
+        // The header is parsed afresh for each read.
         if (reader.info().size(), reader.output_color_type()) != self.form {
             return Err(Error::invalid("the picture was replaced while it was open", "Open it again"));
         }
@@ -122,5 +121,9 @@ impl Source for Png {
         }
         Endian::Big.convert(out, self.header.dtype.bytes());
         Ok(())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.file.verify()
     }
 }

@@ -18,6 +18,10 @@ impl Source for Hollow {
     fn read_slices(&self, _: usize, _: Range<usize>, _: &mut [u8]) -> Result<()> {
         Err(Error::Cancelled)
     }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 fn assert_refused(path: &Path) {

@@ -8,6 +8,7 @@ use ::tiff::decoder::{Decoder, Limits};
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use crate::formats::bytes::Bytes;
 use crate::formats::common::colour::ycbcr_to_rgb;
+use crate::formats::common::compression::zstd;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,9 +97,7 @@ impl Coding {
             Codec::None => return Ok(Box::new(stored)),
             Codec::Deflate => return Ok(Box::new(BufReader::new(flate2::bufread::ZlibDecoder::new(stored)))),
             Codec::Xz => return Ok(Box::new(lzma_rust2::XzReader::new(stored, false))),
-            Codec::Zstd => {
-                return Ok(Box::new(ruzstd::decoding::StreamingDecoder::new(stored).map_err(io::Error::other)?));
-            }
+            Codec::Zstd => return Ok(Box::new(zstd(stored)?)),
             Codec::Fax => 4,
             Codec::Lzw => 5,
             Codec::Jpeg => 7,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::codec::{ChunkShape, Codec, Coding};
 use super::directory::{Directory, tag};
-use crate::formats::bytes::{Bytes, Endian};
+use crate::formats::bytes::{Bytes, Endian, skip};
 use crate::formats::limits;
 use crate::volume::{DataType, with_type};
 use crate::{Error, Result};
@@ -244,9 +244,13 @@ impl Page {
                     let rows = out.chunks_exact_mut(row_bytes).map(|row| &mut row[start..]);
                     if at.is_empty() {
                         self.fill_rows(absent, rows, texel_bytes);
-                    } else {
-                        let mut stream = self.coding.decode(bytes, at.start + shift..at.end + shift, shape)?;
-                        self.read_rows(&mut stream, rows, texel_bytes)?;
+                        continue;
+                    }
+                    let mut stream = self.coding.decode(bytes, at.start + shift..at.end + shift, shape)?;
+                    self.read_rows(&mut stream, rows, texel_bytes)?;
+                    // The checksum comes last, after any rows that lie beyond the picture.
+                    if matches!(self.coding.codec, Codec::Deflate | Codec::Xz | Codec::Zstd) {
+                        skip(&mut stream, (self.chunk.rows as u64).saturating_mul(self.chunk.row_bytes as u64))?;
                     }
                 }
             }

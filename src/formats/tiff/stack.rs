@@ -159,4 +159,8 @@ impl Source for Stack {
             })
         })
     }
+
+    fn finish(&self) -> Result<()> {
+        self.bytes.verify()
+    }
 }

@@ -77,4 +77,8 @@ impl Source for Blanked {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.values.finish().and_then(|()| self.mask.finish())
+    }
 }

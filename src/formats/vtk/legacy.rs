@@ -327,6 +327,10 @@ impl Bytes for Fractions {
         Ok(self.0.length()? / 4)
     }
 
+    fn verify(&self) -> Result<()> {
+        self.0.verify()
+    }
+
     fn review(&self) -> Vec<String> {
         let mut floats = Window::over(&self.0, 0..self.0.length().unwrap_or(0));
         let values = std::iter::from_fn(|| {

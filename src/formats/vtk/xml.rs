@@ -263,4 +263,8 @@ impl Source for Assembled {
         }
         Ok(())
     }
+
+    fn finish(&self) -> Result<()> {
+        self.parts.iter().try_for_each(|part| part.source.finish())
+    }
 }

@@ -16,7 +16,7 @@ use super::folder::Entry;
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::common::chunked::{Chunked, Chunks, Streamed};
 use crate::formats::common::compression::Compression;
-use crate::formats::{Endian, limits};
+use crate::formats::{Endian, Snapshot, limits};
 use crate::volume::Header;
 use crate::{Error, Result};
 
@@ -45,7 +45,9 @@ pub(super) fn open(folder: &Folder, metadata: &Value, header: Header, layout: La
     }
     let chunk_bytes =
         chunk_shape.iter().fold(absent.len() as u64, |bytes, &length| bytes.saturating_mul(length as u64));
-    let stored = Stored { folder: folder.clone(), array, shards, simple: simple_encoding(metadata), chunk_bytes };
+    let snapshot = if folder.is_zipped() { Snapshot::default() } else { Snapshot::of_store(&folder.path) };
+    let stored =
+        Stored { folder: folder.clone(), snapshot, array, shards, simple: simple_encoding(metadata), chunk_bytes };
     ArraySource::new(header, layout, Chunked::new(stored, shape, chunk_shape, absent)?)
 }
 
@@ -75,6 +77,7 @@ fn simple_encoding(metadata: &Value) -> Option<(Endian, Compression)> {
 
 struct Stored {
     folder: Folder,
+    snapshot: Snapshot,
     simple: Option<(Endian, Compression)>,
     chunk_bytes: u64,
     array: Array<Folder>,
@@ -117,6 +120,10 @@ impl Chunks for Stored {
         };
         let fixed = decoded.map_err(fault)?.map(ArrayBytes::into_fixed).transpose().map_err(Error::damaged)?;
         Ok(fixed.map(std::borrow::Cow::into_owned))
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.snapshot.check()
     }
 }
 
