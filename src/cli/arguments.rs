@@ -213,7 +213,7 @@ pub(super) struct GridArguments {
     pub like: Option<PathBuf>,
     /// World coordinates on an axis: NAME=START:STOP:STEP, NAME=V1,V2,... or NAME=@FILE; repeat it for other axes
     #[arg(long, value_name = "NAME=VALUES", value_parser = parse::axis, group = "grid")]
-    pub axis: Vec<(String, Vec<f64>)>,
+    pub axis: Vec<parse::AxisValues>,
 }
 
 #[derive(Args)]

@@ -2,6 +2,7 @@
 
 use super::arguments::{GridArguments, Resample};
 use super::{open, terminal, with_backend};
+use crate::formats::Inputs;
 use crate::inspect::findings;
 use crate::present::numbers::byte_size;
 use crate::present::summary;
@@ -9,9 +10,9 @@ use crate::{Backend, BackendChoice, Dataset, Error, Export, Grid, Method, Resamp
 
 pub(super) fn run(arguments: Resample) -> anyhow::Result<()> {
     let mut dataset = open(&arguments.file, &arguments.input)?;
-    dataset.inputs.0.extend(arguments.grid.like.clone());
+    dataset.inputs.0.extend(arguments.grid.axis.iter().filter_map(|axis| axis.file.clone()));
     let texture = &arguments.texture;
-    let grid = grid(arguments.grid)?;
+    let grid = grid(arguments.grid, &mut dataset.inputs)?;
     // A dump's settings count as given, except that with no grid it is converted like any other file.
     let is_about_texture = texture.is_about_texture() || (dataset.texture_options().is_some() && grid != Grid::Same);
     let method = arguments.method.unwrap_or(if is_about_texture { Method::Texture } else { Method::Linear });
@@ -56,7 +57,7 @@ pub(super) fn run(arguments: Resample) -> anyhow::Result<()> {
     Ok(terminal::print(format!("wrote {}: {what}", paths.join(" and ")))?)
 }
 
-fn grid(arguments: GridArguments) -> crate::Result<Grid> {
+fn grid(arguments: GridArguments, inputs: &mut Inputs) -> crate::Result<Grid> {
     let GridArguments { size, align, .. } = arguments;
     Ok(match arguments {
         GridArguments { rotate: Some(Grid::Rotate { about, degrees, .. }), .. } => {
@@ -66,8 +67,12 @@ fn grid(arguments: GridArguments) -> crate::Result<Grid> {
         GridArguments { size: Some(size), .. } => Grid::Size { size, align },
         GridArguments { scale: Some(factors), .. } => Grid::Scale { factors, align },
         GridArguments { spacing: Some(spacing), .. } => Grid::Spacing(spacing),
-        GridArguments { like: Some(path), .. } => Grid::Like(Box::new(Dataset::open_for_grid(&path)?.header().clone())),
-        GridArguments { axis, .. } if !axis.is_empty() => Grid::Axes(axis),
+        GridArguments { like: Some(path), .. } => {
+            let like = Dataset::open_for_grid(&path)?;
+            inputs.0.extend_from_slice(&like.inputs.0);
+            Grid::Like(Box::new(like.header().clone()))
+        }
+        GridArguments { axis, .. } if !axis.is_empty() => Grid::Axes(axis.iter().map(|axis| axis.pair()).collect()),
         _ if align.is_some() => return Err(Error::invalid("--align has no grid to align", "Add --size or --scale")),
         _ => Grid::Same,
     })

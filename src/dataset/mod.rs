@@ -42,6 +42,8 @@ pub struct OpenOptions {
     pub spacing: Option<PerAxis<f64>>,
     /// Replaces the world coordinates of axes named x, y, z or as in the file. It applies last.
     pub coordinates: Vec<(String, Vec<f64>)>,
+    /// The files that those were read from, which are inputs too.
+    pub(crate) coordinate_files: Vec<PathBuf>,
 }
 
 /// A volume whose header has been read, and whose values are read on demand.
@@ -93,6 +95,7 @@ impl Dataset {
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;
         opened.companions.push(path.to_owned());
+        opened.companions.extend_from_slice(&dataset.inputs.0);
         Ok(Self {
             format,
             inputs: Inputs(opened.companions),
@@ -120,7 +123,8 @@ impl Dataset {
         header.geometry.drop_nonsense(header.size);
         replace_geometry(&mut header, options)?;
         let guarded = Arc::new(guard::Guarded { source, header, path: path.to_owned(), snapshot });
-        Ok(Self { path: Some(path.to_owned()), host, ..Self::from_source(guarded) })
+        let inputs = Inputs(options.coordinate_files.clone());
+        Ok(Self { path: Some(path.to_owned()), host, inputs, ..Self::from_source(guarded) })
     }
 
     /// Its size, type and geometry.

@@ -1,9 +1,11 @@
 //! The open volume, and how it is loaded.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::formats::Inputs;
+use crate::lock::lock;
 use crate::present::histogram::Histogram;
 use crate::present::picture;
 use crate::{
@@ -85,6 +87,8 @@ pub(super) struct Document {
     pub histogram: Histogram,
     /// The file's own channel count, before any were selected.
     pub all_channels: usize,
+    /// The files of the volume that it is being compared with.
+    pub compared: Mutex<Inputs>,
 }
 
 impl Document {
@@ -129,6 +133,7 @@ impl Document {
             rival: None,
             statistics,
             histogram,
+            compared: Mutex::default(),
         })
     }
 
@@ -141,14 +146,20 @@ impl Document {
         self.origin.options.copy.resolve(self.host.header())
     }
 
+    /// What nothing may be saved over.
+    pub fn inputs(&self) -> Inputs {
+        Inputs([&self.dataset.inputs.0[..], &lock(&self.compared).0].concat())
+    }
+
     /// Every frame of the array. A lone frame is in memory already, and need not be read again.
     pub fn all_frames(&self) -> Result<Dataset> {
         self.layout()?;
         if self.dataset.header().frames == 1 {
-            Ok(in_memory(&self.volume, &self.dataset.inputs))
-        } else {
-            self.origin.open()
+            return Ok(in_memory(&self.volume, &self.inputs()));
         }
+        let mut dataset = self.origin.open()?;
+        dataset.inputs.0.extend_from_slice(&lock(&self.compared).0);
+        Ok(dataset)
     }
 }
 
@@ -164,6 +175,6 @@ pub(super) fn thumbnail(dataset: &Dataset, frame: usize, index: usize, side: usi
     let step = viewport.pixels[0].max(viewport.pixels[1]).div_ceil(side);
     (viewport.pixels, viewport.step) =
         (viewport.pixels.map(|texels| (texels / step).max(1)), viewport.pixels.map(|texels| step.min(texels) as f64));
-    let (slice, _) = Slice::read(&Backend::cpu(), dataset, frame, &Default::default(), viewport)?;
+    let (slice, _) = Slice::preview(&Backend::cpu(), dataset, frame, &Default::default(), viewport)?;
     Ok(picture::in_own_range(&slice))
 }

@@ -62,7 +62,7 @@ pub(crate) struct Input {
     source_spacing: Option<PerAxis<f64>>,
     /// Coordinates for a file that has none, written like --axis
     #[arg(long, value_name = "NAME=VALUES", value_parser = parse::axis)]
-    source_axis: Vec<(String, Vec<f64>)>,
+    source_axis: Vec<parse::AxisValues>,
 }
 
 impl Input {
@@ -89,7 +89,8 @@ impl Input {
             select: self.select.clone(),
             permute: self.permute,
             spacing: self.source_spacing,
-            coordinates: self.source_axis.clone(),
+            coordinates: self.source_axis.iter().map(parse::AxisValues::pair).collect(),
+            coordinate_files: self.source_axis.iter().filter_map(|axis| axis.file.clone()).collect(),
         }
     }
 }

@@ -34,7 +34,19 @@ impl Words {
     }
 
     pub fn input(&mut self, options: &OpenOptions, frame: Option<usize>) -> &mut Self {
-        let OpenOptions { variable, axes, raw, endian, skip, select, permute, copy, spacing, coordinates } = options;
+        let OpenOptions {
+            variable,
+            axes,
+            raw,
+            endian,
+            skip,
+            select,
+            permute,
+            copy,
+            spacing,
+            coordinates,
+            coordinate_files: _,
+        } = options;
         self.optional("var", variable.as_ref())
             .optional("frame", frame)
             .optional("select", select.as_deref().map(commas))

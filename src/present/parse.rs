@@ -1,5 +1,6 @@
 //! Numbers as people type them, on the command line and in the window.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::grid::Grid;
@@ -126,19 +127,44 @@ pub(crate) fn bytes(text: &str) -> Result<u64> {
     }
 }
 
+/// The coordinates of one axis.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct AxisValues {
+    pub name: String,
+    pub values: Vec<f64>,
+    /// The file that lists them, which no output may replace.
+    pub file: Option<PathBuf>,
+}
+
+impl AxisValues {
+    pub fn pair(&self) -> (String, Vec<f64>) {
+        (self.name.clone(), self.values.clone())
+    }
+}
+
 /// `NAME=START:STOP:STEP`, `NAME=V1,V2,...` or `NAME=@FILE`.
-pub(crate) fn axis(text: &str) -> Result<(String, Vec<f64>)> {
+pub(crate) fn axis(text: &str) -> Result<AxisValues> {
     let (name, values) =
         text.split_once('=').ok_or_else(|| Error::invalid("the axis has no name", "Write it as in z=0:10:0.5"))?;
-    Ok((name.trim().to_owned(), axis_values(values)?))
+    Ok(AxisValues { name: name.trim().to_owned(), values: axis_values(values)?, file: axis_file(values) })
+}
+
+pub(crate) fn axis_file(text: &str) -> Option<PathBuf> {
+    text.trim().strip_prefix('@').map(PathBuf::from)
+}
+
+fn if_all_finite(values: Vec<f64>) -> Result<Vec<f64>> {
+    let Some(index) = values.iter().position(|value| !value.is_finite()) else { return Ok(values) };
+    let cause = format!("coordinate {} of {} is {}", index + 1, values.len(), values[index]);
+    Err(Error::invalid(cause, "Give finite numbers only"))
 }
 
 pub(crate) fn axis_values(text: &str) -> Result<Vec<f64>> {
-    if let Some(path) = text.trim().strip_prefix('@').map(std::path::Path::new) {
-        return listed_in_file(path).map_err(|error| error.in_file(path));
+    if let Some(path) = &axis_file(text) {
+        return listed_in_file(path).and_then(if_all_finite).map_err(|error| error.in_file(path));
     }
     if !text.contains(':') {
-        return numbers(text);
+        return numbers(text).and_then(if_all_finite);
     }
     let [start, stop, step]: [f64; 3] =
         exactly(text.split(':').map(finite_number).collect::<Result<_>>()?, "0:10:0.5")?;
@@ -151,8 +177,16 @@ pub(crate) fn axis_values(text: &str) -> Result<Vec<f64>> {
     Ok((0..=steps as usize).map(|i| start + i as f64 * step).collect())
 }
 
+/// Spreadsheets may put quotes around each value, and must around one that has a comma.
+fn quoted_numbers(line: &str) -> Result<Vec<f64>> {
+    match line.split('"').skip(1).step_by(2).find(|quoted| quoted.contains(',')) {
+        Some(quoted) => Err(Error::invalid(format!("{quoted:?} is not a number"), "Write it with a decimal point")),
+        None => numbers(&line.replace(['"', '\''], " ")),
+    }
+}
+
 /// A NumPy array, or text with `#` comments.
-fn listed_in_file(path: &std::path::Path) -> Result<Vec<f64>> {
+fn listed_in_file(path: &Path) -> Result<Vec<f64>> {
     let content = std::fs::read(path)?;
     if content.starts_with(b"\x93NUMPY") {
         let array = crate::Dataset::open(path, &Default::default())?.read_frame(0)?;
@@ -162,7 +196,7 @@ fn listed_in_file(path: &std::path::Path) -> Result<Vec<f64>> {
     }
     let text = String::from_utf8_lossy(&content);
     let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).filter_map(|line| line.split('#').next());
-    let lines = lines.filter(|line| !line.trim().is_empty()).map(numbers).collect::<Result<Vec<Vec<f64>>>>()?;
+    let lines = lines.filter(|line| !line.trim().is_empty()).map(quoted_numbers).collect::<Result<Vec<_>>>()?;
     // Rows of two could as well be numbers with decimal commas.
     if lines.len() > 1 && lines.iter().any(|line| line.len() == 2) && lines.iter().all(|line| line.len() <= 2) {
         return Err(Error::invalid("its lines hold two values", "Put one value on each line, with a decimal point"));
@@ -193,6 +227,20 @@ mod tests {
     }
 
     #[test]
+    fn a_file_of_coordinates_may_have_quotes_but_no_nan() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let read = |text: &str| {
+            std::fs::write(&file, text).unwrap();
+            axis_values(&format!("@{}", file.path().display())).map_err(|error| error.cause().to_string())
+        };
+        for text in ["\"1\"\r\n\"2.5\"\r\n\"-4\"\r\n", "\"1\",\"2.5\",\"-4\"", "['1', '2.5', '-4']"] {
+            assert_eq!(read(text).unwrap(), [1.0, 2.5, -4.0], "{text}");
+        }
+        assert!(read("1\n2\nNaN\n4\n").unwrap_err().starts_with("coordinate 3 of 4 is NaN"));
+        assert!(read("\"1,5\",\"2,5\"").unwrap_err().contains("decimal point"));
+    }
+
+    #[test]
     fn sizes_and_amounts() {
         assert_eq!(size("5 x 4 x 2").unwrap(), Size::new(5, 4, 2));
         assert_eq!(["512M", "1.5 GiB", "2kb", "100"].map(|text| bytes(text).unwrap()), [512 << 20, 3 << 29, 2048, 100]);
@@ -201,7 +249,7 @@ mod tests {
 
     #[test]
     fn a_range_of_coordinates_includes_its_stop() {
-        assert_eq!(axis("lat=90:87:-1.5").unwrap(), ("lat".to_owned(), vec![90.0, 88.5, 87.0]));
+        assert_eq!(axis("lat=90:87:-1.5").unwrap().pair(), ("lat".to_owned(), vec![90.0, 88.5, 87.0]));
         assert_eq!(axis_values("0:0.3:0.1").unwrap().len(), 4);
         assert!(axis_values("0:1:-1").is_err() && axis_values("0:1:0").is_err());
     }

@@ -6,5 +6,6 @@ mod folder;
 mod interface;
 mod layers;
 mod limits;
+mod outputs;
 mod sources;
 mod text;

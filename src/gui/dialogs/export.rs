@@ -41,7 +41,9 @@ impl Subject {
     }
 
     fn plan(&self, backend: &Backend, form: &Form, path: &std::path::Path) -> Result<Export> {
-        Export::plan(backend, &self.document.all_frames()?, &self.options(form)?, path)
+        let mut dataset = self.document.all_frames()?;
+        dataset.inputs.0.extend(form.inputs()?);
+        Export::plan(backend, &dataset, &self.options(form)?, path)
     }
 
     fn command(&self, form: &Form, path: &std::path::Path) -> Result<Words> {

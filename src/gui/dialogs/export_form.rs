@@ -111,6 +111,15 @@ impl Form {
         })
     }
 
+    /// The files that the grid is read from.
+    pub fn inputs(&self) -> Result<Vec<std::path::PathBuf>> {
+        Ok(match self.kind {
+            Kind::Like if !self.like.as_os_str().is_empty() => Dataset::open_for_grid(&self.like)?.inputs.0,
+            Kind::Axes => Axis::ALL.iter().filter_map(|&axis| parse::axis_file(&self.axes[axis])).collect(),
+            _ => Vec::new(),
+        })
+    }
+
     /// The same as options of `resample`, which reads each text as the form does.
     pub fn add_words(&self, words: &mut Words) -> Result<()> {
         let tight = |text: &str| text.trim().replace(", ", ",").replace(" : ", ":");

@@ -29,7 +29,7 @@ struct Save {
 }
 
 fn save(title: &'static str, content: String, document: &Document, path: &Path, write: Write) -> Box<dyn Dialog> {
-    let inputs = document.dataset.inputs.clone();
+    let inputs = document.inputs();
     let write = Arc::new(move |path: &Path, replace| inputs.check(path).and_then(|()| write(path, replace)));
     Box::new(Save { title, content, path: PathField::new(path, true), write, saving: None, error: None })
 }

@@ -14,6 +14,7 @@ use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::gui::worker::{Scene, SceneKey};
+use crate::lock::lock;
 use crate::present::numbers::{self, computed, list, rounded};
 use crate::present::picture::View;
 use crate::present::{summary, text};
@@ -133,7 +134,8 @@ impl ComparePanel {
                 let wanted = (scene.key(), is_resampled);
                 if self.staged.replace(wanted.clone()) != Some(wanted) {
                     self.error = None;
-                    let inputs = Inputs([&desk.document.dataset.inputs.0[..], &self.second_inputs.0].concat());
+                    lock(&desk.document.compared).clone_from(&self.second_inputs);
+                    let inputs = desk.document.inputs();
                     self.comparing =
                         Some(Task::spawn(ui.ctx(), move |_| compare(&scene, &second, &inputs, is_resampled)));
                 }

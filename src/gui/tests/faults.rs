@@ -62,6 +62,21 @@ fn nothing_is_saved_over_the_open_file() {
     }
 }
 
+#[test]
+fn nothing_is_saved_over_the_second_volume() {
+    let mut window = Window::on("ramp.npy", &ramp());
+    let path = window.save("second.npy", &ramp());
+    window.click("Tab: Compare");
+    window.enter("Second volume", path.to_str().unwrap());
+    for (key, field) in [(Key::E, "Output file"), (Key::S, "Save as"), (Key::P, "Save as")] {
+        window.press(Modifiers::COMMAND, key);
+        window.type_in(field, path.to_str().unwrap());
+        window.click("Replace");
+        assert!(window.shows("is the input"), "{key:?}");
+        window.click("Cancel");
+    }
+}
+
 /// Returns what `measure` gives after five volumes, and after `more` of them.
 fn open_many<T>(backend: &BackendChoice, more: u16, measure: impl Fn(&Unseen) -> T) -> [T; 2] {
     let mut window = Unseen::new(backend, egui::vec2(700.0, 260.0));
