@@ -105,6 +105,7 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let mut header = Header { channels, ..Header::new(size, DataType::F64) };
     header.geometry = Geometry::from_steps(Some(grid.origin), grid.steps, None);
     header.geometry.set_unit(if grid.counts.to_array().iter().any(|&count| count < 0) { "angstrom" } else { "bohr" });
+    header.metadata.dropped.extend((grid.atoms != 0).then(|| "atoms".to_owned()));
     header.check()?;
 
     let (count, start, own) = (header.total_bytes() / 8, lines.position, Input::open(&input.path)?);
@@ -178,6 +179,7 @@ mod tests {
         for (atoms, list) in [("-1 0 0 0", "2 7\n8\n"), ("-1 0 0 0 2", "2 7 8\n"), ("1 0 0 0 2", "")] {
             let (header, values) = cube(atoms, 1, &format!("{list}1 2 3 4")).unwrap();
             assert_eq!((header.channels, values), (2, vec![1.0, 2.0, 3.0, 4.0]), "{atoms}");
+            assert_eq!(header.metadata.dropped, ["atoms"]);
         }
     }
 

@@ -26,6 +26,8 @@ pub(crate) enum Part {
     ChannelNames,
     ChannelColours,
     Kind,
+    /// That one kind alone.
+    Complex,
     MeasurementFrame,
     Keys,
     Crystal,
@@ -89,7 +91,7 @@ impl Part {
                 template.into_iter().chain(qform).reduce(|first, second| format!("{first}, {second}"))
             }),
             Self::Intent => metadata.intent.as_ref().map(|intent| format!("the intent ({intent})")),
-            Self::Displacements => None,
+            Self::Displacements | Self::Complex => None,
             Self::ChannelNames => {
                 let names = listing(metadata.channels.iter().filter_map(|channel| channel.name.as_deref()))?;
                 Some(format!("the names of the channels ({names})"))
@@ -130,7 +132,8 @@ impl Writer {
         if *turns_displacements {
             losses.push("the intent of displacements in RAS; x and y are negated, since ITK takes them as LPS".into());
         }
-        let unkept = Part::ALL.iter().filter(|part| !self.keeps.contains(part));
+        let keeps_kind = header.is_complex() && self.keeps.contains(&Part::Complex);
+        let unkept = Part::ALL.iter().filter(|&part| !(self.keeps.contains(part) || *part == Part::Kind && keeps_kind));
         let phrases: Vec<String> = unkept.filter_map(|part| part.phrase(header)).collect();
         losses.extend(phrases.split_last().map(|(last, others)| match others {
             [] => last.clone(),

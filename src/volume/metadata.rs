@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, DVec3};
 pub(crate) use intent::Intent;
 pub(crate) use keys::Keys;
 
-use super::{Attributes, Header, Space};
+use super::{Attributes, DataType, Header, Space};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Metadata {
@@ -116,6 +116,9 @@ pub(crate) enum Regridding<'a> {
 }
 
 impl Metadata {
+    /// The kind of a real and an imaginary part.
+    pub const COMPLEX: Option<(&'static str, usize)> = Some(("complex", 2));
+
     /// What still holds on another grid. What does not is added to `notes`.
     pub fn after(&self, regridding: Regridding, notes: &mut Vec<String>) -> Self {
         let mut new = self.clone();
@@ -206,6 +209,12 @@ pub(crate) fn listing<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<St
 }
 
 impl Header {
+    /// Whether each texel is a complex number of a type that formats have a name for.
+    pub(crate) fn is_complex(&self) -> bool {
+        let has_parts = self.channels == 2 && matches!(self.dtype, DataType::F32 | DataType::F64);
+        has_parts && self.metadata.kind == Metadata::COMPLEX
+    }
+
     /// Whether channels that a file calls only a vector could be one in space, rather than colours or a spectrum.
     pub(crate) fn could_hold_vectors(&self) -> bool {
         matches!(self.channels, 2 | 3) && self.dtype.is_float() && self.geometry.directions.is_some()

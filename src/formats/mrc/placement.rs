@@ -64,7 +64,13 @@ impl<'a> Placement<'a> {
         if header.frames > 1 {
             placement.space_group = placement.space_group.max(1).saturating_add(STACKS.start() - 1);
         }
-        placement.place(geometry.origin.unwrap_or_default().to_vector(), spacing, map, audience, is_turned);
+        placement.place(
+            geometry.origin.unwrap_or_default().to_vector(),
+            spacing,
+            map,
+            audience,
+            !is_turned && !is_image_stack,
+        );
         placement
     }
 
@@ -82,7 +88,7 @@ impl<'a> Placement<'a> {
     }
 
     /// Some programs add the start to the origin, so both are written only where neither would do alone.
-    fn place(&mut self, origin: DVec3, spacing: [f64; 3], map: Option<&Map>, audience: Audience, is_turned: bool) {
+    fn place(&mut self, origin: DVec3, spacing: [f64; 3], map: Option<&Map>, audience: Audience, is_map: bool) {
         let directions = cell::edge_directions(self.cell.angles).unwrap_or(DVec3::AXES);
         let [x, y, z] = [0, 1, 2].map(|axis| directions[self.cell.edges[axis]] * spacing[axis]);
         let steps = DMat3::from_cols(x, y, z);
@@ -105,8 +111,8 @@ impl<'a> Placement<'a> {
         if is_off || (had_origin && !needs_start) {
             self.origin = origin;
         }
-        // A source that had only an origin was already lost on such programs, and turned axes are lost on all.
-        if is_off && !is_turned && (needs_start || had_start || !had_origin) {
+        // A source that had only an origin was already lost on such programs, as are turned axes and image stacks.
+        if is_off && is_map && (needs_start || had_start || !had_origin) {
             let error = losses::amount(origin.distance(steps * self.start.as_dvec3()), Some("angstrom"));
             let remedy = if self.start.as_dvec3() == exact.round() { "" } else { "; .ccp4 gives them the nearest" };
             self.losses.push(format!(

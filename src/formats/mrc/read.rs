@@ -11,7 +11,7 @@ use crate::formats::common::data_files::Place;
 use crate::formats::common::fields::Fields;
 use crate::formats::common::paths;
 use crate::formats::{Endian, Hints, Input, Opened};
-use crate::volume::{Crystal, DataType, Geometry, Header, Map, PerAxis, Quantity, Size, World};
+use crate::volume::{Crystal, DataType, Geometry, Header, Map, Metadata, PerAxis, Quantity, Size, World};
 use crate::{Error, Result};
 
 const IMOD_STAMP: i32 = 1_146_047_817;
@@ -66,6 +66,7 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     if is_image_stack(&fields, input, header.size, &mut notes) {
         header.geometry.axes.z.declared = Some(Quantity::Index);
     }
+    header.metadata.kind = Metadata::COMPLEX.filter(|_| header.channels == 2 && header.dtype.is_float());
     read_meaning(&fields, input, &mut header)?;
     let (layout, data) = (Layout::interleaved(&header), Place::of(input, first_value(&fields)?)?.plain()?);
     data.open(header, layout, fields.endian, notes)

@@ -16,6 +16,6 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["nii", "nii.gz"],
     storage: write::storage,
     losses: |header| Ok(write::lost(header)),
-    keeps: &[Part::Worlds, Part::Intent, Part::Description],
+    keeps: &[Part::Worlds, Part::Intent, Part::Description, Part::Complex],
     write: write::write,
 };

@@ -9,7 +9,7 @@ use crate::formats::common::data_files::{self, Data, Place};
 use crate::formats::common::paths;
 use crate::formats::common::times::set_time_line;
 use crate::formats::{Hints, Input, Opened};
-use crate::volume::{DataType, Header, Intent, millimetres_per};
+use crate::volume::{DataType, Header, Intent, Metadata, millimetres_per};
 use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
@@ -92,10 +92,11 @@ fn describe(record: &Record, notes: &mut Vec<String>) -> Result<(Layout, Header)
     if higher[1..] != [1, 1] {
         notes.push(format!("dimensions 5 to 7, of lengths {higher:?}, are together taken as the channels"));
     }
+    let mut header = layout.header(dtype);
     if parts == 2 {
         notes.push("the real and imaginary parts are taken as two channels".into());
+        header.metadata.kind = Metadata::COMPLEX;
     }
-    let mut header = layout.header(dtype);
     header.check()?;
 
     // SPM keeps a scale in the same place in Analyze. Colours are never scaled.

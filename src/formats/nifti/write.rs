@@ -39,7 +39,8 @@ fn time_unit_code(header: &Header) -> Option<u8> {
 /// The channels that the datatype itself holds. Any others are planes along the fifth dimension.
 fn interleaved_channels(header: &Header) -> usize {
     let is_colour = header.dtype == DataType::U8 && matches!(header.channels, 3 | 4);
-    if is_colour && !header.metadata.intent.as_ref().is_some_and(Intent::spans_channels) { header.channels } else { 1 }
+    let is_colour = is_colour && !header.metadata.intent.as_ref().is_some_and(Intent::spans_channels);
+    if is_colour || header.is_complex() { header.channels } else { 1 }
 }
 
 fn record(header: &Header) -> Result<Record> {

@@ -12,8 +12,8 @@ use super::array::{Layout, Role};
 use super::common::data_files::{Data, Place};
 use super::common::losses;
 use super::output::write_values;
-use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, text};
-use crate::volume::{DataType, Header, Source};
+use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Part, Reader, Storage, Writer, text};
+use crate::volume::{DataType, Header, Metadata, Source};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -25,7 +25,7 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["npy", "npy.gz"],
     storage: |header| Storage::plain(header.dtype),
     losses: |header| Ok(lost(header)),
-    keeps: &[],
+    keeps: &[Part::Complex],
     write,
 };
 
@@ -62,6 +62,7 @@ struct Element {
     endian: Endian,
     /// The values in a complex number or a record.
     parts: usize,
+    is_complex: bool,
 }
 
 impl Preamble {
@@ -99,7 +100,7 @@ impl Preamble {
 
     /// Opens the array whose preamble is at the start of `data`.
     pub fn open(&self, data: Data, hints: &Hints) -> Result<Opened> {
-        let Element { dtype, endian, parts } = self.element;
+        let Element { dtype, endian, parts, is_complex } = self.element;
         let mut notes = Vec::new();
         if self.is_fortran && self.shape.len() > 1 {
             notes.push("the array is in Fortran order, so its shape is reversed: its first index is fastest".into());
@@ -116,10 +117,11 @@ impl Preamble {
             notes.push(format!("the {parts} parts of each record or complex number are taken as channels"));
         }
         let mut header = layout.header(dtype);
+        header.metadata.kind = Metadata::COMPLEX.filter(|_| is_complex);
         let usual = Layout::interleaved(&header);
         let place = |role| usual.0.iter().position(|&(own, _)| own == role);
         // With other --axes the values are transposed on reading, and so are not this array's any more.
-        if self.is_fortran && parts == 1 && layout.0.iter().filter_map(|&(role, _)| place(role)).is_sorted() {
+        if self.is_fortran && layout.0.iter().filter_map(|&(role, _)| place(role)).is_sorted() {
             let stays = |&(role, length): &(Role, usize)| {
                 layout.0.contains(&(role, length)) && (length == 1 || !matches!(role, Role::Frame | Role::Channel))
             };
@@ -151,7 +153,7 @@ impl Element {
             "c16" => (DataType::F64, 2),
             code => (*DataType::ALL.iter().find(|&&dtype| type_code(dtype) == code)?, 1),
         };
-        Some(Self { dtype, endian, parts })
+        Some(Self { dtype, endian, parts, is_complex: parts == 2 })
     }
 
     /// Fields that all have one type, such as those of CUDA's `float4`.
@@ -168,7 +170,7 @@ impl Element {
         };
         let mut fields = fields.iter().map(field);
         let first = fields.next()??;
-        fields.try_fold(first, join).filter(|record| record.parts > 0)
+        fields.try_fold(first, join).filter(|record| record.parts > 0).map(|all| Self { is_complex: false, ..all })
     }
 }
 
@@ -185,13 +187,16 @@ pub(super) fn little_endian_code(dtype: DataType) -> String {
 fn written_layout(header: &Header) -> Layout {
     let stays = header.metadata.fortran_order.unwrap_or([false, true, true, true, false]);
     let dimensions = Layout::interleaved(header).0.into_iter().zip(stays);
+    let dimensions = dimensions.filter(|&((role, _), _)| !(role == Role::Channel && header.is_complex()));
     Layout(dimensions.filter(|&((_, length), stays)| stays || length > 1).map(|(dimension, _)| dimension).collect())
 }
 
 fn lost(header: &Header) -> Vec<String> {
     let mut lost = losses::of_bare_values(header);
     let layout = written_layout(header);
-    if Layout::of_bare_array(&layout.shape(), None, &mut Vec::new()).is_ok_and(|guess| guess != layout) {
+    // Complex numbers are the channels, so their dimensions need no guess.
+    let guess = Layout::of_bare_array(&layout.shape(), None, &mut Vec::new());
+    if !header.is_complex() && guess.is_ok_and(|guess| guess != layout) {
         let order = AxisOrder(layout.0.iter().map(|&(role, _)| role).collect());
         lost.push(format!("the meaning of its dimensions; open it with --axes {order}"));
     }
@@ -200,19 +205,18 @@ fn lost(header: &Header) -> Vec<String> {
 
 /// The start of a file that holds little-endian values in C order.
 pub(crate) fn preamble(dtype: DataType, shape: &[usize]) -> Vec<u8> {
-    preamble_in_order(dtype, shape, false)
+    preamble_in_order(&little_endian_code(dtype), shape, false)
 }
 
 /// `shape` is slowest first in either order.
-fn preamble_in_order(dtype: DataType, shape: &[usize], is_fortran: bool) -> Vec<u8> {
+fn preamble_in_order(code: &str, shape: &[usize], is_fortran: bool) -> Vec<u8> {
     let mut lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     if is_fortran {
         lengths.reverse();
     }
     let order = if is_fortran { "True" } else { "False" };
     let shape = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
-    let fields =
-        format!("{{'descr': '{}', 'fortran_order': {order}, 'shape': ({shape}), }}", little_endian_code(dtype));
+    let fields = format!("{{'descr': '{code}', 'fortran_order': {order}, 'shape': ({shape}), }}");
     // The values start at a multiple of 64 bytes, so that they can be mapped into memory.
     let length = (fields.len() + 11).next_multiple_of(64) - 10;
     [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{fields:0$}\n", length - 1).as_bytes()].concat()
@@ -222,7 +226,9 @@ fn write(source: &dyn Source, output: &Output) -> Result<()> {
     let mut sink = output.create()?;
     let header = source.header();
     let is_fortran = header.metadata.fortran_order.is_some();
-    sink.write_all(&preamble_in_order(header.dtype, &written_layout(header).shape(), is_fortran))?;
+    let code =
+        if header.is_complex() { format!("<c{}", header.texel_bytes()) } else { little_endian_code(header.dtype) };
+    sink.write_all(&preamble_in_order(&code, &written_layout(header).shape(), is_fortran))?;
     write_values(source, Endian::Little, &mut sink)?;
     sink.finish()
 }

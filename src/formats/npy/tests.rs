@@ -1,5 +1,5 @@
 use super::*;
-use crate::formats::testing::{read_bytes, round_trip, written};
+use crate::formats::testing::{notes_for, read_bytes, round_trip, written};
 use crate::volume::Size;
 
 pub(in crate::formats) fn file(version: u8, descr: &str, fortran: &str, shape: &str, values: &[u8]) -> Vec<u8> {
@@ -71,4 +71,21 @@ fn an_array_in_fortran_order_is_written_with_its_own_shape() {
         assert!(text.contains(&format!("'fortran_order': True, 'shape': {shape}")), "{shape}: {text}");
         assert!(bytes.ends_with(&values));
     }
+}
+
+#[test]
+fn complex_numbers_stay_complex_in_either_order() {
+    for (descr, order, shape) in [("'<c8'", "True", "(3, 2)"), ("'<c16'", "False", "(2, 1, 1, 2)")] {
+        let (header, _) = read_bytes(&file(1, descr, order, shape, &[0; 64])).unwrap();
+        let text = String::from_utf8_lossy(&written(&header, "a.npy")).into_owned();
+        assert!(text.contains(&format!("{descr}, 'fortran_order': {order}, 'shape': {shape}")), "{text}");
+        for name in ["a.npy", "a.nii", "a.nrrd"] {
+            assert!(round_trip(header.clone(), name).is_complex() && notes_for(&header, name).is_empty(), "{name}");
+        }
+        for (dtype, name) in [(header.dtype, "a.mha"), (DataType::I16, "a.nii")] {
+            assert!(notes_for(&Header { dtype, ..header.clone() }, name).contains("channels (complex)"), "{name}");
+        }
+    }
+    let pairs = file(1, "[('u', '<f4'), ('v', '<f4')]", "False", "(2,)", &[0; 16]);
+    assert!(!read_bytes(&pairs).unwrap().0.is_complex());
 }
