@@ -1,8 +1,8 @@
 """Converts volumes to every format, and reads each result back with that format's reference tools.
 
 Usage: formats_readback.py TEXELSCOPE [FILE[:VARIABLE]...]
-Values and positions must survive unless a note says otherwise, and such a note must be true.
-Needs numpy, mrcfile, netCDF4, nibabel, pillow, pynrrd, SimpleITK, tifffile, vtk and zarr.
+Values, positions and metadata must survive unless a note says otherwise, and such a note must be true.
+Needs numpy, gemmi, mrcfile, netCDF4, nibabel, pillow, pynrrd, SimpleITK, tifffile, vtk and zarr.
 """
 
 # mypy: disable-error-code="import-untyped, import-not-found, no-untyped-call"
@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gemmi
 import mrcfile
 import netCDF4
 import nibabel
@@ -92,7 +93,9 @@ def with_pynrrd(path: Path, _: str) -> Volume:
 def with_mrcfile(path: Path, _: str) -> Volume:
     with mrcfile.open(path) as file:
         values = ordered(file.data.copy(), "tzyx"[-file.data.ndim :])
-        return placed(values, file.header.origin.tolist(), np.diag(file.voxel_size.tolist()), unit="Å")
+        steps = np.array(gemmi.UnitCell(*file.voxel_size.tolist(), *file.header.cellb.tolist()).orth.mat.tolist()).T
+        origin = np.array(file.header.origin.tolist())
+        return placed(values, origin if origin.any() else file.nstart.tolist() @ steps, steps, unit="Å")
 
 
 def with_netcdf4(path: Path, name: str) -> Volume:
@@ -181,6 +184,7 @@ def examples(folder: Path) -> Iterator[Path]:
     colours = random.integers(0, 256, (7, 6, 5, 3), np.uint8).view([(letter, "u1") for letter in "RGB"])[..., 0]
     for name, values, affine in [
         ("oblique", random.integers(0, 3000, (7, 6, 5), np.int16), turn @ upright),
+        ("sheared", random.integers(0, 3000, (7, 6, 5), np.int16), upright + np.diag([0, 0.5, 0], k=1)),
         ("colour", colours, upright),
         ("frames", random.integers(0, 3000, (7, 6, 5, 3), np.uint16), upright),
         ("vectors", random.normal(size=(7, 6, 5, 1, 3)).astype("f4"), turn @ upright),
@@ -228,6 +232,68 @@ def faults(source: Volume, found: Volume, notes: str) -> Iterator[str]:
         yield "a note is untrue" if is_in_place(source, found) else "texels moved without a word"
 
 
+def itk_refuses(path: Path) -> bool:
+    try:
+        sitk.ReadImage(path)
+    except RuntimeError:
+        return True
+    print("    FAULT with_simpleitk: a note is untrue")
+    return False
+
+
+def meanings(binary: str, folder: Path) -> Iterator[tuple[str, Any, Any]]:
+    """Each piece of metadata, as the reference tool finds it in the source and in the output."""
+
+    def convert(source: str, name: str, *options: str) -> Path:
+        command = [binary, "resample", str(folder / source), "-o", str(folder / name), *options]
+        subprocess.run(command, capture_output=True, check=True)
+        return folder / name
+
+    field = nibabel.Nifti1Image(np.full((3, 3, 3, 1, 3), [1, 2, 3], "f4"), np.eye(4))
+    field.set_sform(np.eye(4), "mni")
+    field.header.set_intent(1006)
+    nibabel.save(field, folder / "field.nii")
+    for name in ["finer.nii", "finer.nrrd", "finer.mha"]:
+        paths = [folder / "field.nii", convert("field.nii", name, "--scale", "2")]
+        yield f"displacements in {name}", sitk.ReadImage(paths[0])[0, 0, 0], sitk.ReadImage(paths[1])[0, 0, 0]
+    finer: Any = nibabel.load(folder / "finer.nii")
+    yield "space code", 4, finer.header["sform_code"]
+
+    crystal = gemmi.Ccp4Map()
+    values: Any = np.random.default_rng(1).random((6, 6, 8), "f4")
+    crystal.grid = gemmi.FloatGrid(values, gemmi.UnitCell(24, 24, 40, 90, 90, 120), gemmi.SpaceGroup("P 3"))
+    crystal.grid.symmetrize_max()
+    crystal.update_ccp4_header()
+    crystal.write_ccp4_map(str(folder / "crystal.ccp4"))
+    for name in ["permuted.ccp4", "permuted.mrc"]:
+        found = gemmi.read_ccp4_map(str(convert("crystal.ccp4", name, "--permute", "zxy")), setup=True)
+        before, after = (
+            (grid.unit_cell.parameters, grid.spacegroup.hm, grid.interpolate_value(gemmi.Position(5, 6, 7)))
+            for grid in (crystal.grid, found.grid)
+        )
+        yield f"crystal in {name}", before, after
+
+    stains = ["DAPI", "GFP"]
+    about = {"axes": "CYX", "Channel": {"Name": stains}}
+    tifffile.imwrite(folder / "cells.ome.tif", np.ones((2, 5, 6), "u2"), metadata=about)
+    with tifffile.TiffFile(convert("cells.ome.tif", "cells.tif")) as file:
+        yield "channels in ImageJ", stains, (file.imagej_metadata or {}).get("Labels")
+    group: Any = zarr.open_group(convert("cells.ome.tif", "cells.zarr"), mode="r")
+    yield "channels in OME-Zarr", stains, [channel["label"] for channel in group.attrs["omero"]["channels"]]
+
+    waves = np.asfortranarray(np.arange(24).reshape(2, 3, 4) * (1 + 2j))
+    np.save(folder / "waves.npy", waves)
+    yield "complex numbers in Fortran order", waves.tolist(), np.load(convert("waves.npy", "copy.npy")).tolist()
+
+
+def check_meanings(binary: str, folder: Path) -> int:
+    count = 0
+    for subject, expected, found in meanings(binary, folder):
+        print(subject if found == expected else f"{subject}\n    FAULT: {found}, not {expected}")
+        count += int(found != expected)
+    return count
+
+
 def check(binary: str, path: Path, variable: str, folder: Path) -> int:
     source = READERS[path.name.split(".", 1)[1]][0](path, variable)
     count = 0
@@ -243,6 +309,9 @@ def check(binary: str, path: Path, variable: str, folder: Path) -> int:
             # ITK mirrors a NIfTI that had no anatomical space, and turns its NaN into 0.
             if reader is with_simpleitk and extension == "nii" and (not source.space or np.isnan(source.values).any()):
                 continue
+            if reader is with_simpleitk and "ITK refuses" in run.stderr:
+                count += not itk_refuses(output)
+                continue
             for fault in faults(source, reader(output, ""), run.stderr):
                 print(f"    FAULT {reader.__name__}: {fault}")
                 count += 1
@@ -254,6 +323,7 @@ def main(binary: str, *others: str) -> int:
         folder = Path(name)
         sources = [other.partition(":")[::2] for other in others] or [(str(path), "") for path in examples(folder)]
         count = sum(check(binary, Path(path), variable, folder) for path, variable in sources)
+        count += 0 if others else check_meanings(binary, folder)
     print(f"{count} faults")
     return int(count > 0)
 

@@ -55,6 +55,23 @@ fn no_name_or_unit_changes_what_a_written_file_means() {
 }
 
 #[test]
+fn a_description_that_is_carried_over_stays_on_its_own_line() {
+    let folder = Folder::new();
+    for text in HOSTILE {
+        let path = folder.save(volume("plain"), "a.nii");
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[148..][..text.len()].copy_from_slice(text.as_bytes());
+        fs::write(&path, bytes).unwrap();
+        for name in ["b.nrrd", "b.mha", "b.npy"] {
+            let output = folder.command(&format!("resample a.nii -o {name} --force")).output().unwrap();
+            assert_inert(&String::from_utf8(output.stderr).unwrap());
+            let read = Dataset::open(path.with_file_name(name), &Default::default()).unwrap().read_frame(0).unwrap();
+            assert_eq!(read.bytes(), volume("plain").bytes(), "{text:?} in {name}");
+        }
+    }
+}
+
+#[test]
 fn written_headers_keep_their_lines_and_their_xml() {
     let folder = Folder::new();
     let written =
