@@ -154,6 +154,28 @@ mod reading {
     }
 
     #[test]
+    fn a_checksum_inside_a_shard_is_compared() {
+        let array =
+            br#"{"zarr_format": 3, "node_type": "array", "shape": [1, 27], "data_type": "uint8", "fill_value": 7,
+            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [1, 18]}},
+            "chunk_key_encoding": {"name": "default"},
+            "codecs": [{"name": "sharding_indexed", "configuration": {"chunk_shape": [1, 9],
+                "codecs": [{"name": "bytes"}, {"name": "crc32c"}],
+                "index_codecs": [{"name": "bytes", "configuration": {"endian": "little"}}]}}]}"#;
+        let open = |chunk: &[u8]| {
+            // The checksum is that of "123456789". The first chunk and the second shard were never written.
+            let index = [u64::MAX, u64::MAX, 0, 13].map(u64::to_le_bytes);
+            let shard = [chunk, &0xE306_9283u32.to_le_bytes(), index.as_flattened()].concat();
+            read(&store(&[("zarr.json", array), ("c/0/0", &shard)]), "zarr.json").map(|(_, values)| values)
+        };
+        assert_eq!(
+            open(b"123456789").unwrap(),
+            [[7; 9], *b"123456789", [7; 9]].concat().into_iter().map(f64::from).collect::<Vec<_>>()
+        );
+        assert!(open(b"123456780").unwrap_err().to_string().contains("checksum"));
+    }
+
+    #[test]
     fn a_sharded_pyramid_opens_at_its_finest_level() {
         let group = br#"{"zarr_format": 3, "node_type": "group", "attributes": {"ome": {"multiscales": [{
             "axes": [{"name": "y", "type": "space"}, {"name": "x", "type": "space", "unit": "nanometer"}],

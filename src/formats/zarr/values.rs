@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 use zarrs::array::{
     Array, ArrayBytes, ArrayCreateError, ArrayError, ArrayShardedExt, ArrayShardedReadableExt,
-    ArrayShardedReadableExtCache, CodecError, CodecOptions,
+    ArrayShardedReadableExtCache, ArrayToBytesCodecTraits, ChunkShape, CodecChain, CodecError, CodecOptions,
 };
+use zarrs::metadata::v3::MetadataV3;
 use zarrs::storage::byte_range::{ByteRange, ByteRangeIterator};
 use zarrs::storage::{MaybeBytes, MaybeBytesIterator, ReadableStorageTraits, StorageError, StoreKey};
 
@@ -36,7 +37,7 @@ pub(super) fn open(folder: &Folder, metadata: &Value, header: Header, layout: La
     })?;
     let shape = layout.shape();
     let inner = array.subchunk_shape().filter(|_| array.is_exclusively_sharded());
-    let shards = inner.is_some().then(|| ArrayShardedReadableExtCache::new(&array));
+    let shards = inner.clone().map(|inner| Shards::new(&array, metadata, inner)).transpose()?;
     let chunk_shape = inner.map_or_else(|| array.chunk_shape(&vec![0; shape.len()]), Ok).map_err(Error::damaged)?;
     let chunk_shape: Vec<usize> = chunk_shape.iter().map(|length| length.get() as usize).collect();
     let absent = array.fill_value().as_ne_bytes().to_vec();
@@ -81,8 +82,43 @@ struct Stored {
     simple: Option<(Endian, Compression)>,
     chunk_bytes: u64,
     array: Array<Folder>,
-    /// The indexes of the shards that have been opened, if the chunks are in shards.
-    shards: Option<ArrayShardedReadableExtCache>,
+    shards: Option<Shards>,
+}
+
+/// Reads the chunks inside shards.
+struct Shards {
+    /// Those of the shards that have been opened.
+    indexes: ArrayShardedReadableExtCache,
+    /// A chunk's codecs, if one is a checksum, which the crate strips here without comparing it.
+    summed: Option<CodecChain>,
+    chunk_shape: ChunkShape,
+}
+
+impl Shards {
+    fn new(array: &Array<Folder>, metadata: &Value, chunk_shape: ChunkShape) -> Result<Self> {
+        let mut outer = metadata["codecs"].as_array().into_iter().flatten();
+        let inner = outer.find_map(|codec| codec["configuration"].get("codecs")).cloned().unwrap_or_default();
+        let has_sum = ["crc32", "adler32", "fletcher32"].iter().any(|name| inner.to_string().contains(name));
+        let inner: Vec<MetadataV3> = serde_json::from_value(inner).map_err(Error::damaged)?;
+        let summed = has_sum.then(|| CodecChain::from_metadata(&inner)).transpose().map_err(Error::damaged)?;
+        Ok(Self { indexes: ArrayShardedReadableExtCache::new(array), summed, chunk_shape })
+    }
+
+    fn chunk(
+        &self,
+        array: &Array<Folder>,
+        place: &[u64],
+        options: &CodecOptions,
+    ) -> Result<ArrayBytes<'static>, ArrayError> {
+        let values: ArrayBytes = array.retrieve_subchunk_opt(&self.indexes, place, options)?;
+        // The crate panics if asked for the stored bytes of a chunk that was never written.
+        if let Some(codecs) = self.summed.as_ref().filter(|_| !values.is_fill_value(array.fill_value()))
+            && let Some(stored) = array.retrieve_encoded_subchunk(&self.indexes, place)?
+        {
+            codecs.decode(stored.into(), &self.chunk_shape, array.data_type(), array.fill_value(), options)?;
+        }
+        Ok(values)
+    }
 }
 
 impl Chunks for Stored {
@@ -104,7 +140,7 @@ impl Chunks for Stored {
         // The chunks are already spread over the cores.
         let options = CodecOptions::default().with_concurrent_target(1);
         let decoded: Result<Option<ArrayBytes>, _> = match &self.shards {
-            Some(shards) => self.array.retrieve_subchunk_opt(shards, &place, &options).map(Some),
+            Some(shards) => shards.chunk(&self.array, &place, &options).map(Some),
             None => self.array.retrieve_chunk_if_exists_opt(&place, &options),
         };
         // An absent chunk stands for the fill, but not if the whole array has gone.
