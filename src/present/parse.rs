@@ -194,9 +194,13 @@ fn listed_in_file(path: &Path) -> Result<Vec<f64>> {
         array.header().dtype.decode(array.bytes(), &mut values);
         return Ok(values);
     }
-    let text = String::from_utf8_lossy(&content);
-    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).filter_map(|line| line.split('#').next());
+    // A byte-order mark wins, as on the UTF-16 that PowerShell writes.
+    let (text, ..) = encoding_rs::UTF_8.decode(&content);
+    let lines = text.split(['\n', '\r']).filter_map(|line| line.split('#').next());
     let lines = lines.filter(|line| !line.trim().is_empty()).map(quoted_numbers).collect::<Result<Vec<_>>>()?;
+    if lines.is_empty() {
+        return Err(Error::invalid("it lists no coordinates", "Put one value on each line"));
+    }
     // Rows of two could as well be numbers with decimal commas.
     if lines.len() > 1 && lines.iter().any(|line| line.len() == 2) && lines.iter().all(|line| line.len() <= 2) {
         return Err(Error::invalid("its lines hold two values", "Put one value on each line, with a decimal point"));
@@ -238,6 +242,11 @@ mod tests {
         }
         assert!(read("1\n2\nNaN\n4\n").unwrap_err().starts_with("coordinate 3 of 4 is NaN"));
         assert!(read("\"1,5\",\"2,5\"").unwrap_err().contains("decimal point"));
+        assert!(read("# levels\n\n").unwrap_err().starts_with("it lists no coordinates"));
+
+        std::fs::write(&file, "\u{feff}1\r\n2.5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+            .unwrap();
+        assert_eq!(axis_values(&format!("@{}", file.path().display())).unwrap(), [1.0, 2.5]);
     }
 
     #[test]
