@@ -93,7 +93,7 @@ struct Launch {
     frame: usize,
     texture: TextureOptions,
     /// The texture options as they were given, which also override a workspace's.
-    given: options::Texture,
+    given: options::TextureArguments,
 }
 
 /// What the commands can ask of the window, which they know no other way.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-pub(super) use crate::options::{BackendArgument, Input, Texture};
+pub(super) use crate::options::{BackendArgument, Input, TextureArguments};
 
 use crate::present::parse;
 
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    pub texture: Texture,
+    pub texture: TextureArguments,
 }
 
 #[derive(Subcommand)]
@@ -78,7 +78,7 @@ pub(super) struct Info {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    pub texture: Texture,
+    pub texture: TextureArguments,
 }
 
 #[derive(Args)]
@@ -115,7 +115,7 @@ pub(super) struct Sample {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    pub texture: Texture,
+    pub texture: TextureArguments,
 }
 
 impl Sample {
@@ -151,7 +151,7 @@ pub(super) struct Diagnose {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    pub texture: Texture,
+    pub texture: TextureArguments,
 }
 
 #[derive(Args)]
@@ -184,7 +184,7 @@ pub(super) struct Resample {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    pub texture: Texture,
+    pub texture: TextureArguments,
 }
 
 #[derive(Args)]

@@ -24,7 +24,7 @@ pub(super) struct Code {
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
-    texture: arguments::Texture,
+    texture: arguments::TextureArguments,
 }
 
 pub(super) fn run(arguments: Code) -> anyhow::Result<()> {

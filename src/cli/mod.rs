@@ -62,7 +62,7 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
     })
 }
 
-fn launch(volume: FileOrExample, input: &Input, texture: &arguments::Texture) -> anyhow::Result<Launch> {
+fn launch(volume: FileOrExample, input: &Input, texture: &arguments::TextureArguments) -> anyhow::Result<Launch> {
     check_file(volume.file.as_deref())?;
     let subject = Subject::new(&volume)?;
     // The window reports a file that cannot be read.

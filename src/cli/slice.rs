@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use image::RgbaImage;
 
-use super::arguments::{Input, Texture};
+use super::arguments::{Input, TextureArguments};
 use super::{open, terminal, with_backend};
 use crate::inspect::findings;
 use crate::present::colour::{ColourMap, Palette, Shown};
@@ -43,18 +43,18 @@ pub(super) struct Slice {
     #[arg(long, value_name = "F", requires = "project")]
     opacity: Option<f64>,
     #[command(flatten)]
-    place: Place,
+    place: PlaceArguments,
     #[command(flatten)]
     colours: Colours,
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
-    texture: Texture,
+    texture: TextureArguments,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Place")]
-struct Place {
+struct PlaceArguments {
     /// xy, xz or yz
     #[arg(long, default_value = "xy")]
     plane: Plane,
@@ -104,7 +104,7 @@ struct Colours {
     show: Option<Shown>,
 }
 
-impl Place {
+impl PlaceArguments {
     fn viewport(&self, header: &Header) -> Viewport {
         let [across, down, through] = self.plane.axes();
         let proportions = if self.true_proportions { picture::proportions(header) } else { PerAxis::splat(1.0) };

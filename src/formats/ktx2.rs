@@ -20,6 +20,7 @@ pub(super) const READER: Reader =
 pub(super) const WRITER: Writer = Writer {
     title: "KTX2",
     extensions: &["ktx2"],
+    is_compressed: false,
     storage: |header| Storage::plain(header.dtype),
     losses: |header| losses::of_picture(header, "KTX2"),
     keeps: &[],

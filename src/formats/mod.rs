@@ -233,6 +233,8 @@ pub(crate) struct Writer {
     pub title: &'static str,
     /// Lower-case endings without the first dot, the usual one first. `nii.gz` must be listed to be allowed.
     pub extensions: &'static [&'static str],
+    /// Whether it compresses even without a `.gz`.
+    is_compressed: bool,
     /// How the format can store these values.
     pub storage: fn(&Header) -> Storage,
     /// What else of this header would be lost, a phrase each, or an error if it cannot be written at all.
@@ -279,8 +281,7 @@ impl Writer {
 
     /// Whether what it writes under this name can be smaller than the values.
     pub fn compresses(&self, path: &Path) -> bool {
-        let always = [vtk::WRITER, zarr::WRITER, slices::WRITER];
-        common::paths::has_extension(path, "gz") || always.iter().any(|writer| writer.title == self.title)
+        self.is_compressed || common::paths::has_extension(path, "gz")
     }
 
     /// Writes all or nothing, and returns the paths that were written.

@@ -16,7 +16,7 @@ use super::*;
 use crate::volume::{Axis, Geometry, PerAxis, Size, Space, World, millimetres_per};
 
 fn names() -> impl Iterator<Item = (&'static Writer, String)> {
-    let writers = WRITERS.iter().filter(|writer| cfg!(feature = "zarr") || writer.title != zarr::WRITER.title);
+    let writers = WRITERS.iter().filter(|writer| cfg!(feature = "zarr") || !writer.extensions.contains(&"zarr"));
     writers.flat_map(|writer| writer.extensions.iter().map(move |extension| (writer, format!("a é.{extension}"))))
 }
 
@@ -76,7 +76,7 @@ fn what_is_written_reads_back_unless_its_loss_is_announced() {
         let (folder, (header, losses)) = (tempfile::tempdir().unwrap(), random_header(&mut random, writer));
         let (source, path) = (testing::counting(header.clone()), folder.path().join(&name));
         let context = format!("{name}, which loses {losses:?} of {header:?}");
-        assert_eq!(Writer::for_path(&path).unwrap().title, writer.title);
+        assert_eq!(Writer::for_path(&path).unwrap().extensions, writer.extensions);
         let written = writer.write(&source, &path, false).expect(&context);
         let (found, values) = testing::read(written.last().unwrap(), &Hints::default()).expect(&context);
         let mentions = |words: &[&str]| words.iter().any(|word| losses.contains(word));

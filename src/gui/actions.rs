@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::app::{Action, App, Message};
 use super::commands::Command;
-use super::document::{Document, Origin, Place};
+use super::document::{Document, DocumentOrigin, Holder};
 use super::loading::Purpose;
 use super::panels::inspector::Tab;
 use super::task::Task;
@@ -26,7 +26,7 @@ impl App {
         }
     }
 
-    fn mend(&mut self, context: &egui::Context, remedy: Remedy, mut origin: Origin) {
+    fn mend(&mut self, context: &egui::Context, remedy: Remedy, mut origin: DocumentOrigin) {
         let Some(document) = self.document.clone() else { return };
         if let Some(texture) = remedy.texture {
             if texture.normalized != self.settings.texture.normalized {
@@ -59,7 +59,7 @@ impl App {
             Command::Open => self.dialog = Some(dialogs::open(&origin, self.memory.recent.clone())),
             Command::OpenRaw => self.dialog = Some(dialogs::raw(context, origin)),
             Command::OpenExample(example) => {
-                let mut origin = Origin { place: Place::Example(example), ..Origin::default() };
+                let mut origin = DocumentOrigin { place: Holder::Example(example), ..DocumentOrigin::default() };
                 origin.options.copy = example.scene().map(|scene| scene.copy).unwrap_or_default();
                 self.load(context, origin, Purpose::Afresh);
             }

@@ -7,7 +7,7 @@ use egui::{CentralPanel, Panel, Ui, UiBuilder};
 use super::canvas::{Canvas, Picture};
 use super::commands::{self, Command};
 use super::dialogs::{self, Dialog};
-use super::document::{Document, Origin, Place};
+use super::document::{Document, DocumentOrigin, Holder};
 use super::history::History;
 use super::loading::Loading;
 use super::panels::{self, inspector::Inspector};
@@ -16,7 +16,7 @@ use super::settings::Settings;
 use super::task::Task;
 use super::theme::{self, colours, panel_frame};
 use super::watch::Watch;
-use super::worker::{Scene, Worker};
+use super::worker::{TextureScene, Worker};
 use crate::{Launch, Remedy, TexelIndex};
 
 /// What a panel asks for, beyond editing the settings.
@@ -24,12 +24,12 @@ use crate::{Launch, Remedy, TexelIndex};
 pub(super) enum Action {
     Run(Command),
     /// A volume or a workspace that the user has named.
-    Open(Origin),
+    Open(DocumentOrigin),
     /// The open file under other options.
-    Load(Origin),
+    Load(DocumentOrigin),
     CancelLoad,
     /// Its permutation is relative to the given origin's.
-    Apply(Box<(Remedy, Origin)>),
+    Apply(Box<(Remedy, DocumentOrigin)>),
     Show(Box<dyn Dialog>),
     Tell(Message),
 }
@@ -59,8 +59,8 @@ pub(super) struct Desk<'a> {
 }
 
 impl Desk<'_> {
-    pub fn scene(&self) -> Scene {
-        Scene {
+    pub fn scene(&self) -> TextureScene {
+        TextureScene {
             document: self.document.clone(),
             options: self.settings.texture,
             backend: self.settings.backend.clone(),
@@ -81,7 +81,7 @@ impl Desk<'_> {
 pub(super) struct App {
     pub document: Option<Arc<Document>>,
     pub settings: Settings,
-    pub history: History<(Origin, Settings)>,
+    pub history: History<(DocumentOrigin, Settings)>,
     pub worker: Worker,
     pub loading: Option<Loading>,
     pub canvas: Canvas,
@@ -102,7 +102,7 @@ impl App {
         let settings = Settings::new(launch.texture, launch.given.backend.choice.clone());
         let mut app = Self {
             document: None,
-            history: History::new((Origin::default(), settings.clone())),
+            history: History::new((DocumentOrigin::default(), settings.clone())),
             settings,
             worker: Worker::new(context),
             loading: None,
@@ -115,8 +115,8 @@ impl App {
             watch: None,
             workspace: None,
         };
-        let place = launch.example.map(Place::Example).or(launch.file.map(Place::File)).unwrap_or_default();
-        app.open(context, Origin { place, options: launch.open, frame: launch.frame }, &launch.given);
+        let place = launch.example.map(Holder::Example).or(launch.file.map(Holder::File)).unwrap_or_default();
+        app.open(context, DocumentOrigin { place, options: launch.open, frame: launch.frame }, &launch.given);
         app
     }
 
@@ -228,12 +228,13 @@ impl App {
         self.canvas.pictures(&self.settings)
     }
 
-    fn state(&self) -> Option<(Origin, Settings)> {
+    fn state(&self) -> Option<(DocumentOrigin, Settings)> {
         Some((self.document.as_ref()?.origin.clone(), self.settings.clone()))
     }
 
     fn input_actions(&self, context: &egui::Context) -> Vec<Action> {
-        let dropped = context.input(|input| input.raw.dropped_files.first().map(|file| Origin::file(file.path())));
+        let dropped =
+            context.input(|input| input.raw.dropped_files.first().map(|file| DocumentOrigin::file(file.path())));
         let keys = if self.dialog.is_none() { commands::pressed(context) } else { Vec::new() };
         keys.into_iter().map(Action::Run).chain(dropped.map(Action::Open)).collect()
     }

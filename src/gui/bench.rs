@@ -6,7 +6,7 @@ use std::time::Instant;
 use egui::{Rect, vec2};
 
 use super::App;
-use super::document::{Document, Origin};
+use super::document::{Document, DocumentOrigin};
 use super::loading::Purpose;
 use super::preferences::Memory;
 use super::settings::{Layout, Settings};
@@ -35,7 +35,7 @@ impl Unseen {
         self.app.loading = None;
         self.app.arrive(
             &self.context,
-            Arc::new(Document::derived(&Origin::default(), &Default::default(), volume)?),
+            Arc::new(Document::derived(&DocumentOrigin::default(), &Default::default(), volume)?),
             Purpose::Afresh,
         );
         self.settle();

@@ -15,7 +15,7 @@ use crate::{
 
 /// What holds a volume.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Holder {
     #[default]
     Showpiece,
     Example(Example),
@@ -24,19 +24,19 @@ pub(super) enum Place {
 
 /// Where a volume comes from, and how it is read and copied.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Origin {
-    pub place: Place,
+pub(super) struct DocumentOrigin {
+    pub place: Holder,
     pub options: OpenOptions,
     pub frame: usize,
 }
 
-impl Origin {
+impl DocumentOrigin {
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { place: Place::File(path.into()), ..Self::default() }
+        Self { place: Holder::File(path.into()), ..Self::default() }
     }
 
     pub fn path(&self) -> Option<&Path> {
-        if let Place::File(path) = &self.place { Some(path) } else { None }
+        if let Holder::File(path) = &self.place { Some(path) } else { None }
     }
 
     /// As the command line would give it.
@@ -46,17 +46,17 @@ impl Origin {
 
     pub fn title(&self) -> String {
         match &self.place {
-            Place::Showpiece => "Built-in spiral".into(),
-            Place::Example(example) => example.title().into(),
-            Place::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Holder::Showpiece => "Built-in spiral".into(),
+            Holder::Example(example) => example.title().into(),
+            Holder::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
         }
     }
 
     pub fn open(&self) -> Result<Dataset> {
         match &self.place {
-            Place::Showpiece => Dataset::of_volume(super::showpiece::volume()?, "spiral", &self.options),
-            Place::Example(example) => Dataset::of_volume(example.scene()?.volume, example.name(), &self.options),
-            Place::File(path) => Dataset::open(path, &self.options),
+            Holder::Showpiece => Dataset::of_volume(super::showpiece::volume()?, "spiral", &self.options),
+            Holder::Example(example) => Dataset::of_volume(example.scene()?.volume, example.name(), &self.options),
+            Holder::File(path) => Dataset::open(path, &self.options),
         }
     }
 
@@ -75,7 +75,7 @@ impl Origin {
 pub(super) struct Document {
     /// Differs for every load.
     pub id: u64,
-    pub origin: Origin,
+    pub origin: DocumentOrigin,
     /// The file, and its frame on show, before the copy.
     pub dataset: Dataset,
     pub host: Volume,
@@ -93,7 +93,7 @@ pub(super) struct Document {
 
 impl Document {
     /// `preview` gets the first slice of a volume that will take a while.
-    pub fn load(origin: Origin, progress: &Progress, preview: impl FnOnce(image::RgbaImage)) -> Result<Self> {
+    pub fn load(origin: DocumentOrigin, progress: &Progress, preview: impl FnOnce(image::RgbaImage)) -> Result<Self> {
         const QUICK_TO_READ: usize = 64 << 20;
         let dataset = origin.uncopied().open()?;
         if dataset.header().frame_bytes() > QUICK_TO_READ {
@@ -108,16 +108,16 @@ impl Document {
     }
 
     /// The same host array under another copy, without reading it again.
-    pub fn recopied(&self, origin: Origin) -> Result<Self> {
+    pub fn recopied(&self, origin: DocumentOrigin) -> Result<Self> {
         Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), self.host.clone())? })
     }
 
     /// A volume that was computed from `origin`'s, and from the files in `inputs`, which it must not be saved over.
-    pub fn derived(origin: &Origin, inputs: &Inputs, volume: Volume) -> Result<Self> {
+    pub fn derived(origin: &DocumentOrigin, inputs: &Inputs, volume: Volume) -> Result<Self> {
         Self::new(origin.uncopied(), in_memory(&volume, inputs), volume)
     }
 
-    fn new(origin: Origin, dataset: Dataset, host: Volume) -> Result<Self> {
+    fn new(origin: DocumentOrigin, dataset: Dataset, host: Volume) -> Result<Self> {
         static LOADS: AtomicU64 = AtomicU64::new(0);
         let copy = &origin.options.copy;
         let volume = if copy.resolve(host.header()).is_ok() { copy.apply(&host)? } else { host.clone() };

@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use egui::TextureHandle;
 
 use super::app::{App, Message};
-use super::document::{Document, Origin, Place};
+use super::document::{Document, DocumentOrigin, Holder};
 use super::history::History;
 use super::settings::Settings;
 use super::task::Task;
@@ -30,7 +30,7 @@ pub(super) enum Purpose {
 
 /// A volume on its way in. The old one stays usable until it arrives.
 pub(super) struct Loading {
-    pub origin: Origin,
+    pub origin: DocumentOrigin,
     pub task: Option<Task<Document>>,
     previews: mpsc::Receiver<image::RgbaImage>,
     pub preview: Option<TextureHandle>,
@@ -39,7 +39,7 @@ pub(super) struct Loading {
 
 impl App {
     /// A volume or a workspace. `given` overrides a workspace's sampler.
-    pub fn open(&mut self, context: &egui::Context, origin: Origin, given: &crate::options::Texture) {
+    pub fn open(&mut self, context: &egui::Context, origin: DocumentOrigin, given: &crate::options::TextureArguments) {
         match origin.path().map_or(Ok(None), Workspace::read) {
             Ok(None) => self.load(context, origin, Purpose::Open),
             Ok(Some(_)) if origin.options != Default::default() || origin.frame != 0 => {
@@ -57,7 +57,7 @@ impl App {
         }
     }
 
-    pub fn load(&mut self, context: &egui::Context, origin: Origin, purpose: Purpose) {
+    pub fn load(&mut self, context: &egui::Context, origin: DocumentOrigin, purpose: Purpose) {
         let ((sender, previews), wanted) = (mpsc::channel(), origin.clone());
         let differs_only_in_copy =
             |old: &Arc<Document>| old.origin != origin && old.origin.uncopied() == origin.uncopied();
@@ -129,7 +129,7 @@ impl App {
                 *self.canvas.cameras() = workspace.cameras;
                 self.inspector.start_on(context, &new, &self.settings, None);
                 self.history = History::new((new.origin.clone(), self.settings.clone()));
-                self.memory.add_recent(&Origin::file(&file));
+                self.memory.add_recent(&DocumentOrigin::file(&file));
                 self.workspace = Some(file);
             }
             (Some(old), Purpose::Reload) => self.refresh(&old, &new),
@@ -183,7 +183,7 @@ impl App {
 
     /// With no old document, the texture options are those of the command line, and stay.
     fn start(&mut self, context: &egui::Context, old: Option<&Document>, new: &Arc<Document>) {
-        let scene = if let Place::Example(example) = new.origin.place { example.scene().ok() } else { None };
+        let scene = if let Holder::Example(example) = new.origin.place { example.scene().ok() } else { None };
         if let Some(old) = old {
             if old.origin.path().is_none() || scene.is_some() {
                 self.settings = Settings::new(TextureOptions::default(), self.settings.backend.clone());
@@ -197,7 +197,7 @@ impl App {
         settings.start_on(new);
         if let Some(scene) = &scene {
             (settings.at, settings.is_pinned, settings.palette.map) = (scene.at, true, ColourMap::Viridis);
-        } else if new.origin.place == Place::Showpiece && settings.texture == TextureOptions::default() {
+        } else if new.origin.place == Holder::Showpiece && settings.texture == TextureOptions::default() {
             // This shows at first sight that a texture blends, and goes on beyond its edges.
             (settings.texture.normalized, settings.texture.address) = (true, PerAxis::splat(AddressMode::Mirror));
             (settings.at, settings.is_pinned, settings.palette.map) =

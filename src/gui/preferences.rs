@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-use super::document::Origin;
+use super::document::DocumentOrigin;
 use super::stored::Kind;
 use crate::options::Words;
 use crate::{Error, Result};
@@ -57,10 +57,10 @@ struct Recent {
 }
 
 impl Preferences {
-    fn recent(&self) -> Vec<Origin> {
+    fn recent(&self) -> Vec<DocumentOrigin> {
         let origin = |recent: &Recent| {
             let (input, _) = Words(recent.options.clone()).parse().ok()?;
-            Some(Origin { options: input.options(), ..Origin::file(&recent.path) })
+            Some(DocumentOrigin { options: input.options(), ..DocumentOrigin::file(&recent.path) })
         };
         self.recent.iter().filter_map(origin).collect()
     }
@@ -72,7 +72,7 @@ pub(super) struct Memory {
     preferences: Preferences,
     /// This window's, as last saved. Another window may have put its own in the file since.
     pub look: Look,
-    pub recent: Vec<Origin>,
+    pub recent: Vec<DocumentOrigin>,
     path: Option<PathBuf>,
     /// A look that has yet to be saved, and since when.
     changed: Option<(Look, f64)>,
@@ -94,7 +94,7 @@ impl Memory {
         memory
     }
 
-    pub fn add_recent(&mut self, origin: &Origin) {
+    pub fn add_recent(&mut self, origin: &DocumentOrigin) {
         let Some(path) =
             origin.path().and_then(|path| std::path::absolute(path).ok()).filter(|path| path.to_str().is_some())
         else {

@@ -54,14 +54,58 @@ pub(super) struct Settings {
     pub shows_planes: bool,
 }
 
-/// Compared as text, because a NaN coordinate or border must equal itself.
+/// Floats are compared by their bits, because a NaN coordinate or border must equal itself.
 impl PartialEq for Settings {
     fn eq(&self, other: &Self) -> bool {
-        format!("{self:?}") == format!("{other:?}")
+        self.identity() == other.identity()
     }
 }
 
 impl Settings {
+    /// It names every field, so that a new one cannot be left out.
+    fn identity(&self) -> impl PartialEq {
+        let Self {
+            texture,
+            second,
+            backend,
+            layout,
+            view,
+            plane,
+            is_maximised,
+            shows_numbers,
+            is_hex,
+            at,
+            is_pinned,
+            kept,
+            palette,
+            true_proportions,
+            tilt,
+            orbit,
+            ray_mode,
+            opacity,
+            shows_planes,
+        } = self;
+        let (mut texture, mut palette) = (*texture, *palette);
+        let (border, range) = (std::mem::take(&mut texture.border), std::mem::take(&mut palette.range));
+        let floats = [&border[..], &range, tilt, orbit, &[*opacity]].concat();
+        let kept = kept.iter().flat_map(|point| point.to_array());
+        let bits: Vec<u64> = floats.into_iter().chain(kept).map(f64::to_bits).collect();
+        let switches = [is_maximised, shows_numbers, is_hex, is_pinned, true_proportions, shows_planes];
+        (
+            texture,
+            palette,
+            second,
+            backend,
+            layout,
+            view,
+            plane,
+            ray_mode,
+            switches,
+            at.to_array().map(f32::to_bits),
+            bits,
+        )
+    }
+
     pub fn new(texture: TextureOptions, backend: BackendChoice) -> Self {
         Self {
             texture,

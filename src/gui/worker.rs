@@ -11,7 +11,7 @@ use crate::{Backend, BackendChoice, Error, Result, Texture, TextureOptions};
 
 /// Everything that decides what a fetch returns.
 #[derive(Clone)]
-pub(super) struct Scene {
+pub(super) struct TextureScene {
     pub document: Arc<Document>,
     pub options: TextureOptions,
     pub backend: BackendChoice,
@@ -21,7 +21,7 @@ pub(super) struct Scene {
 #[derive(Clone, PartialEq)]
 pub(super) struct SceneKey(u64, TextureOptions, [u64; 4], BackendChoice);
 
-impl Scene {
+impl TextureScene {
     pub fn key(&self) -> SceneKey {
         let options = TextureOptions { border: [0.0; 4], ..self.options };
         SceneKey(self.document.id, options, self.options.border.map(f64::to_bits), self.backend.clone())
@@ -46,7 +46,7 @@ impl Workbench {
         Ok(self.backend.insert((choice.clone(), Backend::new(choice)?)).1.clone())
     }
 
-    fn texture(&mut self, scene: &Scene) -> Result<Texture> {
+    fn texture(&mut self, scene: &TextureScene) -> Result<Texture> {
         let backend = self.backend(&scene.backend)?;
         scene.document.layout()?;
         // Another document's texture goes first, for the card may not hold both.
@@ -59,7 +59,7 @@ impl Workbench {
     }
 
     /// If the card fails and nobody asked for it by name, the CPU carries on.
-    pub fn with_texture<T>(&mut self, scene: &Scene, work: impl Fn(&Texture) -> Result<T>) -> Result<T> {
+    pub fn with_texture<T>(&mut self, scene: &TextureScene, work: impl Fn(&Texture) -> Result<T>) -> Result<T> {
         match self.texture(scene).and_then(|texture| work(&texture)) {
             Err(error @ Error::Cuda { .. }) if scene.backend == BackendChoice::Auto => {
                 let backend = Some((BackendChoice::Auto, Backend::cpu_because(&error)));

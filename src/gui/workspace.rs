@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::canvas::Cameras;
-use super::document::{Origin, Place};
+use super::document::{DocumentOrigin, Holder};
 use super::settings::{Layout, Settings};
 use super::stored::{Kind, Text};
 use crate::formats::folder_of;
@@ -74,7 +74,7 @@ struct StoredProbe {
 
 #[derive(Clone)]
 pub(super) struct Workspace {
-    pub origin: Origin,
+    pub origin: DocumentOrigin,
     /// The back end belongs to the machine, and is not stored.
     pub settings: Settings,
     pub cameras: Cameras,
@@ -108,9 +108,9 @@ impl Workspace {
         let (settings, mut options) = (&self.settings, Words::default());
         options.input(&self.origin.options, self.origin.given_frame()).texture(&settings.texture, &Default::default());
         let source = match &self.origin.place {
-            Place::Showpiece => Source::Spiral,
-            Place::Example(example) => Source::Example(Text(*example)),
-            Place::File(file) => {
+            Holder::Showpiece => Source::Spiral,
+            Holder::Example(example) => Source::Example(Text(*example)),
+            Holder::File(file) => {
                 let absolute = std::path::absolute(file)?;
                 Source::File { relative: relative(&absolute, folder_of(path)), absolute }
             }
@@ -146,8 +146,8 @@ impl Stored {
     fn restore(self, folder: &Path) -> Result<Workspace> {
         let Self { source, options, view, probe, kept_probes } = self;
         let place = match source {
-            Source::Spiral => Place::Showpiece,
-            Source::Example(example) => Place::Example(example.0),
+            Source::Spiral => Holder::Showpiece,
+            Source::Example(example) => Holder::Example(example.0),
             Source::File { relative, absolute } => {
                 let cause = format!("its volume, {}, is not there", absolute.display());
                 let found = relative
@@ -155,7 +155,7 @@ impl Stored {
                     .into_iter()
                     .chain([absolute])
                     .find(|path| path.exists());
-                Place::File(
+                Holder::File(
                     found
                         .ok_or_else(|| Error::invalid(cause, "Put it back, or correct \"source\" in the workspace"))?,
                 )
@@ -186,7 +186,7 @@ impl Stored {
             is_pinned: probe.pinned,
             kept: kept_probes.into_iter().map(Into::into).collect(),
         };
-        let origin = Origin { place, options: input.options(), frame: input.frame.unwrap_or(0) };
+        let origin = DocumentOrigin { place, options: input.options(), frame: input.frame.unwrap_or(0) };
         Ok(Workspace { origin, settings, cameras: view.cameras })
     }
 }

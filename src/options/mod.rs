@@ -97,7 +97,7 @@ impl Input {
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Texture")]
-pub(crate) struct Texture {
+pub(crate) struct TextureArguments {
     /// The texel type: u8, i8, u16, i16, u32, i32, f16 or f32 [default: the stored type, or f32 where that will not do]
     #[arg(long, value_name = "TYPE")]
     format: Option<DataType>,
@@ -126,7 +126,7 @@ pub(crate) struct Texture {
     pub backend: BackendArgument,
 }
 
-impl Texture {
+impl TextureArguments {
     /// Takes from `base`, an example's or a dump's settings, whatever the command line does not say.
     pub fn over(&self, base: Option<TextureOptions>) -> TextureOptions {
         let base = base.unwrap_or_default();

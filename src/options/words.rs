@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use clap::Parser;
 
-use super::{Input, Texture};
+use super::{Input, TextureArguments};
 use crate::texture::spelling::{commas, letters, one_or_all};
 use crate::{BackendChoice, Error, OpenOptions, Result, TextureOptions};
 
@@ -94,14 +94,14 @@ impl Words {
     }
 
     /// Reads input and texture options back.
-    pub fn parse(&self) -> Result<(Input, Texture)> {
+    pub fn parse(&self) -> Result<(Input, TextureArguments)> {
         #[derive(Parser)]
         #[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
         struct Options {
             #[command(flatten)]
             input: Input,
             #[command(flatten)]
-            texture: Texture,
+            texture: TextureArguments,
         }
         let Options { input, texture } = Options::try_parse_from(&self.0).map_err(|error| {
             let text = error.to_string();

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 
 /// A position in a file's content, which is inside its gzip wrapper if it has one.
 #[derive(Clone)]
-pub struct Place {
+pub struct Position {
     pub file: Arc<File>,
     pub is_gzip: bool,
     pub offset: u64,
@@ -35,7 +35,7 @@ pub struct Data {
     pub files: Vec<PathBuf>,
 }
 
-impl Place {
+impl Position {
     pub fn of(input: &Input, offset: u64) -> Result<Self> {
         Ok(Self { file: input.file()?, is_gzip: input.is_gzip, offset })
     }

@@ -16,6 +16,7 @@ pub(super) const READER: Reader =
 pub(super) const WRITER: Writer = Writer {
     title: "DDS",
     extensions: &["dds"],
+    is_compressed: false,
     storage: |header| {
         Storage::plain(match header.dtype {
             DataType::F64 => DataType::F32,

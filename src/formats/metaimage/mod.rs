@@ -16,6 +16,7 @@ pub(super) const READER: Reader = Reader { name: "metaimage", recognises: fields
 pub(super) const WRITER: Writer = Writer {
     title: "MetaImage",
     extensions: &["mha", "mhd"],
+    is_compressed: false,
     storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
     keeps: &[Part::Displacements, Part::Keys, Part::Description],

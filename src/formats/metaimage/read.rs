@@ -6,7 +6,7 @@ use super::TYPES;
 use super::fields::{DATA_FILE, Fields};
 use crate::formats::array::Layout;
 use crate::formats::bytes::DEFLATE_RATIO;
-use crate::formats::common::data_files::{self, Data, Place};
+use crate::formats::common::data_files::{self, Data, Position};
 use crate::formats::common::keys;
 use crate::formats::common::times::set_time_line;
 use crate::formats::text::{parse_integer, parse_number};
@@ -20,10 +20,10 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let header = describe(&fields, &lengths)?;
     let packing = Packing::of(&fields, header.dtype)?;
     let data = match files(input, &fields, &lengths)? {
-        None => packing.unpack(Place::of(input, fields.length)?, header.total_bytes())?,
+        None => packing.unpack(Position::of(input, fields.length)?, header.total_bytes())?,
         Some(paths) => data_files::join(paths, header.total_bytes(), move |path, length| {
-            let place = Place::open(path)?;
-            packing.unpack(Place { is_gzip: place.is_gzip && !packing.is_compressed, ..place }, length)
+            let place = Position::open(path)?;
+            packing.unpack(Position { is_gzip: place.is_gzip && !packing.is_compressed, ..place }, length)
         })?,
     };
     let is_big = fields.flag(&["BinaryDataByteOrderMSB", "ElementByteOrderMSB"])? == Some(true);
@@ -149,7 +149,7 @@ impl Packing {
         })
     }
 
-    fn unpack(self, mut place: Place, length: u64) -> Result<Data> {
+    fn unpack(self, mut place: Position, length: u64) -> Result<Data> {
         place.offset = match (self.start, self.compressed_length) {
             (Some(start), _) => start.max(place.offset),
             (None, Some(compressed)) if self.is_compressed => place.plain()?.last(compressed)?.offset,

@@ -15,6 +15,7 @@ pub(super) const READER: Reader = Reader { name: "mrc", recognises: read::recogn
 pub(super) const WRITER: Writer = Writer {
     title: "MRC",
     extensions: &["mrc", "mrc.gz"],
+    is_compressed: false,
     storage: write::storage,
     losses: |header| write::lost(header, Audience::Microscopy),
     keeps: &[Part::Crystal, Part::Series],

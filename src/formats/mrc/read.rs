@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::{HEADER_BYTES, LINE_BYTES, MODES, STACKS, at, cell};
 use crate::formats::array::Layout;
 use crate::formats::bytes::Bytes;
-use crate::formats::common::data_files::Place;
+use crate::formats::common::data_files::Position;
 use crate::formats::common::fields::Fields;
 use crate::formats::common::paths;
 use crate::formats::{Endian, Hints, Input, Opened};
@@ -68,7 +68,7 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     }
     header.metadata.kind = Metadata::COMPLEX.filter(|_| header.channels == 2 && header.dtype.is_float());
     read_meaning(&fields, input, &mut header)?;
-    let (layout, data) = (Layout::interleaved(&header), Place::of(input, first_value(&fields)?)?.plain()?);
+    let (layout, data) = (Layout::interleaved(&header), Position::of(input, first_value(&fields)?)?.plain()?);
     data.open(header, layout, fields.endian, notes)
 }
 

@@ -15,6 +15,7 @@ pub(super) const READER: Reader =
 pub(super) const WRITER: Writer = Writer {
     title: "NetCDF",
     extensions: &["nc"],
+    is_compressed: false,
     storage: write::storage,
     losses: write::losses,
     keeps: &[Part::Attributes, Part::Bounds, Part::Earth],

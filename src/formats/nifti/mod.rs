@@ -14,6 +14,7 @@ pub(super) const READER: Reader = Reader { name: "nifti", recognises: read::reco
 pub(super) const WRITER: Writer = Writer {
     title: "NIfTI",
     extensions: &["nii", "nii.gz"],
+    is_compressed: false,
     storage: write::storage,
     losses: |header| Ok(write::lost(header)),
     keeps: &[Part::Worlds, Part::Intent, Part::Description, Part::Complex],

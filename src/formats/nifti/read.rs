@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::forms;
 use super::header::*;
 use crate::formats::array::{Layout, Role};
-use crate::formats::common::data_files::{self, Data, Place};
+use crate::formats::common::data_files::{self, Data, Position};
 use crate::formats::common::paths;
 use crate::formats::common::times::set_time_line;
 use crate::formats::{Hints, Input, Opened};
@@ -51,10 +51,10 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     }
     let data = match image {
         Some(path) => data_files::join(vec![path], header.total_bytes(), move |path, _| {
-            Ok(Data { offset: offset as u64, ..Place::open(path)?.plain()? })
+            Ok(Data { offset: offset as u64, ..Position::open(path)?.plain()? })
         })?,
         // The standard reads too small an offset as the end of the header.
-        None => Place::of(input, (offset as u64).max(record.version.first_value() as u64))?.plain()?,
+        None => Position::of(input, (offset as u64).max(record.version.first_value() as u64))?.plain()?,
     };
     let mut opened = data.open(header, layout, record.fields.endian, notes)?;
     opened.companions.extend(header_path);

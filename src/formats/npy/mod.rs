@@ -9,7 +9,7 @@ use std::io::{Read, Write};
 use literal::Literal;
 
 use super::array::{Layout, Role};
-use super::common::data_files::{Data, Place};
+use super::common::data_files::{Data, Position};
 use super::common::losses;
 use super::output::write_values;
 use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Part, Reader, Storage, Writer, text};
@@ -23,6 +23,7 @@ pub(super) const READER: Reader = Reader { name: "numpy", recognises: |input| in
 pub(super) const WRITER: Writer = Writer {
     title: "NumPy",
     extensions: &["npy", "npy.gz"],
+    is_compressed: false,
     storage: |header| Storage::plain(header.dtype),
     losses: |header| Ok(lost(header)),
     keeps: &[Part::Complex],
@@ -30,7 +31,7 @@ pub(super) const WRITER: Writer = Writer {
 };
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    Preamble::read(&mut input.binary_reader()?)?.open(Place::of(input, 0)?.plain()?, hints)
+    Preamble::read(&mut input.binary_reader()?)?.open(Position::of(input, 0)?.plain()?, hints)
 }
 
 /// The shape as NumPy gives it, and whether the values are in Fortran order.

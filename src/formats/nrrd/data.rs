@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use super::fields::Fields;
-use crate::formats::common::data_files::{self, Data, Place};
+use crate::formats::common::data_files::{self, Data, Position};
 use crate::formats::{Endian, Input, text};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
@@ -49,7 +49,7 @@ impl Packing {
     }
 
     /// Lines are skipped in the file, and bytes in what it decompresses to.
-    fn unpack(self, mut place: Place, length: u64) -> Result<Data> {
+    fn unpack(self, mut place: Position, length: u64) -> Result<Data> {
         let mut reader = place.reader()?;
         for _ in 0..self.line_skip {
             match reader.skip_until(b'\n')? {
@@ -58,7 +58,7 @@ impl Packing {
             }
         }
         let skip = self.byte_skip.unwrap_or(0);
-        let skipped = Place { offset: place.offset.saturating_add(skip), ..place.clone() };
+        let skipped = Position { offset: place.offset.saturating_add(skip), ..place.clone() };
         let data = match self.encoding {
             Encoding::Text => return skipped.parsed(self.dtype, length),
             Encoding::Hex => return skipped.decoded(1, |reader| Box::new(Hex(reader))),
@@ -123,7 +123,7 @@ pub(super) fn endian(fields: &Fields, dtype: DataType) -> Result<Option<Endian>>
 pub(super) fn open(input: &Input, fields: &Fields, header: &Header, shape: &[usize]) -> Result<Data> {
     let packing = Packing::of(fields, header.dtype)?;
     if fields.get("data file").is_none() {
-        return packing.unpack(Place::of(input, fields.length)?, header.total_bytes());
+        return packing.unpack(Position::of(input, fields.length)?, header.total_bytes());
     }
     let (paths, axes_in_each) = files(input, fields)?;
     let fits = match shape.len().checked_sub(axes_in_each.unwrap_or(shape.len() - 1)) {
@@ -135,7 +135,7 @@ pub(super) fn open(input: &Input, fields: &Fields, header: &Header, shape: &[usi
         return Err(data_files::wrong_count(paths.len()));
     }
     data_files::join(paths, header.total_bytes(), move |path, length| {
-        let place = Place::open(path)?;
-        packing.unpack(Place { is_gzip: place.is_gzip && packing.encoding != Encoding::Gzip, ..place }, length)
+        let place = Position::open(path)?;
+        packing.unpack(Position { is_gzip: place.is_gzip && packing.encoding != Encoding::Gzip, ..place }, length)
     })
 }

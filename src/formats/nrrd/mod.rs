@@ -23,6 +23,7 @@ pub(super) const READER: Reader = Reader { name: "nrrd", recognises, open };
 pub(super) const WRITER: Writer = Writer {
     title: "NRRD",
     extensions: &["nrrd", "nrrd.gz", "nhdr"],
+    is_compressed: false,
     storage: Storage::plain_without_f16,
     losses: |header| Ok(write::lost(header)),
     keeps: &[Part::Kind, Part::MeasurementFrame, Part::Displacements, Part::Keys, Part::Description],

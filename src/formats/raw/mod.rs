@@ -13,7 +13,7 @@ pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 
 use super::array::Layout;
 use super::bytes::{self, Bytes};
-use super::common::data_files::{self, Data, Place};
+use super::common::data_files::{self, Data, Position};
 use super::common::paths;
 use super::output::write_values;
 use super::text::{self, Numbers};
@@ -30,6 +30,7 @@ pub(super) const READER: Reader = Reader {
 pub(super) const WRITER: Writer = Writer {
     title: "raw",
     extensions: &["raw", "raw.gz"],
+    is_compressed: false,
     storage: |header| Storage::plain(header.dtype),
     losses: nrrd::WRITER.losses,
     keeps: nrrd::WRITER.keeps,
@@ -86,7 +87,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     let header = layout.header();
     header.check()?;
     let order = Layout::interleaved(&header);
-    let mut place = Place::of(input, skip.unwrap_or(0))?;
+    let mut place = Position::of(input, skip.unwrap_or(0))?;
     let needed = place.offset.saturating_add(layout.bytes());
     let mut data = place.plain()?;
     // Bare values that only begin like gzip have the right length as they are, and do not decode.
@@ -118,7 +119,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
 }
 
 /// Whether the content begins as a list of numbers. `fitting` is a type as which it fits as binary too.
-fn is_text(place: &Place, fitting: Option<DataType>) -> Result<bool> {
+fn is_text(place: &Position, fitting: Option<DataType>) -> Result<bool> {
     let mut head = vec![0; 1 << 16];
     let length = bytes::read_up_to(&mut place.reader()?, &mut head)?;
     let head = &head[..length];
@@ -139,7 +140,7 @@ fn is_text(place: &Place, fitting: Option<DataType>) -> Result<bool> {
 }
 
 /// Parses the whole text at once, because only its end shows whether the count is right.
-fn parse_text(place: &Place, layout: RawLayout, notes: &mut Vec<String>) -> Result<Data> {
+fn parse_text(place: &Position, layout: RawLayout, notes: &mut Vec<String>) -> Result<Data> {
     let width = layout.dtype.bytes();
     let (mut numbers, mut values) = (Numbers::listed(place.reader()?), spool::create()?);
     let (mut batch, mut found) = (vec![0; 1 << 16], 0);
@@ -183,7 +184,7 @@ fn suggestions(length: u64, tried: Option<RawLayout>) -> String {
 }
 
 pub(super) fn unrecognised(input: &Input) -> Error {
-    let Ok(place) = Place::of(input, 0) else {
+    let Ok(place) = Position::of(input, 0) else {
         return Error::Unrecognised {
             fix: "A folder must hold DICOM files, PNG or TIFF slices, or a Zarr store".into(),
         };

@@ -29,6 +29,7 @@ pub(super) const READER: Reader = Reader {
 pub(super) const WRITER: Writer = Writer {
     title: "PNG",
     extensions: &["png"],
+    is_compressed: true,
     storage: |header| Storage::plain(if header.dtype.bytes() == 1 { DataType::U8 } else { DataType::U16 }),
     losses: write::losses,
     keeps: &[],

@@ -26,6 +26,7 @@ pub(super) const READER: Reader =
 pub(super) const WRITER: Writer = Writer {
     title: "TIFF",
     extensions: &["tif", "tiff"],
+    is_compressed: false,
     storage: |header| Storage::plain(header.dtype),
     losses: |header| Ok(write::losses(header)?.into_iter().chain(imagej::lost_type(header.dtype)).collect()),
     keeps: &[Part::ChannelNames, Part::ChannelColours],
@@ -35,6 +36,7 @@ pub(super) const WRITER: Writer = Writer {
 pub(super) const OME_WRITER: Writer = Writer {
     title: "OME-TIFF",
     extensions: &["ome.tif", "ome.tiff"],
+    is_compressed: false,
     storage: |header| {
         Storage::plain(match header.dtype {
             DataType::F16 => DataType::F32,

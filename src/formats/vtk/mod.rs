@@ -28,6 +28,7 @@ pub(super) const READER: Reader =
 pub(super) const WRITER: Writer = Writer {
     title: "VTK",
     extensions: &["vti"],
+    is_compressed: true,
     storage: Storage::plain_without_f16,
     losses: write::losses,
     keeps: &[Part::Displacements, Part::ChannelNames],

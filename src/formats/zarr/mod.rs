@@ -35,6 +35,7 @@ pub(super) const READER: Reader = Reader { name: "zarr", recognises, open };
 pub(super) const WRITER: Writer = Writer {
     title: "OME-Zarr",
     extensions: &["zarr"],
+    is_compressed: true,
     storage: |header| Storage::plain(header.dtype),
     losses: write::losses,
     keeps: &[Part::Title, Part::ChannelNames, Part::ChannelColours],

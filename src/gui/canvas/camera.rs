@@ -36,14 +36,14 @@ impl Camera {
 
 /// A camera looking into one rectangle of the screen.
 #[derive(Clone, Copy)]
-pub(super) struct Projection {
+pub(super) struct ScreenProjection {
     pub place: Rect,
     centre: [f64; 2],
     /// Points for each texel.
     pub scale: [f64; 2],
 }
 
-impl Projection {
+impl ScreenProjection {
     /// `aspect` is a texel's height over its width.
     pub fn new(camera: Camera, aspect: f64, place: Rect) -> Self {
         Self { place, centre: camera.centre, scale: [camera.scale, camera.scale * aspect] }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use egui::emath::GuiRounding;
 use egui::{PointerButton, Rect, Response, Sense, Ui, vec2};
 
-use super::camera::{Camera, Projection};
+use super::camera::{Camera, ScreenProjection};
 use crate::gui::app::Desk;
 use crate::gui::settings::{Layout, Settings};
 use crate::inspect::Sheet;
@@ -45,7 +45,7 @@ pub(super) struct Vantage<'a> {
     pub arrangement: Arrangement<'a>,
     pub sheet: Sheet,
     /// One for each pane. They differ only in their place.
-    pub projections: Vec<Projection>,
+    pub projections: Vec<ScreenProjection>,
     pub viewport: Viewport,
     /// The probe, on the sheet.
     pub crosshair: [f64; 3],
@@ -169,7 +169,7 @@ impl Navigator {
             camera.centre = [0, 1].map(|side| camera.centre[side] + (crosshair[side] - before[side]));
         }
         for &motion in &self.motions {
-            let projection = Projection::new(camera, aspect, places[0]);
+            let projection = ScreenProjection::new(camera, aspect, places[0]);
             match motion {
                 Motion::Reveal if projection.place.shrink(8.0).contains(projection.point(probe)) => {}
                 Motion::Reveal if arrangement.role == Role::Small && camera == fitted => {}
@@ -189,7 +189,8 @@ impl Navigator {
             Layout::Volume | Layout::Mosaic => desk.size()[sheet.plane.axes()[2]] as f64 / 2.0,
             _ => crosshair[2],
         };
-        let projections: Vec<_> = places.into_iter().map(|place| Projection::new(camera, aspect, place)).collect();
+        let projections: Vec<_> =
+            places.into_iter().map(|place| ScreenProjection::new(camera, aspect, place)).collect();
         let viewport = projections[0].viewport(&sheet, depth, ui.pixels_per_point());
         Vantage { arrangement, sheet, projections, viewport, crosshair, pointer }
     }
@@ -205,7 +206,7 @@ fn steer(
     layout: Layout,
 ) -> Option<[f64; 2]> {
     const DEGREES_PER_POINT: f64 = 0.4;
-    let (projection, drag) = (Projection::new(*camera, aspect, response.rect), response.drag_delta());
+    let (projection, drag) = (ScreenProjection::new(*camera, aspect, response.rect), response.drag_delta());
     let turns = matches!(layout, Layout::Oblique | Layout::Volume) && !ui.input(|input| input.modifiers.shift);
     if turns && response.dragged_by(PointerButton::Primary) {
         settings.turn(layout, [0, 1].map(|side| f64::from(drag[side]) * DEGREES_PER_POINT));

@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, pos2, vec2};
 
-use super::camera::Projection;
+use super::camera::ScreenProjection;
 use crate::gui::theme::Colours;
 use crate::present::colour::Palette;
 use crate::present::numbers::rounded;
@@ -17,7 +17,7 @@ const INDICES_FROM: f64 = 76.0;
 
 pub(super) struct Overlay<'a> {
     pub painter: &'a Painter,
-    pub projection: Projection,
+    pub projection: ScreenProjection,
     pub plane: Plane,
     pub size: Size,
     pub colours: &'a Colours,

@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::camera::Projection;
+use super::camera::ScreenProjection;
 use super::captions::{self, explain_in_place};
 use super::navigator::{Role, Vantage};
 use super::overlay::{Overlay, VALUES_FROM};
@@ -104,7 +104,7 @@ impl PlaneView {
 }
 
 /// One pixel for each texel in view.
-fn centres(projection: &Projection, viewport: &Viewport) -> Viewport {
+fn centres(projection: &ScreenProjection, viewport: &Viewport) -> Viewport {
     let visible = [0, 1].map(|side| projection.visible(side));
     let pixels = visible.clone().map(|range| (range.end - range.start).max(1) as usize);
     Viewport { corner: visible.map(|range| range.start as f64), step: [1.0; 2], pixels, ..*viewport }

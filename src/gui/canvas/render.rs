@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use egui::{Color32, ColorImage, Painter, TextureHandle, TextureOptions};
 
-use super::camera::Projection;
+use super::camera::ScreenProjection;
 use crate::gui::widgets::paint_picture;
-use crate::gui::worker::{Scene, SceneKey, Workbench};
+use crate::gui::worker::{SceneKey, TextureScene, Workbench};
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, SecondSampler};
 use crate::{Error, Result, Slice, Viewport};
@@ -42,7 +42,7 @@ impl Picture {
         }
     }
 
-    pub(super) fn paint(&self, painter: &Painter, projection: &Projection) {
+    pub(super) fn paint(&self, painter: &Painter, projection: &ScreenProjection) {
         let Viewport { corner, step, pixels, .. } = self.viewport;
         paint_picture(
             painter,
@@ -68,11 +68,11 @@ pub(super) struct DrawnPane {
 pub(super) fn render(
     context: &egui::Context,
     workbench: &mut Workbench,
-    scene: &Scene,
+    scene: &TextureScene,
     request: &Request,
 ) -> Result<Vec<DrawnPane>> {
     let document = &scene.document;
-    let second = Scene { options: request.second.options(&scene.options, document.header()), ..scene.clone() };
+    let second = TextureScene { options: request.second.options(&scene.options, document.header()), ..scene.clone() };
     let draw = |&pane: &Pane| {
         let mut failure = None;
         let mut slice = |viewport| -> Result<Slice> {

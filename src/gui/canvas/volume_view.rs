@@ -10,7 +10,7 @@ use super::render::Picture;
 use super::wireframe::Wireframe;
 use crate::gui::app::Desk;
 use crate::gui::theme::DARK;
-use crate::gui::worker::{Question, Scene, SceneKey};
+use crate::gui::worker::{Question, SceneKey, TextureScene};
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, ray_options};
 use crate::{Coordinate, RayOptions, Result, Viewport};
@@ -81,7 +81,7 @@ fn ask<'a>(
     question: &'a mut Question<(Request, usize), Result<Refinement>>,
     context: &egui::Context,
     desk: &Desk,
-    scene: Scene,
+    scene: TextureScene,
     request: &Request,
 ) -> Option<&'a ((Request, usize), Result<Refinement>)> {
     let (turn, earlier) = match question.poll().filter(|((asked, _), _)| asked == request) {

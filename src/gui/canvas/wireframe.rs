@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, vec2};
 
-use super::camera::{Camera, Projection};
+use super::camera::{Camera, ScreenProjection};
 use super::navigator::orbiting;
 use crate::gui::theme::{Colours, bold};
 use crate::inspect::Sheet;
@@ -10,7 +10,7 @@ use crate::{Cut, PerAxis, Plane};
 
 pub(super) struct Wireframe<'a> {
     pub painter: &'a Painter,
-    pub projection: Projection,
+    pub projection: ScreenProjection,
     pub sheet: &'a Sheet,
     pub colours: &'a Colours,
 }
@@ -68,7 +68,7 @@ impl Wireframe<'_> {
                 Rect::from_min_size(self.projection.place.right_bottom() - vec2(102.0, 102.0), vec2(96.0, 96.0));
             self.painter.rect_filled(place, 5, self.colours.panel.gamma_multiply(0.92));
             let sheet = Sheet::new(self.sheet.size, Plane::Xy, orbiting([25.0, 20.0], proportions));
-            let projection = Projection::new(Camera::fitting(sheet.bounds(), 1.0, place, 0.82), 1.0, place);
+            let projection = ScreenProjection::new(Camera::fitting(sheet.bounds(), 1.0, place, 0.82), 1.0, place);
             let key = Wireframe { projection, sheet: &sheet, ..*self };
             key.edges();
             key.polygon(self.sheet.section(depth), self.colours.texture.gamma_multiply(0.3), self.colours.texture);

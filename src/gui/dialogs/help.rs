@@ -5,16 +5,16 @@ use egui::{Button, Key, Modifiers, RichText, Ui};
 use super::Dialog;
 use crate::gui::app::Action;
 use crate::gui::commands::TABLE;
-use crate::gui::document::Origin;
+use crate::gui::document::DocumentOrigin;
 use crate::gui::widgets;
 
 struct Palette {
     query: String,
     selected: usize,
-    recent: Vec<Origin>,
+    recent: Vec<DocumentOrigin>,
 }
 
-pub(in crate::gui) fn palette(recent: Vec<Origin>) -> Box<dyn Dialog> {
+pub(in crate::gui) fn palette(recent: Vec<DocumentOrigin>) -> Box<dyn Dialog> {
     Box::new(Palette { query: String::new(), selected: 0, recent })
 }
 

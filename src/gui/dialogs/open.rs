@@ -7,17 +7,17 @@ use egui::Ui;
 use super::path_field::{Browse, Event, PathField};
 use super::{Answer, Dialog, buttons};
 use crate::gui::app::Action;
-use crate::gui::document::Origin;
+use crate::gui::document::DocumentOrigin;
 use crate::gui::panels::recent;
 use crate::gui::widgets::{self, hint};
 
 struct Open {
     path: PathField,
     is_missing: bool,
-    recent: Vec<Origin>,
+    recent: Vec<DocumentOrigin>,
 }
 
-pub(in crate::gui) fn open(current: &Origin, recent: Vec<Origin>) -> Box<dyn Dialog> {
+pub(in crate::gui) fn open(current: &DocumentOrigin, recent: Vec<DocumentOrigin>) -> Box<dyn Dialog> {
     Box::new(Open { path: PathField::new(current.path().unwrap_or(Path::new("")), true), is_missing: false, recent })
 }
 
@@ -44,7 +44,7 @@ impl Dialog for Open {
         let answer = buttons(ui, "Open", !self.path.text.trim().is_empty());
         if event != Event::None || answer == Answer::Accept {
             self.is_missing = !self.path.path().exists();
-            actions.extend((!self.is_missing).then(|| Action::Open(Origin::file(self.path.path()))));
+            actions.extend((!self.is_missing).then(|| Action::Open(DocumentOrigin::file(self.path.path()))));
             return !self.is_missing;
         }
         answer == Answer::Cancel
@@ -52,11 +52,11 @@ impl Dialog for Open {
 }
 
 struct Variable {
-    origin: Origin,
+    origin: DocumentOrigin,
     choices: Vec<String>,
 }
 
-pub(in crate::gui) fn variable(origin: Origin, choices: Vec<String>) -> Box<dyn Dialog> {
+pub(in crate::gui) fn variable(origin: DocumentOrigin, choices: Vec<String>) -> Box<dyn Dialog> {
     Box::new(Variable { origin, choices })
 }
 

@@ -8,7 +8,7 @@ use super::path_field::{Browse, PathField};
 use super::{Answer, Dialog, buttons};
 use crate::formats::{layout_from_name, layouts_that_fit};
 use crate::gui::app::Action;
-use crate::gui::document::{Origin, thumbnail};
+use crate::gui::document::{DocumentOrigin, thumbnail};
 use crate::gui::widgets::{self, Choice, hint, row, segmented};
 use crate::gui::worker::{Question, Worker};
 use crate::present::parse;
@@ -24,10 +24,10 @@ struct Raw {
     measured: Option<(PathBuf, u64, u64)>,
     fitting: Vec<RawLayout>,
     worker: Worker,
-    preview: Question<Origin, Result<TextureHandle>>,
+    preview: Question<DocumentOrigin, Result<TextureHandle>>,
 }
 
-pub(in crate::gui) fn raw(context: &egui::Context, origin: Origin) -> Box<dyn Dialog> {
+pub(in crate::gui) fn raw(context: &egui::Context, origin: DocumentOrigin) -> Box<dyn Dialog> {
     Box::new(Raw {
         path: PathField::new(origin.path().unwrap_or(Path::new("")), origin.path().is_none()),
         layout: origin.options.raw.map(|layout| layout.to_string()).unwrap_or_default(),
@@ -45,8 +45,8 @@ impl Raw {
         Some(self.skip.trim()).filter(|text| !text.is_empty()).map(parse::number).transpose()
     }
 
-    fn origin(&self) -> Result<Origin> {
-        let mut origin = Origin::file(self.path.path());
+    fn origin(&self) -> Result<DocumentOrigin> {
+        let mut origin = DocumentOrigin::file(self.path.path());
         (origin.options.raw, origin.options.endian, origin.options.skip) =
             (Some(self.layout.parse()?), Some(self.endian), self.skip()?);
         Ok(origin)

@@ -9,11 +9,11 @@ use crate::gui::app::{Action, Desk};
 use crate::gui::canvas::Canvas;
 use crate::gui::dialogs;
 use crate::gui::dialogs::path_field::{Browse, Event, PathField};
-use crate::gui::document::{Document, Origin};
+use crate::gui::document::{Document, DocumentOrigin};
 use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
-use crate::gui::worker::{Scene, SceneKey};
+use crate::gui::worker::{SceneKey, TextureScene};
 use crate::lock::lock;
 use crate::present::numbers::{self, computed, list, rounded};
 use crate::present::picture::View;
@@ -80,7 +80,7 @@ impl Default for ComparePanel {
 }
 
 /// A file with no header is taken to be laid out like A's, and a container to hold A's variable.
-fn open_second(path: &std::path::Path, first: &Origin) -> Result<(Volume, Inputs)> {
+fn open_second(path: &std::path::Path, first: &DocumentOrigin) -> Result<(Volume, Inputs)> {
     let plain = Dataset::open(path, &Default::default());
     let dataset = match plain.as_ref().map_err(Error::cause) {
         Err(Error::Unrecognised { .. } | Error::Choice { .. }) => Dataset::open(path, &first.uncopied().options),
@@ -89,7 +89,12 @@ fn open_second(path: &std::path::Path, first: &Origin) -> Result<(Volume, Inputs
     Ok((dataset.read_frame(if dataset.header().frames > 1 { first.frame } else { 0 })?, dataset.inputs))
 }
 
-fn compare(scene: &Scene, second: &Volume, inputs: &Inputs, is_resampled: bool) -> Result<(Document, Comparison)> {
+fn compare(
+    scene: &TextureScene,
+    second: &Volume,
+    inputs: &Inputs,
+    is_resampled: bool,
+) -> Result<(Document, Comparison)> {
     let first = &scene.document;
     first.layout()?;
     let (a, b) = if is_resampled {

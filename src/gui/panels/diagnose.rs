@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Label, RichText, TextEdit, TextStyle, Ui};
 
 use crate::gui::app::{Action, Desk};
-use crate::gui::document::{Document, Origin};
+use crate::gui::document::{Document, DocumentOrigin};
 use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::theme::colours;
@@ -15,7 +15,7 @@ use crate::{Cause, Diagnosis, GotAs, Question, Remedy, Result, Transcript};
 
 /// A diagnosis stays while its causes are previewed, so it remembers the settings that it was made under.
 pub(super) struct Answer {
-    origin: Origin,
+    origin: DocumentOrigin,
     question: Question,
     diagnosis: Diagnosis,
     skipped_lines: usize,

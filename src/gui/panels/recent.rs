@@ -3,11 +3,11 @@
 use egui::{Button, RichText, Ui};
 
 use crate::gui::app::Action;
-use crate::gui::document::Origin;
+use crate::gui::document::DocumentOrigin;
 
 /// Returns whether one was chosen.
-pub(in crate::gui) fn list(ui: &mut Ui, recent: &[Origin], actions: &mut Vec<Action>) -> bool {
-    let is_clicked = |origin: &&Origin| {
+pub(in crate::gui) fn list(ui: &mut Ui, recent: &[DocumentOrigin], actions: &mut Vec<Action>) -> bool {
+    let is_clicked = |origin: &&DocumentOrigin| {
         let folder = origin.path().and_then(|path| path.parent()).unwrap_or("".as_ref());
         let last = folder.file_name().unwrap_or_default().to_string_lossy();
         let button = Button::new(origin.title()).right_text(RichText::new(last).small().weak()).truncate();

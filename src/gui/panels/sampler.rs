@@ -19,11 +19,12 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     heading(ui, "Texels");
     let format =
         |&format: &DataType| Choice::new(Some(format), format, format_tip(format)).implied(format == setup.format);
+    let (floats, integers): (Vec<_>, Vec<_>) = Setup::FORMATS.into_iter().partition(|format| format.is_float());
     row(ui, "Format", NAME_WIDTH, |ui| {
         let auto = Choice::new(None, "auto", "The stored type, or f32 where that would not give physical values");
-        segmented(ui, "Format", &mut options.format, [auto].into_iter().chain(Setup::FORMATS[6..].iter().map(format)));
+        segmented(ui, "Format", &mut options.format, [auto].into_iter().chain(floats.iter().map(format)));
     });
-    row(ui, "", NAME_WIDTH, |ui| segmented(ui, "Format", &mut options.format, Setup::FORMATS[..6].iter().map(format)));
+    row(ui, "", NAME_WIDTH, |ui| segmented(ui, "Format", &mut options.format, integers.iter().map(format)));
     row(ui, "Channels", NAME_WIDTH, |ui| {
         let count = |count| {
             Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3")

@@ -6,7 +6,7 @@ use super::probe::ProbePanel;
 use crate::gui::app::{Action, Desk, Message};
 use crate::gui::canvas::Canvas;
 use crate::gui::commands::Command;
-use crate::gui::document::Origin;
+use crate::gui::document::DocumentOrigin;
 use crate::gui::loading::Loading;
 use crate::gui::theme::colours;
 use crate::gui::widgets;
@@ -65,7 +65,12 @@ pub(in crate::gui) fn error(ui: &mut Ui, message: &Message, place: &mut Option<M
     });
 }
 
-pub(in crate::gui) fn waiting(ui: &mut Ui, loading: Option<&Loading>, recent: &[Origin], actions: &mut Vec<Action>) {
+pub(in crate::gui) fn waiting(
+    ui: &mut Ui,
+    loading: Option<&Loading>,
+    recent: &[DocumentOrigin],
+    actions: &mut Vec<Action>,
+) {
     ui.vertical_centered(|ui| {
         let room = ui.available_size() - egui::vec2(80.0, 140.0);
         ui.add_space(20.0);

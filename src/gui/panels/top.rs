@@ -5,7 +5,7 @@ use egui::{Align, Button, Layout, RichText, Ui};
 use crate::backend::MEASURED_ON;
 use crate::gui::app::Action;
 use crate::gui::commands::{Command, Menu, TABLE};
-use crate::gui::document::Origin;
+use crate::gui::document::DocumentOrigin;
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, Choice};
 use crate::{Backend, BackendChoice};
@@ -15,7 +15,7 @@ pub(in crate::gui) fn show(
     title: Option<&str>,
     backend: Option<&Backend>,
     choice: &mut BackendChoice,
-    recent: &[Origin],
+    recent: &[DocumentOrigin],
     actions: &mut Vec<Action>,
 ) {
     egui::MenuBar::new().ui(ui, |ui| {

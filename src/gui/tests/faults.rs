@@ -7,7 +7,7 @@ use egui::{Key, Modifiers};
 
 use super::{Window, ramp};
 use crate::gui::bench::Unseen;
-use crate::gui::worker::{Question, Scene};
+use crate::gui::worker::{Question, TextureScene};
 use crate::{BackendChoice, Error, Launch, Size, TextureOptions, Volume};
 
 #[test]
@@ -19,7 +19,7 @@ fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
     let (app, mut question) = (window.app(), Question::default());
     let before = app.settings.clone();
     let scene =
-        Scene { document: app.document.clone().unwrap(), options: before.texture, backend: BackendChoice::Auto };
+        TextureScene { document: app.document.clone().unwrap(), options: before.texture, backend: BackendChoice::Auto };
     question.ask(&app.worker, &(), move |workbench, ()| {
         let has_failed = AtomicBool::new(false);
         workbench.with_texture(&scene, |texture| match has_failed.swap(true, Ordering::Relaxed) {
