@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::printed::Printed;
+use crate::encoding::{decode, is_garbled};
 use crate::volume::Coordinate;
 use crate::{Error, Result};
 
@@ -69,21 +70,20 @@ impl Transcript {
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let wide = |unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-        };
-        Self::parse(&match bytes {
-            [0xFF, 0xFE, ..] | [1..=255, 0, ..] => wide(u16::from_le_bytes),
-            [0xFE, 0xFF, ..] | [0, 1..=255, ..] => wide(u16::from_be_bytes),
-            _ => String::from_utf8_lossy(bytes).into_owned(),
-        })
+        let text = decode(bytes);
+        // Its ASCII survives among the zeros, but a minus sign of typography would be lost.
+        let is_stray = |letter: char| letter.is_control() && !"\0\t\n\r\u{1a}\u{1b}".contains(letter);
+        if text.contains('\0') && (is_garbled(&text) || text.contains(is_stray)) {
+            return Err(Error::invalid("it is binary, or UTF-16 with no byte-order mark", "Save it as UTF-8 text"));
+        }
+        Self::parse(&text)
     }
 
     /// Takes lines such as `tex3D(1.5, 2.5, 0.5) = 300`, `x=1.5 y=2.5 z=0.5 v=300` or `1.5,2.5,0.5,300`,
     /// and a heading that names the columns x, y and z. A line that could be misread is an error.
     pub fn parse(text: &str) -> Result<Self> {
         let (mut transcript, mut heading) = (Self::default(), None);
-        for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
+        for (number, line) in (1..).zip(text.replace('\0', "").replace("\r\n", "\n").split(['\n', '\r'])) {
             let located = |error| match error {
                 Error::Invalid { cause, fix } => Error::invalid(format!("line {number}: {cause}"), fix),
                 error => error,
@@ -116,7 +116,7 @@ fn plain(line: &str) -> String {
         _ => letter,
     };
     let line: String = line.chars().map(narrow).collect();
-    let mut line = line.replace(['\u{2212}', '\u{2013}'], "-").replace(['\u{feff}', '\u{200b}', '\u{1a}', '\0'], "");
+    let mut line = line.replace(['\u{2212}', '\u{2013}'], "-").replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
     for noise in ["->", "=>", "\u{2192}", "(ind)", "(snan)"] {
         line = line.replace(noise, " ");
     }
@@ -149,6 +149,9 @@ fn refuse_gaps(line: &str) -> Result<()> {
 }
 
 fn number(text: &str) -> Result<Printed> {
+    if is_garbled(text) {
+        return Err(Error::invalid(format!("{text:?} has a letter that is not UTF-8"), "Save the file as UTF-8"));
+    }
     Printed::parse(text).ok_or_else(|| {
         Error::invalid(
             format!("{text:?} is not a number"),
@@ -247,8 +250,9 @@ fn read_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Obs
         return Ok(None);
     }
     refuse_gaps(line)?;
-    let looks_numeric =
-        |name: &&String| name.trim_start_matches(['-', '+', '.']).starts_with(|letter: char| letter.is_ascii_digit());
+    let looks_numeric = |name: &&String| {
+        name.trim_start_matches(['-', '+', '.', '\u{fffd}']).starts_with(|letter: char| letter.is_ascii_digit())
+    };
     let last_number = words.iter().rposition(|word| Printed::parse(&word.text).is_some()).unwrap_or_default();
     let first_number = words.iter().position(|word| Printed::parse(&word.text).is_some()).unwrap_or_default();
     let inner = words[first_number..(last_number + 2).min(words.len())].iter().map(|word| &word.text);
@@ -331,6 +335,16 @@ mod tests {
         assert_eq!(read("(1,2,3) = (4, -nan(ind), 0x1F, 1.#INF00)")[0].1, "4 -nan 0x1F 1.#INF00");
         let wide: Vec<u8> = "\u{feff}1 2 3 4".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(Transcript::from_bytes(&wide).unwrap().observations[0].got(), ["4"]);
+    }
+
+    #[test]
+    fn a_sign_in_an_unknown_encoding_is_never_dropped() {
+        let unmarked = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+        let ascii = Transcript::from_bytes(&unmarked("Run 1\r\n1 2 3 -4\r\n")).unwrap();
+        assert_eq!((ascii.observations[0].got(), ascii.skipped), (vec!["-4"], vec![1]));
+        for bytes in [&unmarked("1 2 3 \u{2212}4")[..], b"1 2 3 \x964 5"] {
+            assert!(Transcript::from_bytes(bytes).unwrap_err().to_string().contains("UTF-8"));
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! A number as a program printed it, which stands for every value that would print the same.
 
+use crate::number::{parse_number, respelled, without_suffix};
+
 /// One printed value.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Printed {
@@ -26,11 +28,6 @@ impl Printed {
             Some(body) => (-1.0, body),
             None => (1.0, lower.strip_prefix('+').unwrap_or(&lower)),
         };
-        match body.trim_end_matches('0') {
-            "nan" | "1.#qnan" | "1.#snan" | "1.#ind" => return exact(f64::NAN, false),
-            "inf" | "infinity" | "1.#inf" => return exact(sign * f64::INFINITY, false),
-            _ => {}
-        }
         if let Some((mantissa, exponent)) = body.strip_prefix("0x").and_then(|hex| hex.split_once('p')) {
             let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len()) as f64;
             let whole = u64::from_str_radix(&mantissa.replacen('.', "", 1), 16).ok()?;
@@ -44,16 +41,18 @@ impl Printed {
         if let Some(hex) = hex.filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit())) {
             return exact(u32::from_str_radix(hex, 16).ok()?.into(), true);
         }
-        let body = body.strip_suffix(['f', 'u']).unwrap_or(body).replace('d', "e");
-        let (mantissa, exponent) = body.split_once('e').unwrap_or((&body, "0"));
-        if !mantissa.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
-            return None;
+        let plain = respelled(without_suffix(text));
+        let value = parse_number(&plain)?;
+        if plain.ends_with(char::is_alphabetic) {
+            return exact(value, false);
         }
+        let body = plain.trim_start_matches(['+', '-']);
+        let (mantissa, exponent) = body.split_once('e').unwrap_or((body, "0"));
         let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len()) as f64;
-        let tolerance = 0.5 * 10f64.powf(exponent.parse::<f64>().ok()? - places);
+        let tolerance = 0.5 * 10f64.powf(parse_number(exponent)? - places);
         Some(Self {
             text: text.to_owned(),
-            value: sign * body.parse::<f64>().ok()?,
+            value,
             tolerance,
             slack: tolerance,
             digits: mantissa.replace('.', "").trim_start_matches('0').len(),

@@ -4,8 +4,9 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use super::array::{ArraySource, Layout};
 use super::bytes::skip;
-use super::text::{self, Numbers, parse_integer, parse_number, read_line};
+use super::text::{self, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader};
+use crate::number::{parse_integer, parse_number};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, World};
 use crate::{Error, Result};
 

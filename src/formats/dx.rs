@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::array::{ArraySource, Layout};
 use super::bytes::{Bytes, FileReader, Stream, skip};
-use super::text::{self, LineFeeds, Numbers, parse_integer, parse_number, read_line};
+use super::text::{self, LineFeeds, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader, choose_variable};
+use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, World};
 use crate::{Error, Result};
 

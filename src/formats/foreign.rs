@@ -3,6 +3,8 @@
 use super::Input;
 use super::common::archive::{self, Archive};
 use super::common::paths::{check_links, visible_entries};
+use crate::encoding::is_garbled;
+use crate::volume::{Axis, Header};
 use crate::{Error, Result};
 
 pub(super) fn refuse(input: &Input) -> Result<()> {
@@ -25,9 +27,26 @@ pub(super) fn refuse(input: &Input) -> Result<()> {
     }
 }
 
+/// Headers and lists of numbers are read by position, which text in UTF-16 defeats.
+pub(super) fn wide_text(input: &Input) -> Option<Error> {
+    let (encoding, _) = encoding_rs::Encoding::for_bom(&input.head)?;
+    let is_text = input.head_text().chars().take(32).all(|letter| letter.is_ascii_graphic() || letter.is_whitespace());
+    (encoding != encoding_rs::UTF_8 && is_text)
+        .then(|| Error::unsupported("a volume's text in UTF-16", "Save it as UTF-8"))
+}
+
+/// A note on the names and units that could not be decoded.
+pub(super) fn garbled_text(header: &Header) -> Option<String> {
+    let axes = Axis::ALL.iter().map(|&axis| &header.geometry.axes[axis]).chain([&header.time]);
+    let texts = axes.flat_map(|axis| [&axis.name, &axis.unit]).chain([&header.value_name, &header.value_unit]);
+    let garbled = texts.flatten().find(|text| is_garbled(text))?;
+    let taken = if garbled == "\u{fffd}m" { " and is taken as \u{b5}m" } else { "" };
+    Some(format!("\"{garbled}\" has a letter that is not UTF-8{taken}; save the header as UTF-8"))
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::formats::testing::{gzip, read_bytes, zip};
+    use crate::formats::testing::{gzip, notes_on, read_bytes, zip};
 
     fn refusal(content: &[u8]) -> String {
         read_bytes(content).unwrap_err().to_string()
@@ -43,6 +62,19 @@ mod tests {
             }
         }
         assert!(refusal(b"\0GRIB is only a word here").contains("--raw"));
+    }
+
+    #[test]
+    fn text_in_another_encoding_is_named() {
+        let header =
+            "NRRD0004\ntype: uchar\ndimension: 1\nsizes: 1\nspacings: 2\nunits: \"\u{b5}m\"\nencoding: text\n\n7";
+        let wide: Vec<u8> = format!("\u{feff}{header}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(refusal(&wide).contains("UTF-16"));
+        let latin: Vec<u8> = header.chars().map(|letter| letter as u8).collect();
+        assert!(notes_on(&latin)[0].contains("not UTF-8") && notes_on(header.as_bytes()).is_empty());
+        let geometry = read_bytes(&latin).unwrap().0.geometry;
+        let metric = crate::formats::common::losses::in_length_unit(&geometry, "mm").unwrap();
+        assert_eq!(metric.axes.x.spacing, Some(0.002));
     }
 
     #[test]

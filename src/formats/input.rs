@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::bytes::{self, Bytes, Decoded, FileReader, Stream};
 use super::text::{self, LineFeeds};
+use crate::encoding::decode;
 use crate::{Error, Result};
 
 const HEAD_BYTES: usize = 8192;
@@ -66,8 +67,8 @@ impl Input {
 
     /// The head as text, for recognising lines.
     pub fn head_text(&self) -> String {
-        let head = text::decode(text::without_bom(&self.head));
-        if text::has_bare_returns(&self.head) { head.replace('\r', "\n") } else { head }
+        let head = decode(&self.head);
+        if text::has_bare_returns(&self.head) { head.replace('\r', "\n") } else { head.into_owned() }
     }
 
     /// The content from its start, byte for byte.

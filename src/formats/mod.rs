@@ -215,12 +215,14 @@ pub(crate) fn format_of(path: &Path) -> Option<&'static str> {
 /// Opens a file or folder, and names its format.
 pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)> {
     let input = Input::open_as(path, hints.raw.is_some())?;
+    let explained = |error| foreign::wide_text(&input).unwrap_or(error);
     let reader = match hints.raw {
         Some(_) => &raw::READER,
         None => recognise(&input)
-            .ok_or_else(|| foreign::refuse(&input).err().unwrap_or_else(|| raw::unrecognised(&input)))?,
+            .ok_or_else(|| explained(foreign::refuse(&input).err().unwrap_or_else(|| raw::unrecognised(&input))))?,
     };
-    let mut opened = (reader.open)(&input, hints)?;
+    let mut opened = (reader.open)(&input, hints).map_err(explained)?;
+    opened.notes.extend(foreign::garbled_text(opened.source.header()));
     opened.source.header().check()?;
     opened.companions.append(&mut opened.metadata_files);
     let ignored = opened.ignored(hints);

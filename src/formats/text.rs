@@ -4,22 +4,14 @@ use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
 use super::bytes::{Bytes, Decoded, Endian};
+use crate::encoding::decode;
+use crate::number::{parse_as, parse_integer, parse_number};
 use crate::volume::DataType;
 use crate::{Error, Result};
 
 /// Longer than any number, so that binary data cannot grow a word without end.
 const LONGEST_WORD: usize = 1024;
 const LONGEST_LINE: u64 = 16 << 20;
-
-/// Drops a UTF-8 byte-order mark.
-pub(super) fn without_bom(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
-}
-
-/// Decodes UTF-8, or else Latin-1, in which older programs write such units as µm.
-pub(super) fn decode(text: &[u8]) -> String {
-    str::from_utf8(text).map_or_else(|_| text.iter().map(|&byte| char::from(byte)).collect(), str::to_owned)
-}
 
 /// Whether lines end in a bare carriage return, as on old Macs. Three ends are looked at, for one could be a stray.
 pub(super) fn has_bare_returns(head: &[u8]) -> bool {
@@ -64,33 +56,7 @@ pub(super) fn read_line(reader: &mut impl BufRead, position: &mut u64) -> Result
         return Err(Error::damaged("a line of the header has no end"));
     }
     *position += length;
-    Ok((length > 0).then(|| decode(without_bom(&line)).trim_end_matches(['\r', '\n']).to_owned()))
-}
-
-/// Parses a number as C, Fortran (`1.0D+03`, `1.0-100`) or Windows (`1.#INF`, `-nan(ind)`) prints it.
-pub(super) fn parse_number(word: &str) -> Option<f64> {
-    let word = word.trim();
-    word.parse().ok().or_else(|| {
-        let word = word.to_ascii_lowercase().replace('\u{2212}', "-");
-        let bare = word.trim_start_matches(['+', '-']);
-        if ["nan(", "1.#qnan", "1.#snan", "1.#ind"].iter().any(|start| bare.starts_with(start)) {
-            return Some(f64::NAN);
-        }
-        if bare.starts_with("1.#inf") {
-            return Some(if word.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY });
-        }
-        word.replace(['d', 'q'], "e").parse().ok().or_else(|| {
-            // Fortran drops the letter only to make room for a third digit.
-            let (mantissa, exponent) = word.split_at(word.rfind(['+', '-'])?);
-            (mantissa.contains('.') && exponent.len() == 4).then(|| format!("{mantissa}e{exponent}").parse().ok())?
-        })
-    })
-}
-
-/// Parses a whole number exactly, even one written as `3.0` or `1e3`.
-pub(super) fn parse_integer<T: TryFrom<i128>>(word: &str) -> Option<T> {
-    let whole = || parse_number(word).filter(|number| number.fract() == 0.0).map(|number| number as i128);
-    word.trim().parse().ok().or_else(whole)?.try_into().ok()
+    Ok((length > 0).then(|| decode(&line).trim_end_matches(['\r', '\n']).to_owned()))
 }
 
 /// The shortest text that reads back as the same number.
@@ -102,11 +68,7 @@ pub(super) fn shortest(value: f64) -> String {
 /// integer type.
 fn store(word: &str, dtype: DataType, out: &mut [u8]) -> Option<()> {
     match dtype {
-        // Parsed directly where possible, because going through f64 rounds twice.
-        DataType::F32 => {
-            let value: f32 = word.parse().ok().or_else(|| parse_number(word).map(|number| number as f32))?;
-            out.copy_from_slice(&value.to_ne_bytes());
-        }
+        DataType::F32 => out.copy_from_slice(&parse_as::<f32>(word)?.to_ne_bytes()),
         DataType::F16 | DataType::F64 => dtype.encode(&[parse_number(word)?], out),
         _ => {
             let value: i128 = parse_integer(word)?;
@@ -132,7 +94,8 @@ fn overflowed(word: &str, dtype: DataType, stored: &[u8]) -> bool {
 /// Reads words and numbers one at a time. Whitespace parts them, and `#` at the start of a word begins a comment.
 pub(super) struct Numbers<R> {
     reader: R,
-    word: Vec<u8>,
+    bytes: Vec<u8>,
+    word: String,
     is_list: bool,
     /// The first number that became infinite in its type, and how many did.
     too_large: Option<(String, u64)>,
@@ -140,7 +103,7 @@ pub(super) struct Numbers<R> {
 
 impl<R: BufRead> Numbers<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, word: Vec::new(), is_list: false, too_large: None }
+        Self { reader, bytes: Vec::new(), word: String::new(), is_list: false, too_large: None }
     }
 
     /// Commas, semicolons, brackets and quotes part the numbers too, and `%` and `//` begin comments too.
@@ -150,33 +113,40 @@ impl<R: BufRead> Numbers<R> {
 
     /// The next word, or `None` at the end. The reader is left on the byte just after it.
     pub fn word(&mut self) -> Result<Option<&str>> {
+        while self.gather()? {
+            self.word.clear();
+            self.word += &decode(&self.bytes);
+            if self.word.starts_with('#') || self.is_list && (self.word.starts_with('%') || self.word.starts_with("//"))
+            {
+                self.skip_line()?;
+            } else if self.bytes.len() > LONGEST_WORD {
+                return Err(Error::damaged("there is something other than text among the numbers"));
+            } else if !self.word.is_empty() {
+                return Ok(Some(&self.word));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes the bytes of the next word, or enough to show that it is too long. False at the end.
+    fn gather(&mut self) -> io::Result<bool> {
         let is_list = self.is_list;
         let is_gap = |byte: &u8| {
             matches!(byte, b' ' | b'\t'..=b'\r' | 0x1A)
                 || is_list && matches!(byte, b',' | b';' | b'[' | b']' | b'{' | b'}' | b'"')
         };
-        self.word.clear();
+        self.bytes.clear();
         loop {
             let buffer = self.reader.fill_buf()?;
-            let start = if self.word.is_empty() { buffer.iter().take_while(|byte| is_gap(byte)).count() } else { 0 };
+            let start = if self.bytes.is_empty() { buffer.iter().take_while(|byte| is_gap(byte)).count() } else { 0 };
             let end = start + buffer[start..].iter().take_while(|byte| !is_gap(byte)).count();
-            let (is_last, is_whole) = (buffer.is_empty(), end < buffer.len());
-            self.word.extend_from_slice(&buffer[start..end]);
+            let is_whole = buffer.is_empty() || end < buffer.len();
+            self.bytes.extend_from_slice(&buffer[start..end]);
             self.reader.consume(end);
-            let word = without_bom(&self.word);
-            if word.starts_with(b"#") || is_list && (word.starts_with(b"%") || word.starts_with(b"//")) {
-                self.skip_line()?;
-                self.word.clear();
-            } else if word.len() > LONGEST_WORD {
-                return Err(Error::damaged("there is something other than text among the numbers"));
-            } else if is_last || is_whole && !word.is_empty() {
-                break;
-            } else if is_whole {
-                self.word.clear();
+            if is_whole || self.bytes.len() > LONGEST_WORD {
+                return Ok(!self.bytes.is_empty());
             }
         }
-        let word = str::from_utf8(without_bom(&self.word)).unwrap_or("\u{fffd}");
-        Ok(Some(word).filter(|word| !word.is_empty()))
     }
 
     fn skip_line(&mut self) -> io::Result<()> {
@@ -312,15 +282,6 @@ impl<R: BufRead> Read for Parsed<R> {
 mod tests {
     use super::*;
     use crate::formats::testing::{notes_on, read_bytes};
-
-    #[test]
-    fn numbers_are_read_as_other_languages_print_them() {
-        let words = ["1.0D+03", "-2.5d-1", "1.0-100", "+.5", "-1.#INF", "Infinity"];
-        let expected = [1e3, -0.25, 1e-100, 0.5, f64::NEG_INFINITY, f64::INFINITY];
-        assert_eq!(words.map(parse_number), expected.map(Some));
-        assert!(["NaN", "-nan(ind)", "1.#QNAN"].iter().all(|word| parse_number(word).unwrap().is_nan()));
-        assert_eq!(["", "-", "1-2", "1.0-2.0", "1,5", "é-"].map(parse_number), [None; 6]);
-    }
 
     #[test]
     fn words_survive_any_buffer_size() {

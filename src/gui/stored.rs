@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::encoding::decode;
 use crate::formats::Output;
 use crate::{Error, Result};
 
@@ -19,8 +20,7 @@ pub(super) struct Kind {
 impl Kind {
     pub fn parse<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
         let damaged = |error| Error::damaged(format!("its JSON cannot be read: {error}"));
-        let all: Value =
-            serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(damaged)?;
+        let all: Value = serde_json::from_str(&decode(bytes)).map_err(damaged)?;
         match all.get(self.key).and_then(Value::as_u64) {
             None | Some(0) => Err(Error::damaged(format!("it has no version under {:?}", self.key))),
             Some(version) if version > self.version => {

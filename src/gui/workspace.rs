@@ -9,6 +9,7 @@ use super::canvas::Cameras;
 use super::document::{DocumentOrigin, Holder};
 use super::settings::{Layout, Settings};
 use super::stored::{Kind, Text};
+use crate::encoding::decode;
 use crate::formats::folder_of;
 use crate::options::Words;
 use crate::present::colour::{ColourMap, Palette, Shown};
@@ -88,14 +89,8 @@ impl Workspace {
             std::fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map(|_| bytes)
         };
         let is_named_so = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION));
-        let is_marked = |length| {
-            read(length).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(&format!("\"{}\"", KIND.key)))
-        };
-        let is_json = || {
-            read(64).is_ok_and(|bytes| {
-                String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().starts_with('{')
-            })
-        };
+        let is_marked = |length| read(length).is_ok_and(|bytes| decode(&bytes).contains(&format!("\"{}\"", KIND.key)));
+        let is_json = || read(64).is_ok_and(|bytes| decode(&bytes).trim().starts_with('{'));
         if !(path.is_file() && (is_named_so || (is_json() && is_marked(1 << 20)))) {
             return Ok(None);
         }

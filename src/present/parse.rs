@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use crate::encoding::decode;
 use crate::grid::Grid;
+use crate::number::{parse_as, parse_number, without_suffix};
 use crate::texture::AddressMode;
 use crate::volume::{Axis, Coordinate, PerAxis, Size, World};
 use crate::{Error, Result};
 
 /// Values between commas, semicolons or spaces, with any brackets around them.
 fn words(text: &str) -> Result<Vec<String>> {
-    let text = text.replace('\u{2212}', "-").replace(['(', ')', '[', ']', '{', '}', '\u{feff}'], " ");
+    let text = text.replace(['(', ')', '[', ']', '{', '}', '\u{feff}'], " ");
     let words: Vec<_> = text.trim().trim_end_matches([',', ';']).split([',', ';']).map(str::split_whitespace).collect();
     // Dropping an empty field would move the values after it to another axis.
     if words.iter().any(|field| field.clone().next().is_none()) {
@@ -25,7 +27,7 @@ fn words(text: &str) -> Result<Vec<String>> {
 /// Also takes the `f` of a C literal.
 pub(crate) fn number<T: FromStr>(word: &str) -> Result<T> {
     let word = word.trim();
-    word.parse().or_else(|_| word.trim_end_matches(['f', 'F']).parse()).map_err(|_| {
+    parse_as(without_suffix(word)).ok_or_else(|| {
         let is_whole = "0.5".parse::<T>().is_err();
         let (kind, fix) = if is_whole {
             ("a whole number from 0 up", "Write it as in 64")
@@ -121,8 +123,8 @@ pub(crate) fn bytes(text: &str) -> Result<u64> {
     let upper = text.trim().to_uppercase();
     let digits = upper.trim_end_matches('B').trim_end_matches('I');
     let power = digits.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |index| index + 1);
-    match digits[..digits.len() - power.min(1)].trim().parse::<f64>() {
-        Ok(amount) if amount > 0.0 => Ok((amount * 1024f64.powi(power as i32)) as u64),
+    match parse_number(&digits[..digits.len() - power.min(1)]) {
+        Some(amount) if amount > 0.0 => Ok((amount * 1024f64.powi(power as i32)) as u64),
         _ => Err(Error::invalid(format!("{text:?} is not an amount of memory"), "Write it as in 512M or 2G")),
     }
 }
@@ -185,7 +187,17 @@ fn quoted_numbers(line: &str) -> Result<Vec<f64>> {
     }
 }
 
-/// A NumPy array, or text with `#` comments.
+/// Words above the values. A line that could be a mistyped or missing value is not one.
+fn is_heading(line: &str) -> bool {
+    let line = line.trim_matches(|letter: char| !letter.is_alphanumeric()).to_lowercase();
+    let is_value = |word: &str| parse_number(word).is_some() || ["na", "n/a", "null", "none"].contains(&word);
+    let starts_with_value = line.split([',', ';', ' ', '\t', '"']).next().is_some_and(is_value);
+    line.starts_with(char::is_alphabetic)
+        && !starts_with_value
+        && !line.contains(|letter: char| letter.is_ascii_digit())
+}
+
+/// A NumPy array, or text with a heading and `#` comments.
 fn listed_in_file(path: &Path) -> Result<Vec<f64>> {
     let content = std::fs::read(path)?;
     if content.starts_with(b"\x93NUMPY") {
@@ -194,10 +206,11 @@ fn listed_in_file(path: &Path) -> Result<Vec<f64>> {
         array.header().dtype.decode(array.bytes(), &mut values);
         return Ok(values);
     }
-    // A byte-order mark wins, as on the UTF-16 that PowerShell writes.
-    let (text, ..) = encoding_rs::UTF_8.decode(&content);
+    let text = decode(&content);
     let lines = text.split(['\n', '\r']).filter_map(|line| line.split('#').next());
-    let lines = lines.filter(|line| !line.trim().is_empty()).map(quoted_numbers).collect::<Result<Vec<_>>>()?;
+    let is_empty_row = |line: &str| line.chars().all(|letter| letter.is_whitespace() || ",;\"\u{1a}".contains(letter));
+    let lines = lines.filter(|line| !is_empty_row(line)).skip_while(|line| is_heading(line));
+    let lines = lines.map(quoted_numbers).collect::<Result<Vec<_>>>()?;
     if lines.is_empty() {
         return Err(Error::invalid("it lists no coordinates", "Put one value on each line"));
     }
@@ -237,11 +250,17 @@ mod tests {
             std::fs::write(&file, text).unwrap();
             axis_values(&format!("@{}", file.path().display())).map_err(|error| error.cause().to_string())
         };
-        for text in ["\"1\"\r\n\"2.5\"\r\n\"-4\"\r\n", "\"1\",\"2.5\",\"-4\"", "['1', '2.5', '-4']"] {
+        for text in [
+            "\"1\"\r\n\"2.5\"\r\n\"-4\"\r\n",
+            "\"1\",\"2.5\",\"-4\"",
+            "['1', '2.5', '-4']",
+            "Levels\n,\n\"depth (m)\"\n1\n,\n2.5\n-4",
+        ] {
             assert_eq!(read(text).unwrap(), [1.0, 2.5, -4.0], "{text}");
         }
         assert!(read("1\n2\nNaN\n4\n").unwrap_err().starts_with("coordinate 3 of 4 is NaN"));
         assert!(read("\"1,5\",\"2,5\"").unwrap_err().contains("decimal point"));
+        assert!(["NA\n1", "nan\n1", "O.5\n1", "1\nz\n2"].iter().all(|text| read(text).is_err()));
         assert!(read("# levels\n\n").unwrap_err().starts_with("it lists no coordinates"));
 
         std::fs::write(&file, "\u{feff}1\r\n2.5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
@@ -253,7 +272,7 @@ mod tests {
     fn sizes_and_amounts() {
         assert_eq!(size("5 x 4 x 2").unwrap(), Size::new(5, 4, 2));
         assert_eq!(["512M", "1.5 GiB", "2kb", "100"].map(|text| bytes(text).unwrap()), [512 << 20, 3 << 29, 2048, 100]);
-        assert!(size("5,4,-2").is_err() && bytes("lots").is_err() && bytes("0").is_err());
+        assert!(size("64fff,1,1").is_err() && size("5,4,-2").is_err() && bytes("lots").is_err() && bytes("0").is_err());
     }
 
     #[test]

@@ -48,7 +48,8 @@ const UNITS: &[(&[&str], &[&str], Quantity, f64)] = {
         (&["dm"], &["decimeter"], Length, 1e2),
         (&["cm"], &["centimeter"], Length, 10.0),
         (&["mm"], &["millimeter"], Length, 1.0),
-        (&["um", "\u{b5}m", "\u{3bc}m"], &["micron", "micrometer"], Length, 1e-3),
+        // The last is how the µm of older programs, in Latin-1, is decoded.
+        (&["um", "\u{b5}m", "\u{3bc}m", "\u{fffd}m"], &["micron", "micrometer"], Length, 1e-3),
         (&["nm"], &["nanometer"], Length, 1e-6),
         (&["\u{c5}", "\u{212b}"], &["angstrom", "ångström", "å"], Length, 1e-7),
         (&["pm"], &["picometer"], Length, 1e-9),

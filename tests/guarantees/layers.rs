@@ -9,7 +9,7 @@ use crate::folder::entries_under;
 /// Modules in one string are side by side, and never use each other.
 const LAYERS: &[&str] = &[
     "error",
-    "named lock",
+    "named lock encoding number",
     "volume",
     "formats",
     "texture",

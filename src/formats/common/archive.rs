@@ -10,8 +10,9 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::compression::Compression;
+use crate::encoding::decode;
 use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Stream, Window, drain, require_length};
-use crate::formats::{Input, spool, text};
+use crate::formats::{Input, spool};
 use crate::lock::lock;
 use crate::{Error, Result};
 
@@ -49,7 +50,7 @@ impl Archive {
         let reader = BufReader::with_capacity(1 << 10, Window::over(&file, 0..file.length()?).into_inner());
         let zip = ZipArchive::new(reader).map_err(explain)?;
         // Some tools on Windows write backslashes.
-        let names = zip.file_names_raw().map(|name| text::decode(name).replace('\\', "/"));
+        let names = zip.file_names_raw().map(|name| decode(name).replace('\\', "/"));
         // macOS adds a file of its own attributes for each member.
         let files = names.zip(0..).filter(|(name, _)| !name.ends_with('/') && !name.starts_with("__MACOSX/"));
         let plain = |name: &str| name.trim_start_matches("./").trim_start_matches('/').to_owned();

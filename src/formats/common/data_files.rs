@@ -6,7 +6,8 @@ use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::paths::{find, has_extension};
+use super::paths::{folder_of, has_extension, visible_entries, without_gz};
+use crate::encoding::is_garbled;
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
@@ -129,15 +130,32 @@ impl Data {
     }
 }
 
-/// The file that a header names, perhaps in the spelling of another system.
-pub fn locate(header: &Path, name: &str) -> Result<PathBuf> {
+/// The file that a header names, or else that name with the first of `endings` that its format's own reader adds.
+pub fn locate(header: &Path, name: &str, endings: &[&str]) -> Result<PathBuf> {
     let beside = |name: &str| header.parent().unwrap_or(Path::new("")).join(name);
-    let spellings = [name, name.trim_matches('"'), &name.replace('\\', "/")];
-    spellings.iter().find_map(|name| find(&beside(name))).ok_or_else(|| missing(&beside(name)))
+    let mut allowed = [""].iter().chain(endings).map(|ending| beside(&format!("{name}{ending}")));
+    allowed.find(|path| path.is_file()).ok_or_else(|| {
+        let Some(alike) = lookalike(&beside(&name.trim_matches('"').replace('\\', "/"))) else {
+            return missing(&beside(name));
+        };
+        let cause = format!("its data file {} is missing, though {} is there", beside(name).display(), alike.display());
+        Error::invalid(cause, "If that is the one, spell it so in the header")
+    })
+}
+
+/// A file whose name differs only in case or by a `.gz`. It may be another volume's, so it is only ever suggested.
+fn lookalike(path: &Path) -> Option<PathBuf> {
+    let plain = |path: &Path| Some(without_gz(path).file_name()?.to_ascii_lowercase());
+    visible_entries(folder_of(path)).ok()?.into_iter().find(|entry| plain(entry) == plain(path) && entry.is_file())
 }
 
 pub fn missing(path: &Path) -> Error {
-    Error::invalid(format!("its data file {} is missing", path.display()), "Keep the header and its data together")
+    let cause = format!("its data file {} is missing", path.display());
+    let is_undecoded = path.to_str().is_some_and(is_garbled);
+    Error::invalid(
+        cause,
+        if is_undecoded { "Save the header as UTF-8" } else { "Keep the header and its data together" },
+    )
 }
 
 /// Parts a value such as `slice %03d.raw 1 40 1` into the pattern and up to four numbers. `None` for a plain name.
@@ -152,7 +170,7 @@ pub fn split_series(value: &str) -> Option<(&str, Vec<i64>)> {
 }
 
 /// The files of a series written as `slice%03d.raw FIRST LAST STEP`.
-pub fn locate_series(header: &Path, pattern: &str, range: [i64; 3]) -> Result<Vec<PathBuf>> {
+pub fn locate_series(header: &Path, pattern: &str, range: [i64; 3], endings: &[&str]) -> Result<Vec<PathBuf>> {
     let [first, last, step] = range;
     let parts = pattern.split_once('%').and_then(|(before, rest)| Some((before, rest.split_once(['d', 'i', 'u'])?)));
     let width = |flags: &str| format!("0{}", flags.trim_start_matches('.')).parse::<u8>().ok().map(usize::from);
@@ -166,7 +184,7 @@ pub fn locate_series(header: &Path, pattern: &str, range: [i64; 3]) -> Result<Ve
     };
     let numbers = std::iter::successors(Some(first), |number| number.checked_add(step));
     let numbers = numbers.take_while(|&number| if step > 0 { number <= last } else { number >= last });
-    numbers.map(|number| locate(header, &name(number))).collect()
+    numbers.map(|number| locate(header, &name(number), endings)).collect()
 }
 
 /// The name of a data file that is written beside its header, if a line of text can hold it.

@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 
-use crate::formats::{Endian, text};
+use crate::encoding::decode;
+use crate::formats::Endian;
 
 pub struct Fields {
     pub bytes: Vec<u8>,
@@ -36,7 +37,7 @@ impl Fields {
     /// A string that ends at a zero or at the end of its field, unless it is blank.
     pub fn text(&self, offset: usize, length: usize) -> Option<String> {
         let used = self.bytes[offset..][..length].split(|&byte| byte == 0).next()?;
-        Some(text::decode(used).trim().to_owned()).filter(|text| !text.is_empty())
+        Some(decode(used).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
     pub fn put<T: Pod>(&mut self, offset: usize, values: &[T]) {

@@ -33,14 +33,15 @@ pub fn of_picture(header: &Header, title: &str) -> Result<Vec<String>> {
 }
 
 pub fn uneven_axes(header: &Header) -> impl Iterator<Item = String> {
-    Axis::ALL.into_iter().filter(|&axis| header.geometry.axes[axis].is_uneven()).map(|axis| {
+    let remedy = if is_sheared(&header.geometry, header.size) { "--straighten" } else { "--spacing" };
+    Axis::ALL.into_iter().filter(|&axis| header.geometry.axes[axis].is_uneven()).map(move |axis| {
         let info = &header.geometry.axes[axis];
         let listed = info.coordinates.as_deref().or(info.distances.as_deref()).unwrap_or_default();
         let step = if listed.last() < listed.first() { -info.mean_spacing() } else { info.mean_spacing() };
         let moves = listed.iter().enumerate().map(|(index, at)| (at - listed[0] - index as f64 * step).abs());
         format!(
             "the uneven spacing of {axis}; its mean step is written, which moves a slice by up to {}; \
-             --straighten gives an even grid",
+             {remedy} gives an even grid",
             amount(moves.fold(0.0, f64::max), info.unit.as_deref())
         )
     })
@@ -122,4 +123,22 @@ pub fn in_length_unit(geometry: &Geometry, unit: &str) -> Option<Geometry> {
 pub fn signed_step(geometry: &Geometry, axis: Axis) -> f64 {
     let step = geometry.axes[axis].mean_spacing();
     if geometry.direction(axis)[axis] < 0.0 { -step } else { step }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::volume::{DataType, PerAxis, World};
+
+    #[test]
+    fn only_a_sheared_uneven_grid_needs_straightening() {
+        for (lean, remedy) in [(0.0, "--spacing gives"), (0.5, "--straighten gives")] {
+            let mut header = Header::new(Size::new(2, 2, 3), DataType::U8);
+            let steps = PerAxis::new(World::new(1.0, 0.0, 0.0), World::new(0.0, 1.0, 0.0), World::new(0.0, lean, 1.0));
+            header.geometry = Geometry::from_steps(None, steps, None);
+            (header.geometry.axes.z.spacing, header.geometry.axes.z.distances) = (None, Some(vec![0.0, 1.0, 4.0]));
+            let notes: Vec<String> = uneven_axes(&header).collect();
+            assert!(notes.len() == 1 && notes[0].contains(remedy), "{notes:?}");
+        }
+    }
 }

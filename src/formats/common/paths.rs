@@ -19,16 +19,13 @@ pub fn without_gz(path: &Path) -> PathBuf {
     if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() }
 }
 
-/// The file at `path`, or else the one whose name differs only in case or by a `.gz` added since.
+/// The other half of a pair, which shares its stem exactly. As in NIfTI's reference library, its extension may be in
+/// either case, and a `.gz` may follow.
 pub fn find(path: &Path) -> Option<PathBuf> {
-    let names = [path.to_owned(), path.with_added_extension("gz")];
-    names.iter().find(|name| name.is_file()).cloned().or_else(|| {
-        let is_alike = |found: &PathBuf| {
-            let mut pairs = names.iter().filter_map(|name| name.file_name().zip(found.file_name()));
-            pairs.any(|(wanted, found)| wanted.eq_ignore_ascii_case(found)) && found.is_file()
-        };
-        folder_of(path).read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_alike).min()
-    })
+    let extension = path.extension()?;
+    let names = [path.to_owned(), path.with_extension(extension.to_ascii_uppercase())];
+    let compressed = names.iter().flat_map(|name| ["gz", "GZ"].map(|ending| name.with_added_extension(ending)));
+    names.iter().cloned().chain(compressed).find(|name| name.is_file())
 }
 
 /// A folder's entries in natural order, without the hidden ones, such as the `._` files that macOS adds.

@@ -11,8 +11,10 @@ use dicom_core::dictionary::{DataDictionary, DataDictionaryEntry, VirtualVr};
 use dicom_core::{Tag, VR};
 use dicom_dictionary_std::{StandardDataDictionary, tags};
 
+use crate::encoding::decode;
 use crate::formats::Input;
 use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Endian, Stream, require_length, skip};
+use crate::number::parse_number;
 use crate::{Error, Result};
 
 const PREAMBLE: usize = 128;
@@ -61,7 +63,7 @@ impl DataSet {
     }
 
     pub fn text(&self, tag: Tag) -> String {
-        String::from_utf8_lossy(self.bytes(tag)).trim_matches([' ', '\0']).to_owned()
+        decode(self.bytes(tag)).trim_matches([' ', '\0']).to_owned()
     }
 
     /// Numbers that are written as text. Some programs write them with their language's decimal comma.
@@ -70,7 +72,7 @@ impl DataSet {
         if text.trim_matches(['\\', ' ']).is_empty() {
             return Ok(Vec::new());
         }
-        let parse = |part: &str| part.trim().replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite());
+        let parse = |part: &str| parse_number(&part.replace(',', ".")).filter(|number| number.is_finite());
         let numbers: Option<_> = text.split('\\').map(parse).collect();
         numbers.ok_or_else(|| Error::damaged(format!("the attribute {tag} should hold numbers, not {text:?}")))
     }

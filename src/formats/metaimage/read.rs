@@ -9,8 +9,8 @@ use crate::formats::bytes::DEFLATE_RATIO;
 use crate::formats::common::data_files::{self, Data, Position};
 use crate::formats::common::keys;
 use crate::formats::common::times::set_time_line;
-use crate::formats::text::{parse_integer, parse_number};
 use crate::formats::{Endian, Hints, Input, Opened};
+use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Space, World, millimetres_per};
 use crate::{Error, Result};
 
@@ -102,6 +102,9 @@ fn describe(fields: &Fields, lengths: &[usize]) -> Result<Header> {
     Ok(header)
 }
 
+/// MetaIO, the reference reader, also looks for a data file that has been compressed since.
+const ENDINGS: &[&str] = &[".gz"];
+
 /// `None` if the values follow the header.
 fn files(input: &Input, fields: &Fields, lengths: &[usize]) -> Result<Option<Vec<PathBuf>>> {
     let value = fields.require(DATA_FILE)?;
@@ -112,14 +115,19 @@ fn files(input: &Input, fields: &Fields, lengths: &[usize]) -> Result<Option<Vec
     } else if let Some(names) = &fields.listed_files {
         let axes = fields.words(DATA_FILE).nth(1).and_then(|word| count(word.trim_end_matches(['D', 'd'])));
         needed = axes.filter(|&axes| axes <= lengths.len()).map_or(needed, slices);
-        names.iter().map(|name| data_files::locate(&input.path, name)).collect::<Result<_>>()?
+        names.iter().map(|name| data_files::locate(&input.path, name, ENDINGS)).collect::<Result<_>>()?
     } else {
-        match (data_files::locate(&input.path, value), data_files::split_series(value)) {
+        match (data_files::locate(&input.path, value, ENDINGS), data_files::split_series(value)) {
             (Err(_), Some((pattern, numbers))) => {
                 let depth = i64::try_from(needed).unwrap_or(i64::MAX);
                 let first = numbers.first().copied().unwrap_or(1);
                 let last = numbers.get(1).copied().unwrap_or(first.saturating_add(depth - 1));
-                data_files::locate_series(&input.path, pattern, [first, last, numbers.get(2).copied().unwrap_or(1)])?
+                data_files::locate_series(
+                    &input.path,
+                    pattern,
+                    [first, last, numbers.get(2).copied().unwrap_or(1)],
+                    ENDINGS,
+                )?
             }
             (path, _) => return Ok(Some(vec![path?])),
         }

@@ -12,7 +12,8 @@ use super::array::{Layout, Role};
 use super::common::data_files::{Data, Position};
 use super::common::losses;
 use super::output::write_values;
-use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Part, Reader, Storage, Writer, text};
+use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Part, Reader, Storage, Writer};
+use crate::encoding::decode;
 use crate::volume::{DataType, Header, Metadata, Source};
 use crate::{Error, Result};
 
@@ -83,7 +84,7 @@ impl Preamble {
         }
         let mut dictionary = vec![0; length as usize];
         reader.read_exact(&mut dictionary)?;
-        let dictionary = text::decode(&dictionary);
+        let dictionary = decode(&dictionary);
         let damaged = || Error::damaged("the header does not give the array's type, order and shape");
         let fields = Literal::parse(&dictionary).ok_or_else(damaged)?;
         let mut shape = fields.get("shape").and_then(Literal::shape).ok_or_else(damaged)?;

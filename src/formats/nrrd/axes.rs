@@ -1,9 +1,10 @@
 //! What a NRRD's axes mean, and where they lie.
 
 use super::fields::Fields;
+use crate::formats::Hints;
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::times::set_time_line;
-use crate::formats::{Hints, text};
+use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
 use crate::{Error, Result};
 
@@ -23,7 +24,7 @@ struct Dimension {
 }
 
 pub(super) fn parse_vector(item: &str) -> Option<Vec<f64>> {
-    item.split(',').map(text::parse_number).collect()
+    item.split(',').map(parse_number).collect()
 }
 
 fn is_finite(vector: &[f64]) -> bool {
@@ -37,8 +38,8 @@ fn dimensions(fields: &Fields) -> Result<Vec<Dimension>> {
     if !(1..=16).contains(&count) {
         return Err(fields.malformed("dimension"));
     }
-    let lengths = fields.per_axis("sizes", count, text::parse_integer::<usize>)?;
-    let numbers = |name| fields.per_axis(name, count, text::parse_number);
+    let lengths = fields.per_axis("sizes", count, parse_integer::<usize>)?;
+    let numbers = |name| fields.per_axis(name, count, parse_number);
     let words = |name| fields.per_axis(name, count, |word| Some(word.to_owned()));
     let (spacings, mins, maxs) = (numbers("spacings")?, numbers("axis mins")?, numbers("axis maxs")?);
     let (kinds, centers) = (words("kinds")?, words("centers")?);

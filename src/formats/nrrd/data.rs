@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::fields::Fields;
 use crate::formats::common::data_files::{self, Data, Position};
-use crate::formats::{Endian, Input, text};
+use crate::formats::{Endian, Input};
+use crate::number::parse_integer;
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 
@@ -95,15 +96,15 @@ impl<R: BufRead> Read for Hex<R> {
 fn files(input: &Input, fields: &Fields) -> Result<(Vec<PathBuf>, Option<usize>)> {
     let Some(value) = fields.get("data file") else { return Ok((Vec::new(), None)) };
     if fields.lists_files() {
-        let paths = fields.listed_files.iter().map(|name| data_files::locate(&input.path, name));
-        return Ok((paths.collect::<Result<_>>()?, value.split_whitespace().nth(1).and_then(text::parse_integer)));
+        let paths = fields.listed_files.iter().map(|name| data_files::locate(&input.path, name, &[]));
+        return Ok((paths.collect::<Result<_>>()?, value.split_whitespace().nth(1).and_then(parse_integer)));
     }
     match data_files::split_series(value).as_ref().map(|(pattern, numbers)| (pattern, &numbers[..])) {
         Some((pattern, &[first, last, step, ref rest @ ..])) => {
-            let paths = data_files::locate_series(&input.path, pattern, [first, last, step])?;
+            let paths = data_files::locate_series(&input.path, pattern, [first, last, step], &[])?;
             Ok((paths, rest.first().map(|&axes| axes as usize)))
         }
-        _ => Ok((vec![data_files::locate(&input.path, value)?], None)),
+        _ => Ok((vec![data_files::locate(&input.path, value, &[])?], None)),
     }
 }
 

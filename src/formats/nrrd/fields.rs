@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::formats::{Input, text};
+use crate::number::parse_integer;
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -76,7 +77,7 @@ impl Fields {
     }
 
     pub fn integer<T: TryFrom<i128>>(&self, name: &str) -> Result<Option<T>> {
-        self.get(name).map(|value| text::parse_integer(value).ok_or_else(|| self.malformed(name))).transpose()
+        self.get(name).map(|value| parse_integer(value).ok_or_else(|| self.malformed(name))).transpose()
     }
 
     /// A field's words, quoted strings and vectors, without their quotes and brackets. Empty if it is absent.

@@ -14,7 +14,7 @@ pub(crate) use dump::dump_keys;
 use fields::Fields;
 pub(super) use write::describe;
 
-use super::{Endian, Hint, Hints, Input, Opened, Part, Reader, Storage, Writer, text};
+use super::{Endian, Hint, Hints, Input, Opened, Part, Reader, Storage, Writer};
 use crate::volume::DataType::{self, *};
 use crate::{Error, Result};
 
@@ -49,7 +49,7 @@ const TYPES: [(DataType, &[&str]); 10] = [
 const HALF_LINE: &str = "block type:=float16";
 
 fn recognises(input: &Input) -> bool {
-    text::without_bom(&input.head).get(..6).is_some_and(|magic| magic.eq_ignore_ascii_case(b"NRRD00"))
+    input.head_text().get(..6).is_some_and(|magic| magic.eq_ignore_ascii_case("NRRD00"))
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {

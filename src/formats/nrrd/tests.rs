@@ -94,8 +94,14 @@ fn data_may_be_spread_over_files() {
         fs::write(&path, text.replace('\n', "\r\n")).unwrap();
         read(&path, &Hints::default()).map(|(_, values)| values)
     };
-    for files in ["s é%02d.gz 3 1 -1", "s é%02d.gz 3 1 -1 1", "LIST\ns é03.gz\nS é02.GZ\n.\\s é01.gz\n"] {
+    for files in ["s é%02d.gz 3 1 -1", "s é%02d.gz 3 1 -1 1", "LIST\ns é03.gz\ns é02.gz\n./s é01.gz\n"] {
         assert_eq!(open(files).unwrap(), [3.0, 30.0, 2.0, 20.0, 1.0, 10.0], "{files}");
+    }
+    // Each is near a file that the header does not name. Only Linux is sure to tell the last two from it.
+    let others: &[&str] = if cfg!(target_os = "linux") { &["S é01.GZ", ".\\s é01.gz"] } else { &[] };
+    for name in ["s é01", "\"s é01.gz\""].iter().chain(others) {
+        let error = open(&format!("LIST\ns é03.gz\ns é02.gz\n{name}\n")).unwrap_err().to_string();
+        assert!(error.contains("s é01.gz is there"), "{error}");
     }
     for files in ["s é%02d.gz 1 2 1", "s é%02d.gz 1 4 1", "s é%02d.gz 1 3 0", "LIST", "s é01.gz"] {
         assert!(open(files).is_err(), "{files}");

@@ -16,8 +16,9 @@ use super::bytes::{self, Bytes};
 use super::common::data_files::{self, Data, Position};
 use super::common::paths;
 use super::output::write_values;
-use super::text::{self, Numbers};
+use super::text::Numbers;
 use super::{Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
+use crate::number::parse_number;
 use crate::volume::{DataType, Source};
 use crate::{Error, Result};
 
@@ -128,7 +129,7 @@ fn is_text(place: &Position, fitting: Option<DataType>) -> Result<bool> {
     }
     let (mut words, mut numbers, mut others) = (Numbers::listed(head), 0, 0);
     while let Ok(Some(word)) = words.word() {
-        *(if text::parse_number(word).is_some() { &mut numbers } else { &mut others }) += 1;
+        *(if parse_number(word).is_some() { &mut numbers } else { &mut others }) += 1;
     }
     // A few words are allowed for: the last may be cut, and a title is better refused than read as values.
     Ok(match fitting.map(DataType::bytes) {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::encoding::decode;
 use crate::formats::Input;
 use crate::formats::bytes::{Bytes, Endian, require_length};
 use crate::{Error, Result};
@@ -201,8 +202,7 @@ impl Directory<'_> {
     pub fn text(&self, tag: u16) -> Result<String> {
         let bytes = self.bytes(tag)?;
         let bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-        let text = crate::formats::text::decode(bytes);
-        Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
+        Ok(decode(bytes).trim().to_owned())
     }
 
     /// The size of a pixel, from a resolution field.

@@ -28,10 +28,9 @@ fn records(directory: Directory) -> Option<Vec<(u32, Vec<u8>)>> {
     types.zip(records).map(|(kind, record)| Some((kind, record?))).collect()
 }
 
-fn label(mut bytes: Vec<u8>, endian: Endian) -> Option<String> {
-    endian.convert(&mut bytes, 2);
-    let codes: Vec<u16> = bytes.as_chunks().0.iter().map(|&code| u16::from_ne_bytes(code)).collect();
-    Some(String::from_utf16_lossy(&codes).trim().to_owned()).filter(|text| !text.is_empty())
+fn label(bytes: Vec<u8>, endian: Endian) -> Option<String> {
+    let encoding = if endian == Endian::Big { encoding_rs::UTF_16BE } else { encoding_rs::UTF_16LE };
+    Some(encoding.decode(&bytes).0.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 /// The reds, greens and blues of a ramp from black.

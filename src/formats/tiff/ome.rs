@@ -12,6 +12,7 @@ use super::directory::{TiffFile, tag};
 use super::page::Page;
 use super::series::no_data;
 use super::stack::{Plane, Series, plane_index};
+use crate::encoding::decode;
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::losses;
 use crate::formats::common::xml::escaped;
@@ -148,7 +149,11 @@ fn read_companion(path: &Path) -> Result<Document> {
     let input = Input::open(path)?;
     match (super::READER.recognises)(&input) {
         true => Document::parse(&TiffFile::open(&input)?.directory(0)?.text(tag::DESCRIPTION)?),
-        false => Document::parse(&std::io::read_to_string(input.binary_reader()?)?),
+        false => {
+            let mut bytes = Vec::new();
+            std::io::Read::read_to_end(&mut input.binary_reader()?, &mut bytes)?;
+            Document::parse(&decode(&bytes))
+        }
     }
 }
 

@@ -7,16 +7,17 @@ use std::sync::Arc;
 use quick_xml::events::{BytesStart, Event};
 
 use super::cut_short;
+use crate::formats::Input;
 use crate::formats::bytes::{Bytes, Window};
-use crate::formats::{Input, text};
+use crate::number::parse_number;
 use crate::{Error, Result};
 
 /// VTK's own files go 7 deep.
 const DEEPEST: usize = 32;
 
 pub(super) fn recognises(input: &Input) -> bool {
-    let head = text::without_bom(&input.head).trim_ascii_start();
-    head.starts_with(b"<") && head.windows(8).any(|word| word == b"<VTKFile")
+    let head = input.head_text();
+    head.trim_start().starts_with('<') && head.contains("<VTKFile")
 }
 
 #[derive(Clone, Default)]
@@ -52,7 +53,7 @@ impl Element {
 
     pub fn numbers<const N: usize>(&self, key: &str) -> Result<Option<[f64; N]>> {
         let Some(list) = self.get(key) else { return Ok(None) };
-        let numbers: Option<Vec<f64>> = list.split_whitespace().map(text::parse_number).collect();
+        let numbers: Option<Vec<f64>> = list.split_whitespace().map(parse_number).collect();
         let fault = || Error::damaged(format!("{key} is {list:?}, and should be {N} numbers"));
         numbers.and_then(|numbers| numbers.try_into().ok()).map(Some).ok_or_else(fault)
     }

@@ -4,14 +4,17 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
+use crate::encoding::decode;
 use crate::formats::bytes::{Bytes, Window, require_length};
 use crate::formats::text::{self, LineFeeds, Numbers};
 use crate::formats::{Endian, Input};
+use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Size};
 use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
-    let letters = text::without_bom(&input.head).iter().filter(|byte| !byte.is_ascii_whitespace());
+    let head = input.head_text();
+    let letters = head.as_bytes().iter().filter(|byte| !byte.is_ascii_whitespace());
     letters.take(12).map(u8::to_ascii_lowercase).eq(*b"#vtkdatafile")
 }
 
@@ -43,7 +46,7 @@ fn unescape(name: &str) -> String {
         bytes.push(byte);
         bytes.extend(rest.as_bytes());
     }
-    text::decode(&bytes)
+    decode(&bytes).into_owned()
 }
 
 /// An array that has been passed over. Its type and values, or the name of a type that is not a number.
@@ -143,7 +146,7 @@ impl Parser {
         let mut numbers = [0.0; N];
         for number in &mut numbers {
             let word = self.word()?;
-            *number = text::parse_number(&word).ok_or_else(|| Error::damaged(format!("{word:?} is not a number")))?;
+            *number = parse_number(&word).ok_or_else(|| Error::damaged(format!("{word:?} is not a number")))?;
         }
         Ok(numbers)
     }
@@ -301,7 +304,7 @@ impl Parser {
 }
 
 fn count(word: &str) -> Result<usize> {
-    text::parse_integer(word).ok_or_else(|| Error::damaged(format!("{word:?} is not a count")))
+    parse_integer(word).ok_or_else(|| Error::damaged(format!("{word:?} is not a count")))
 }
 
 /// Little-endian f32 values from 0 to 1, as bytes from 0 to 255.

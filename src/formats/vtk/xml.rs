@@ -8,8 +8,9 @@ use std::sync::Arc;
 use super::binary::Encoding;
 use super::document::{self, Element, Text};
 use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
+use crate::formats::Input;
 use crate::formats::bytes::Bytes;
-use crate::formats::{Input, text};
+use crate::number::parse_integer;
 use crate::volume::{Axis, Buffer, Channel, DataType, Geometry, Header, PerAxis, Size, Source, TexelIndex, slabs};
 use crate::{Error, Result};
 
@@ -36,7 +37,7 @@ fn data_type(array: &Element) -> Result<DataType, String> {
 
 fn channels(array: &Element) -> Result<usize> {
     let count = array.get("NumberOfComponents").unwrap_or("1");
-    text::parse_integer(count).ok_or_else(|| Error::damaged(format!("NumberOfComponents is {count:?}")))
+    parse_integer(count).ok_or_else(|| Error::damaged(format!("NumberOfComponents is {count:?}")))
 }
 
 fn components(array: &Element, channels: usize) -> Vec<Channel> {
@@ -73,7 +74,7 @@ impl Document {
             "appended" => {
                 let appended = self.root.all("AppendedData").find_map(|all| Some((all, all.text.as_ref()?)));
                 let (appended, all) = appended.ok_or_else(|| cut_short("before its appended data"))?;
-                let offset = array.get("offset").and_then(text::parse_integer::<u64>);
+                let offset = array.get("offset").and_then(parse_integer::<u64>);
                 let offset = offset.ok_or_else(|| Error::damaged("an appended DataArray has no offset"))?;
                 let place = Text { range: all.range.start.saturating_add(offset)..all.range.end, has_gaps: false };
                 let is_raw = appended.get("encoding").is_some_and(|encoding| encoding.eq_ignore_ascii_case("raw"));

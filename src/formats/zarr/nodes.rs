@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{Folder, ome, values};
+use crate::encoding::decode;
 use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
 use crate::volume::DataType;
 use crate::{Error, Result};
@@ -37,7 +38,7 @@ impl Node {
 fn read_json(folder: &Folder, file: &str) -> Result<Option<Value>> {
     let (Some(entry), path) = (folder.entry(file)?, &folder.path.join(file)) else { return Ok(None) };
     let bytes = entry.read().map_err(|error| error.in_file(path))?;
-    let text = quote_non_finite(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+    let text = quote_non_finite(&decode(&bytes));
     serde_json::from_str(&text).map(Some).map_err(|error| {
         let fault = if error.is_eof() { "cut short" } else { "not valid" };
         Error::damaged(format!("the JSON is {fault} ({error})")).in_file(path)
