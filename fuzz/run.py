@@ -42,7 +42,7 @@ SOURCES = {
     "tiff-description": "formats/tiff",
     "jpeg-ls": "formats/dicom/jpeg_ls",
     "transcript": "diagnose/(observations|printed)",
-    "typed": "present/parse|formats/raw/layout",
+    "typed": "present/parse|formats/raw_layout",
     "dump": "dataset/dump",
     "hdf5": "formats/(hdf5|common/variable)",
     "netcdf": "formats/(netcdf|common/variable)",

@@ -56,6 +56,7 @@ mod lock;
 mod named;
 mod number;
 mod options;
+mod panics;
 mod present;
 mod resample;
 mod texture;

@@ -2,58 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::Args;
 
 pub(super) use crate::options::{BackendArgument, Input, TextureArguments};
 
 use crate::present::parse;
 
 use crate::{Align, Axis, Coordinate, CoordinateMap, Example, GotAs, Grid, Method, OutputType, PerAxis, Size};
-
-/// Inspect and resample CUDA 3D textures, with the GPU's exact bits on any machine (measured on Hopper only).
-///
-/// With no command, it opens the window: on FILE, or on a built-in volume.
-#[derive(Parser)]
-#[command(name = "texelscope", version, args_conflicts_with_subcommands = true, args_override_self = true)]
-pub(super) struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    /// The volume to open in the window
-    pub file: Option<PathBuf>,
-    /// Open a built-in example: regrid, channels, axis-order, pitched or dither
-    #[arg(long, value_name = "NAME", conflicts_with = "file")]
-    pub example: Option<Example>,
-    #[command(flatten)]
-    pub input: Input,
-    #[command(flatten)]
-    pub texture: TextureArguments,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Describe a volume: its size, type, geometry and range
-    Info(Info),
-    /// Show what tex3D returns at some coordinates, beside the host's values
-    Sample(Sample),
-    /// Find the set-up that gives the values that your kernel printed
-    Diagnose(Diagnose),
-    /// Write a slice, a mosaic or a 3D view as a PNG
-    Slice(Box<super::slice::Slice>),
-    /// Resample a volume onto another grid, or convert it
-    Resample(Box<Resample>),
-    /// Compare two volumes value by value, or add or subtract them
-    Compare(super::compare::Compare),
-    /// Write a program that makes one fetch, or the header that saves your own texture
-    Code(super::code::Code),
-    /// Compare this machine's GPU with the CPU model, bit for bit
-    Verify(Verify),
-    /// Time this machine's GPU and CPU
-    Bench(Bench),
-    /// List the back ends and their limits
-    Devices(Devices),
-    /// Print a script that completes commands and options in a shell
-    Completions(super::completions::Completions),
-}
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]

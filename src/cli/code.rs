@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::{self, Input};
-use super::{open, terminal};
+use super::opening::open;
+use super::terminal;
 use crate::present::parse;
 use crate::{
     Backend, Coordinate, DUMP_HEADER, Dataset, Error, Language, OpenOptions, Sampler, Severity, Size, Texture, Volume,

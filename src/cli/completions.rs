@@ -1,9 +1,8 @@
 //! `texelscope completions`.
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
-use super::arguments::Arguments;
 use super::terminal;
 
 #[derive(Args)]
@@ -12,9 +11,9 @@ pub(super) struct Completions {
     shell: Shell,
 }
 
-pub(super) fn run(arguments: Completions) -> anyhow::Result<()> {
+pub(super) fn run(arguments: Completions, mut program: clap::Command) -> anyhow::Result<()> {
     // The generator panics if it cannot write, as it cannot to a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Arguments::command(), "texelscope", &mut script);
+    clap_complete::generate(arguments.shell, &mut program, "texelscope", &mut script);
     Ok(terminal::print_verbatim(&String::from_utf8_lossy(&script))?)
 }

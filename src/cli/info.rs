@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use super::arguments::Info;
-use super::{Subject, open_subject, terminal, uploaded};
+use super::opening::open_subject;
+use super::{Subject, terminal, uploaded};
 use crate::present::numbers::{byte_size, computed, exact, list, rounded};
 use crate::present::{json, summary, text};
 use crate::{Axis, Dataset, Statistics, World};

@@ -2,12 +2,13 @@
 
 mod arguments;
 mod code;
+mod command_line;
 mod compare;
 mod completions;
 mod diagnose;
 mod info;
 mod machine;
-
+mod opening;
 mod resample;
 mod sample;
 pub(crate) mod signals;
@@ -19,12 +20,12 @@ mod uploaded;
 use std::path::Path;
 use std::process::ExitCode;
 
-use arguments::{Arguments, BackendArgument, Command, FileOrExample, Input};
-use clap::Parser;
+use arguments::{FileOrExample, Input};
+use clap::{CommandFactory, Parser};
+use command_line::{Arguments, Command};
 use subject::Subject;
 
-use crate::inspect::findings;
-use crate::{Backend, Dataset, Launch, Window};
+use crate::{Launch, Window};
 
 /// Runs a command line. With no command, it opens the window.
 pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: Option<Window>) -> ExitCode {
@@ -48,7 +49,7 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         Some(Command::Verify(arguments)) => machine::verify(arguments),
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments, window)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
-        Some(Command::Completions(arguments)) => succeed(completions::run(arguments)),
+        Some(Command::Completions(arguments)) => succeed(completions::run(arguments, Arguments::command())),
         None => succeed(
             launch(FileOrExample { file, example }, &input, &texture).and_then(|launch| (window()?.open)(launch)),
         ),
@@ -85,27 +86,4 @@ fn check_file(file: Option<&Path>) -> anyhow::Result<()> {
         }
         None => Ok(()),
     }
-}
-
-fn open(file: &Path, input: &Input) -> crate::Result<Dataset> {
-    open_subject(&Subject::File(file.to_owned()), input)
-}
-
-/// Also tells what is wrong with the copy.
-fn open_subject(subject: &Subject, input: &Input) -> crate::Result<Dataset> {
-    let options = subject.open_options(input);
-    let dataset = subject.open(&options)?;
-    terminal::note_all(findings::of_copy(&options.copy, dataset.host_header()).iter().map(|finding| &finding.message));
-    Ok(dataset)
-}
-
-/// Starts the back end while `read` runs, since a card takes a quarter of a second to start, and says which it is.
-fn with_backend<T>(argument: &BackendArgument, read: impl FnOnce() -> crate::Result<T>) -> crate::Result<(Backend, T)> {
-    std::thread::scope(|scope| {
-        let starting = scope.spawn(|| Backend::new(&argument.choice));
-        let read = read();
-        let backend = starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        terminal::tell("backend", &backend);
-        Ok((backend, read?))
-    })
 }

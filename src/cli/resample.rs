@@ -1,7 +1,8 @@
 //! `texelscope resample`.
 
 use super::arguments::{GridArguments, Resample};
-use super::{open, terminal, with_backend};
+use super::opening::{open, with_backend};
+use super::terminal;
 use crate::formats::Inputs;
 use crate::inspect::findings;
 use crate::present::numbers::byte_size;

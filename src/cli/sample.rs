@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use super::arguments::Sample;
-use super::{Subject, terminal, with_backend};
+use super::opening::with_backend;
+use super::{Subject, terminal};
 use crate::formats::{Inputs, Output, npy_preamble};
 use crate::inspect::findings;
 use crate::present::{explain, json};

@@ -6,7 +6,8 @@ use clap::Args;
 use image::RgbaImage;
 
 use super::arguments::{Input, TextureArguments};
-use super::{open, terminal, with_backend};
+use super::opening::{open, with_backend};
+use super::terminal;
 use crate::inspect::findings;
 use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::numbers::{computed, rounded};

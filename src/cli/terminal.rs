@@ -62,7 +62,7 @@ pub(super) fn note_all<T: Display>(notes: impl IntoIterator<Item = T>) {
 pub(super) fn hush_decoder_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !crate::dataset::is_decoding() || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
+        if !crate::panics::is_decoding() || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
             report(panic);
         }
     }));

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::arguments::Info;
-use super::{Subject, terminal, with_backend};
+use super::opening::with_backend;
+use super::{Subject, terminal};
 use crate::present::json::number;
 use crate::{Readback, Texture, Totals};
 

@@ -1,31 +1,12 @@
 //! Stands between a format's code and the rest: errors gain the file's name, and a library's panic becomes one.
 
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
+use crate::error::Result;
 use crate::formats::Snapshot;
+use crate::panics::without_panic;
 use crate::volume::{Block, Header, Source};
-use crate::{Error, Result};
-
-/// Not for each thread, because a decoder's work is spread over a pool.
-static DECODING: AtomicUsize = AtomicUsize::new(0);
-
-pub(crate) fn is_decoding() -> bool {
-    DECODING.load(Relaxed) > 0
-}
-
-pub(super) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    DECODING.fetch_add(1, Relaxed);
-    let outcome = catch_unwind(AssertUnwindSafe(work));
-    DECODING.fetch_sub(1, Relaxed);
-    outcome.unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::damaged(format!("its decoder gave up ({})", message.unwrap_or("for no stated reason"))))
-    })
-}
 
 pub(super) struct Guarded {
     pub source: Box<dyn Source>,

@@ -9,7 +9,6 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use guard::is_decoding;
 pub(crate) use rearrange::permute_further;
 
 use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot};
@@ -90,7 +89,7 @@ impl Dataset {
         let OpenOptions { variable, axes, raw, endian, skip, .. } = options.clone();
         let snapshot = Snapshot::of(&[path.to_owned()]);
         let (format, mut opened) =
-            guard::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip }))?;
+            crate::panics::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip }))?;
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;

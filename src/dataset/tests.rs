@@ -61,7 +61,7 @@ fn statistics_count_the_fill_as_stored_but_not_as_physical() {
 
 #[test]
 fn a_panic_in_a_decoder_is_an_error() {
-    let error = guard::without_panic::<()>(|| panic!("index out of range")).unwrap_err();
+    let error = crate::panics::without_panic::<()>(|| panic!("index out of range")).unwrap_err();
     assert!(matches!(&error, Error::Damaged { cause } if cause.contains("index out of range")));
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::common::members::{could_hold, is_named_as_slice, is_node};
 use super::common::paths::{folder_of, identity};
-use super::{slices, zarr};
 use crate::{Error, Result};
 
 /// The files and folders that a job reads, and so must not replace.
@@ -40,12 +40,12 @@ impl Inputs {
     fn would_gain(&self, place: &Path) -> bool {
         let Ok(folder) = folder_of(place).canonicalize() else { return false };
         let is_folder = |path: &Path| path.canonicalize().is_ok_and(|path| path == folder);
-        let is_slice = |input: &PathBuf| slices::is_named_as_slice(input) && is_folder(folder_of(input));
-        if slices::is_named_as_slice(place) && self.0.iter().any(|input| is_folder(input)) {
+        let is_slice = |input: &PathBuf| is_named_as_slice(input) && is_folder(folder_of(input));
+        if is_named_as_slice(place) && self.0.iter().any(|input| is_folder(input)) {
             return self.0.iter().any(is_slice);
         }
-        let store = folder.ancestors().filter(|folder| zarr::is_node(folder)).last();
-        store.filter(|_| zarr::could_hold(place)).is_some_and(|store| {
+        let store = folder.ancestors().filter(|folder| is_node(folder)).last();
+        store.filter(|_| could_hold(place)).is_some_and(|store| {
             self.0.iter().any(|input| input.canonicalize().is_ok_and(|input| input.starts_with(store)))
         })
     }

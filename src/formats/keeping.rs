@@ -4,9 +4,6 @@ use std::collections::HashSet;
 
 use glam::DMat3;
 
-use super::Writer;
-use super::adapted::adapt;
-use crate::Result;
 use crate::volume::{Axis, AxisInfo, EarthGrid, Header, Space, listing};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +31,7 @@ pub(crate) enum Part {
 }
 
 impl Part {
-    const ALL: &[Self] = &[
+    pub(super) const ALL: &[Self] = &[
         Self::Earth,
         Self::Bounds,
         Self::Series,
@@ -52,7 +49,7 @@ impl Part {
     ];
 
     /// What the header has of it.
-    fn phrase(self, header: &Header) -> Option<String> {
+    pub(super) fn phrase(self, header: &Header) -> Option<String> {
         let Header { geometry, metadata, .. } = header;
         let axes = Axis::ALL.map(|axis| (axis.name(), &geometry.axes[axis]));
         let axes = axes.into_iter().chain([("time", &header.time)]);
@@ -121,25 +118,5 @@ impl Part {
                 metadata.crystal.map(|crystal| format!("the crystal's cell and space group ({})", crystal.space_group))
             }
         }
-    }
-}
-
-impl Writer {
-    /// A note on each thing of this header that would be lost, or an error if it cannot be written at all.
-    pub fn notes(&self, header: &Header) -> Result<Vec<String>> {
-        let (header, turns_displacements) = &adapt(header, self.keeps);
-        let mut losses = (self.losses)(header)?;
-        if *turns_displacements {
-            losses.push("the intent of displacements in RAS; x and y are negated, since ITK takes them as LPS".into());
-        }
-        let keeps_kind = header.is_complex() && self.keeps.contains(&Part::Complex);
-        let unkept = Part::ALL.iter().filter(|&part| !(self.keeps.contains(part) || *part == Part::Kind && keeps_kind));
-        let phrases: Vec<String> = unkept.filter_map(|part| part.phrase(header)).collect();
-        losses.extend(phrases.split_last().map(|(last, others)| match others {
-            [] => last.clone(),
-            _ => format!("{} or {last}", others.join(", ")),
-        }));
-        let dropped = header.metadata.dropped.iter().map(|part| format!("the output lacks the source's {part}"));
-        Ok(losses.into_iter().map(|loss| format!("{} cannot hold {loss}", self.title)).chain(dropped).collect())
     }
 }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+use super::common::members::could_hold;
 use super::common::paths::{identity, is_hidden};
-use super::zarr;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -73,7 +73,7 @@ impl Stamp {
     fn of_store(folder: &Path) -> Self {
         let is_part = |entry: &DirEntry| match entry.file_type().is_dir() {
             true => entry.depth() == 0 || !is_hidden(entry.path()),
-            false => zarr::could_hold(entry.path()),
+            false => could_hold(entry.path()),
         };
         let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_part).flatten();
         let files = entries.filter(|entry| entry.depth() == 0 || !entry.file_type().is_dir());

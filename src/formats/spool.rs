@@ -17,12 +17,14 @@ pub(super) fn create() -> Result<File> {
 }
 
 pub(super) fn fill(mut file: &File, stream: &mut dyn Read) -> Result<()> {
-    let mut piece = vec![0; 1 << 18];
+    const PIECE: u64 = 1 << 18;
+    let mut piece = Vec::with_capacity(PIECE as usize);
     loop {
         Progress::check_all()?;
-        match super::bytes::read_up_to(stream, &mut piece)? {
+        piece.clear();
+        match stream.take(PIECE).read_to_end(&mut piece)? {
             0 => return Ok(()),
-            length => file.write_all(&piece[..length]).map_err(explain)?,
+            _ => file.write_all(&piece).map_err(explain)?,
         }
     }
 }

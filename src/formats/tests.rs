@@ -6,6 +6,7 @@ mod meaning;
 mod promises;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use fastrand::Rng;
 use glam::{DMat3, DVec3};
@@ -14,6 +15,7 @@ use super::common::times::{set_time_line, time_line};
 use super::testing::files_under;
 use super::*;
 use crate::volume::{Axis, Geometry, PerAxis, Size, Space, World, millimetres_per};
+use crate::volume::{DataType, Header, Source};
 
 fn names() -> impl Iterator<Item = (&'static Writer, String)> {
     let writers = WRITERS.iter().filter(|writer| cfg!(feature = "zarr") || !writer.extensions.contains(&"zarr"));

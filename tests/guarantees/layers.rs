@@ -9,7 +9,7 @@ use crate::folder::entries_under;
 /// Modules in one string are side by side, and never use each other.
 const LAYERS: &[&str] = &[
     "error",
-    "named lock encoding number",
+    "named lock encoding number panics",
     "volume",
     "formats",
     "texture",

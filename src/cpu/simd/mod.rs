@@ -13,49 +13,25 @@ mod macros;
 mod avx2;
 mod avx512;
 mod stretch;
+mod width;
 
 pub(super) use stretch::Stretch;
+pub(super) use width::Width;
 
 use super::Model;
 use crate::grid::{AffinePlaces, Lattice};
 use crate::volume::Size;
 
-/// A width of vector that this processor has.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Width {
-    is_512: bool,
-}
-
 impl Width {
-    /// The widest first.
-    pub fn available() -> impl Iterator<Item = Self> {
-        let has_512 = is_x86_feature_detected!("avx512f")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl");
-        let has_256 = super::has_avx2();
-        [(has_512 && has_256).then_some(Self { is_512: true }), has_256.then_some(Self { is_512: false })]
-            .into_iter()
-            .flatten()
-    }
-
-    fn lanes(self) -> usize {
-        if self.is_512 { 16 } else { 8 }
-    }
-
-    pub fn name(self) -> &'static str {
-        if self.is_512 { "AVX-512" } else { "AVX2" }
-    }
-
     /// As [`super::fetch`]. Returns false, having written nothing, if the volume needs the scalar path.
     pub fn try_fetch(self, model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
-        let fetch = if self.is_512 { avx512::sampling::try_fetch } else { avx2::sampling::try_fetch };
+        let fetch = if self.is_512() { avx512::sampling::try_fetch } else { avx2::sampling::try_fetch };
         fetch(model, lattice, out)
     }
 
     /// The precise linear filter on the bits of f32. Returns false, having written nothing, if the brick needs the portable path.
     pub fn try_linear(self, values: &[u32], size: Size, places: &AffinePlaces, out: &mut [u32]) -> bool {
-        let blend = if self.is_512 { avx512::sampling::linear::try_blend } else { avx2::sampling::linear::try_blend };
+        let blend = if self.is_512() { avx512::sampling::linear::try_blend } else { avx2::sampling::linear::try_blend };
         blend(values, size, places, out)
     }
 }

@@ -1,15 +1,16 @@
 //! A row's weights, laid out for an enlargement. There each tap of a vector of samples lies in one vector of texels.
 
-use super::{Width, avx2, avx512};
+use super::width::Width;
+use super::{avx2, avx512};
 use crate::grid::AxisWeights;
 
 pub(in crate::cpu) struct Stretch {
     width: Width,
-    pub(super) taps: usize,
+    taps: usize,
     /// Each vector's first texel.
-    pub(super) starts: Vec<usize>,
+    starts: Vec<usize>,
     /// For each vector: how far each sample's first texel is from that one, then each tap's weights as the bits of f32.
-    pub(super) lanes: Vec<u32>,
+    lanes: Vec<u32>,
     /// The texels that are read, which can be more than the row has.
     reach: usize,
 }
@@ -37,7 +38,7 @@ impl Stretch {
 
     /// Blends the row of f32 that starts `texels`. Returns false, having written nothing, if too few follow it.
     pub fn try_blend(&self, texels: &[u32], out: &mut [u32]) -> bool {
-        let blend = if self.width.is_512 { avx512::sampling::row::blend } else { avx2::sampling::row::blend };
-        texels.get(..self.reach).map(|texels| blend(self, texels, out)).is_some()
+        let blend = if self.width.is_512() { avx512::sampling::row::blend } else { avx2::sampling::row::blend };
+        texels.get(..self.reach).map(|texels| blend(self.taps, &self.starts, &self.lanes, texels, out)).is_some()
     }
 }

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use crate::formats::array::Array;
 use crate::formats::bytes::{Bytes, Endian, require_length};
 use crate::lock::lock;
+use crate::panics::without_panic;
 use crate::volume::SLAB_BYTES;
 use crate::{Error, Result};
 
@@ -157,7 +158,7 @@ impl<C: Chunks> Array for Chunked<C> {
                 *index = range.start + number % range.len();
                 number /= range.len();
             }
-            self.copy_chunk(place, ranges, &out)
+            without_panic(|| self.copy_chunk(place, ranges, &out))
         })
     }
 
@@ -165,7 +166,7 @@ impl<C: Chunks> Array for Chunked<C> {
         let is_streamed = |_: &Vec<usize>, entry: &mut Entry| matches!(entry, Entry::Streamed(_));
         let unfinished: Vec<_> = lock(&self.kept).entries.extract_if(is_streamed).collect();
         unfinished.par_iter().try_for_each(|(place, entry)| match entry {
-            Entry::Streamed(stream) => self.check_end(&*stream.bytes, place),
+            Entry::Streamed(stream) => without_panic(|| self.check_end(&*stream.bytes, place)),
             _ => Ok(()),
         })?;
         self.chunks.finish()

@@ -9,6 +9,7 @@ pub mod dimensions;
 pub mod fields;
 pub mod keys;
 pub mod losses;
+pub mod members;
 pub mod paths;
 pub mod texel;
 pub mod times;

@@ -8,6 +8,7 @@ use dicom_pixeldata::PixelDecoder;
 
 use super::jpeg_ls;
 use super::pixels::Format;
+use crate::panics::without_panic;
 use crate::{Error, Result};
 
 pub const DECOMPRESS: &str = "Decompress it first, with `gdcmconv --raw` or pydicom";
@@ -91,8 +92,7 @@ pub fn decode_jpeg(syntax: &str, mut data: Vec<u8>, format: Format, is_rgb: bool
     let meta = meta.media_storage_sop_class_uid("0").media_storage_sop_instance_uid("0");
     let object = object.with_exact_meta(meta.build().map_err(Error::damaged)?);
     let undecodable = |cause: &dyn std::fmt::Display| Error::damaged(format!("a frame cannot be decoded: {cause}"));
-    let decode = std::panic::AssertUnwindSafe(|| object.decode_pixel_data_frame(0));
-    let decoded = std::panic::catch_unwind(decode).map_err(|_| undecodable(&"it breaks the decoder"))?;
+    let decoded = without_panic(|| Ok(object.decode_pixel_data_frame(0)))?;
     let decoded = decoded.map_err(|error| {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         undecodable(&causes.last().unwrap_or(&error))

@@ -8,9 +8,11 @@ use rayon::prelude::*;
 use super::dataset;
 use super::image::{self, Image};
 use crate::Result;
+use crate::formats::Input;
+use crate::formats::common::members::is_node;
 use crate::formats::common::paths::{check_link, check_links, visible_entries};
 use crate::formats::slices::is_slice;
-use crate::formats::{Input, zarr};
+use crate::panics::without_panic;
 
 /// The files of each folder from `root` down, nearest first.
 fn walk(root: &Path) -> impl Iterator<Item = Result<Vec<PathBuf>>> {
@@ -31,7 +33,7 @@ fn walk(root: &Path) -> impl Iterator<Item = Result<Vec<PathBuf>>> {
 
 /// Looks at a sample only, so that a large folder of something else is turned down at once.
 pub fn holds_dicom(root: &Path) -> bool {
-    if zarr::is_node(root) {
+    if is_node(root) {
         return false;
     }
     for (index, files) in walk(root).take(256).flatten().enumerate() {
@@ -56,7 +58,8 @@ pub fn images(root: &Path, notes: &mut Vec<String>) -> Result<Vec<Image>> {
         let input = Input::open(path)?;
         if dataset::is_dicom(&input.head) { image::read(&input, false) } else { Ok(Vec::new()) }
     };
-    let found: Vec<_> = files.par_iter().map(|path| read(path).map_err(|error| error.in_file(path))).collect();
+    let found: Vec<_> =
+        files.par_iter().map(|path| without_panic(|| read(path)).map_err(|error| error.in_file(path))).collect();
     let found = found.into_iter().collect::<Result<Vec<_>>>()?;
     let members = files.iter().zip(&found).filter(|(_, images)| !images.is_empty());
     check_links(&files, &members.map(|(path, _)| path.clone()).collect::<Vec<_>>())?;

@@ -10,6 +10,7 @@ use super::image::Image;
 use super::values::Padding;
 use crate::Result;
 use crate::formats::bytes::Bytes;
+use crate::panics::without_panic;
 use crate::volume::{Buffer, Convert, DataType, Header, Size, Source, with_type};
 
 pub struct SeriesSource {
@@ -136,7 +137,9 @@ impl Source for SeriesSource {
         jobs.par_chunk_by_mut(|a, b| Arc::ptr_eq(&a.0.instance, &b.0.instance)).try_for_each(|of_one_file| {
             let pixels = &of_one_file[0].0.instance.pixels;
             let bytes = pixels.bytes()?;
-            let read = of_one_file.par_iter_mut().try_for_each(|(image, out)| self.read_image(image, &*bytes, out));
+            let read = of_one_file
+                .par_iter_mut()
+                .try_for_each(|(image, out)| without_panic(|| self.read_image(image, &*bytes, out)));
             read.and_then(|()| bytes.verify()).map_err(|error| error.in_file(&pixels.path))
         })
     }

@@ -1,6 +1,5 @@
 //! Files of bare values, binary or text.
 
-mod layout;
 #[cfg(test)]
 mod tests;
 
@@ -8,14 +7,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use layout::RawLayout;
-pub(crate) use layout::{layout_from_name, layouts_that_fit, parse_texel_type};
-
 use super::array::Layout;
 use super::bytes::{self, Bytes};
 use super::common::data_files::{self, Data, Position};
 use super::common::paths;
 use super::output::write_values;
+use super::raw_layout::{RawLayout, layout_from_name, layouts_that_fit};
 use super::text::Numbers;
 use super::{Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
 use crate::number::parse_number;

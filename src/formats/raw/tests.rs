@@ -1,6 +1,7 @@
 use std::fs;
 
 use super::*;
+use crate::formats::parse_texel_type;
 use crate::formats::testing::{self, round_trip};
 use crate::volume::{Header, Size};
 

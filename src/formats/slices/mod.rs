@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::common::paths::{check_links, has_extension, visible_entries};
+use super::common::members::is_named_as_slice;
+use super::common::paths::{check_links, visible_entries};
 use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few, tiff};
+use crate::panics::without_panic;
 use crate::volume::{Buffer, DataType, Header, Source};
 use crate::{Error, Result};
 
@@ -63,10 +65,6 @@ impl Kind {
 
 pub(super) fn is_slice(input: &Input) -> bool {
     png::is_png(&input.head) || (tiff::READER.recognises)(input)
-}
-
-pub(super) fn is_named_as_slice(path: &Path) -> bool {
-    ["png", "tif", "tiff"].iter().any(|end| has_extension(path, end))
 }
 
 /// A file's name without its digits and its extension, and the last number in it.
@@ -165,7 +163,7 @@ impl Folder {
         // No source is kept, since there may be more files than a process may open.
         let look =
             |path: &PathBuf| self.open(path).map(|file| (fill(file.source.header()), file.notes, file.metadata_files));
-        let files: Vec<_> = self.paths.par_iter().map(look).collect();
+        let files: Vec<_> = self.paths.par_iter().map(|path| without_panic(|| look(path))).collect();
         let (mut known, mut notes): (HashSet<String>, _) = (first.notes.iter().cloned().collect(), Vec::new());
         for (path, file) in self.paths.iter().zip(files) {
             let (own_fill, own_notes, metadata_files) = file?;
@@ -238,7 +236,7 @@ impl Source for Folder {
         }
         out.par_chunks_mut(self.header.slice_bytes())
             .zip(slices)
-            .try_for_each(|(out, z)| self.read(z, frame, 0..1, out))
+            .try_for_each(|(out, z)| without_panic(|| self.read(z, frame, 0..1, out)))
     }
 
     /// Each slice was checked as it was read.

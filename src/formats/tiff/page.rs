@@ -9,6 +9,7 @@ use super::codec::{ChunkShape, Codec, Coding};
 use super::directory::{Directory, tag};
 use crate::formats::bytes::{Bytes, Endian, skip};
 use crate::formats::limits;
+use crate::panics::without_panic;
 use crate::volume::{DataType, with_type};
 use crate::{Error, Result};
 
@@ -235,7 +236,7 @@ impl Page {
         }
         let (across, down) = self.grid();
         let bands = out.par_chunks_mut(self.chunk.rows.min(self.shape.height) * row_bytes);
-        let decoded = bands.enumerate().try_for_each(|(band, out)| {
+        let read_band = |band: usize, out: &mut [u8]| {
             for plane in 0..self.shape.samples / self.chunk_samples {
                 for column in 0..across {
                     let at = &self.chunks[(plane * down + band) * across + column];
@@ -255,8 +256,9 @@ impl Page {
                 }
             }
             Ok(())
-        });
-        decoded.map_err(|error: io::Error| Error::damaged(format!("a strip or tile cannot be decoded: {error}")))
+        };
+        let undecodable = |error: io::Error| Error::damaged(format!("a strip or tile cannot be decoded: {error}"));
+        bands.enumerate().try_for_each(|(band, out)| without_panic(|| read_band(band, out).map_err(undecodable)))
     }
 
     fn fill_rows<'a>(&self, value: f64, rows: impl Iterator<Item = &'a mut [u8]>, texel_bytes: usize) {

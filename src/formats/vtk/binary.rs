@@ -14,6 +14,7 @@ use crate::formats::Endian;
 use crate::formats::bytes::{Bytes, Decoded, Window, require_length};
 use crate::formats::common::compression::Compression;
 use crate::lock::lock;
+use crate::panics::without_panic;
 use crate::volume::{DataType, SLAB_BYTES};
 use crate::{Error, Result};
 
@@ -201,7 +202,8 @@ impl Blocks {
         self.bytes.read_at(starts[0], &mut stored)?;
         out.par_chunks_mut(self.block).zip(starts.par_windows(2)).try_for_each(|(out, ends)| {
             let bytes = &stored[(ends[0] - starts[0]) as usize..(ends[1] - starts[0]) as usize];
-            (self.decompress)(bytes, out).ok_or_else(|| Error::damaged("a compressed block cannot be decoded"))
+            without_panic(|| Ok((self.decompress)(bytes, out)))?
+                .ok_or_else(|| Error::damaged("a compressed block cannot be decoded"))
         })
     }
 

@@ -8,12 +8,10 @@ use std::sync::Arc;
 use super::nodes::join;
 use crate::formats::bytes::{self, Bytes};
 use crate::formats::common::archive::{Archive, Member};
-use crate::formats::common::paths::{check_link, check_links, is_hidden, kind, natural_order, visible_entries};
+use crate::formats::common::members::{MARKS, is_node};
+use crate::formats::common::paths::{check_link, check_links, natural_order, visible_entries};
 use crate::formats::{Input, limits};
 use crate::{Error, Result};
-
-/// Each of these makes its folder an array or a group. The first that is there counts.
-const MARKS: [&str; 3] = ["zarr.json", ".zarray", ".zgroup"];
 
 #[derive(Clone)]
 pub(super) struct Folder {
@@ -27,14 +25,6 @@ pub(super) struct Folder {
 pub(super) enum Entry {
     Plain(Arc<std::fs::File>),
     Zipped(Arc<Archive>, Member),
-}
-
-/// Whether a store could have a chunk, a node or metadata of this name.
-pub(in crate::formats) fn could_hold(path: &Path) -> bool {
-    match is_hidden(path) {
-        true => path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".z")),
-        false => kind(path).is_none_or(|kind| kind == "zarr") || path.ends_with(MARKS[0]),
-    }
 }
 
 /// The outermost arrays and groups in an archive.
@@ -101,7 +91,7 @@ impl Folder {
     pub fn nodes(&self) -> Result<Vec<Self>> {
         let Some((archive, own)) = &self.zipped else {
             let entries = visible_entries(&self.path)?;
-            let (nodes, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| super::is_node(path));
+            let (nodes, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| is_node(path));
             check_links(&others, &nodes)?;
             // A folder that may not be looked into could hold coordinates.
             for folder in others.iter().filter(|path| path.is_dir()) {

@@ -24,11 +24,11 @@ mod values {
 use std::path::Path;
 
 use super::common::archive::{self, Archive};
+use super::common::members::is_node;
 use super::common::variable;
 use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, folder_of};
 use crate::{Error, Result};
 use folder::Folder;
-pub(super) use folder::could_hold;
 
 pub(super) const READER: Reader = Reader { name: "zarr", recognises, open };
 
@@ -41,11 +41,6 @@ pub(super) const WRITER: Writer = Writer {
     keeps: &[Part::Title, Part::ChannelNames, Part::ChannelColours],
     write: write::write,
 };
-
-/// Whether a folder is a Zarr array or group.
-pub(super) fn is_node(folder: &Path) -> bool {
-    Folder::on_disk(folder.to_owned()).mark().is_some()
-}
 
 fn recognises(input: &Input) -> bool {
     let holds_a_store = || Archive::open(input).is_ok_and(|archive| !folder::roots(&archive).is_empty());

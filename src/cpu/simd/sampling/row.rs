@@ -1,22 +1,22 @@
 //! The precise filters along one enlarged row of f32. It has the arithmetic of `cpu::precise::separable`.
 
 use super::{LANES, Lanes, enabled};
-use crate::cpu::simd::Stretch;
 
-pub(in crate::cpu::simd) fn blend(stretch: &Stretch, texels: &[u32], out: &mut [u32]) {
+/// The first three arguments are the fields of a `Stretch`.
+pub(in crate::cpu::simd) fn blend(taps: usize, starts: &[usize], lanes: &[u32], texels: &[u32], out: &mut [u32]) {
     enabled(
         #[inline(always)]
-        || match stretch.taps {
-            2 => blend_by(stretch, 2, texels, out),
-            taps => blend_by(stretch, taps, texels, out),
+        || match taps {
+            2 => blend_by(2, starts, lanes, texels, out),
+            taps => blend_by(taps, starts, lanes, texels, out),
         },
     )
 }
 
 #[inline(always)]
-fn blend_by(stretch: &Stretch, taps: usize, texels: &[u32], out: &mut [u32]) {
-    let tables = stretch.lanes.as_chunks::<LANES>().0.chunks_exact(taps + 1);
-    for ((out, &start), table) in out.chunks_mut(LANES).zip(&stretch.starts).zip(tables) {
+fn blend_by(taps: usize, starts: &[usize], lanes: &[u32], texels: &[u32], out: &mut [u32]) {
+    let tables = lanes.as_chunks::<LANES>().0.chunks_exact(taps + 1);
+    for ((out, &start), table) in out.chunks_mut(LANES).zip(starts).zip(tables) {
         let mut sum = Lanes::from(-0.0);
         for tap in 0..taps {
             let window: Lanes = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&texels[start + tap..][..LANES]));
