@@ -48,6 +48,11 @@ SOURCES = {
     "netcdf": "formats/(netcdf|common/variable)",
     "ktx2": "formats/ktx2",
     "slices": "formats/slices",
+    "pnm": "formats/picture",
+    "bmp": "formats/picture",
+    "jpeg": "formats/picture",
+    "hdr": "formats/picture",
+    "exr": "formats/picture",
 }
 AWKWARD_NUMBERS = [b"-1", b"65536", b"2147483647", b"4294967296", b"9223372036854775807", b"18446744073709551615"]
 AWKWARD_NUMBERS += [b"1e308", b"1e-320", b"nan", b"inf", b"\xff\xff\xff\x7f", b"\xff" * 8]

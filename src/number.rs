@@ -2,6 +2,9 @@
 
 use std::str::FromStr;
 
+/// What a spreadsheet saves in place of a number, which would otherwise make its row a comment.
+pub(crate) const FAULTY_CELLS: &[&str] = &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+
 /// Spells a number as Rust parses it, from how C, Fortran (`1.0D+03`, `1.0-100`) or Windows (`1.#INF`, `-nan(ind)`)
 /// prints it. The digits stay as they are, and what is no number is still none.
 pub(crate) fn respelled(word: &str) -> String {

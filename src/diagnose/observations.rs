@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::printed::Printed;
 use crate::encoding::{decode, is_garbled};
+use crate::number::FAULTY_CELLS;
 use crate::volume::Coordinate;
 use crate::{Error, Result};
 
@@ -14,9 +15,6 @@ const COUNTERS: &[&str] =
 /// Labels of numbers that the texture did not return.
 const REFERENCES: &[&str] =
     &["expected", "expect", "want", "wanted", "host", "cpu", "ref", "reference", "error", "diff"];
-
-/// What a spreadsheet saves in place of a number, which would otherwise make its row a comment.
-const FAULTY_CELLS: &[&str] = &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
 
 /// A coordinate, and the values that a kernel printed for it.
 #[derive(Clone, Debug, PartialEq)]

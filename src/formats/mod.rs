@@ -23,6 +23,7 @@ mod npy;
 mod npz;
 mod nrrd;
 mod output;
+mod picture;
 #[cfg(target_os = "linux")]
 mod ram_disk;
 mod raw;
@@ -64,7 +65,8 @@ pub(crate) use writer::{Storage, Writer};
 
 use crate::{Error, Result};
 
-/// Formats with a signature come before those that are recognised by their general shape.
+/// Formats with a signature come before those that are recognised by their general shape. Pictures come last, since
+/// their signatures are short, and a header beside one may describe it as raw values.
 const READERS: &[Reader] = &[
     npy::READER,
     zarr::READER,
@@ -84,6 +86,11 @@ const READERS: &[Reader] = &[
     dx::READER,
     cube::READER,
     raw::READER,
+    picture::PNM_READER,
+    picture::BMP_READER,
+    picture::JPEG_READER,
+    picture::HDR_READER,
+    picture::EXR_READER,
 ];
 
 /// The first whose extension fits is taken, so `ome.tif` comes before `tif`.

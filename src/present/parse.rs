@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::encoding::decode;
 use crate::grid::Grid;
-use crate::number::{parse_as, parse_number, without_suffix};
+use crate::number::{FAULTY_CELLS, parse_as, parse_number, without_suffix};
 use crate::texture::AddressMode;
 use crate::volume::{Axis, Coordinate, PerAxis, Size, World};
 use crate::{Error, Result};
@@ -187,9 +187,14 @@ fn quoted_numbers(line: &str) -> Result<Vec<f64>> {
     }
 }
 
+fn without_comment(line: &str) -> &str {
+    let is_comment = |&at: &usize| !FAULTY_CELLS.iter().any(|cell| line[at..].starts_with(cell));
+    &line[..line.find('#').filter(is_comment).unwrap_or(line.len())]
+}
+
 /// Words above the values. A line that could be a mistyped or missing value is not one.
 fn is_heading(line: &str) -> bool {
-    let line = line.trim_matches(|letter: char| !letter.is_alphanumeric()).to_lowercase();
+    let line = line.trim_matches(|letter: char| !letter.is_alphanumeric() && letter != '#').to_lowercase();
     let is_value = |word: &str| parse_number(word).is_some() || ["na", "n/a", "null", "none"].contains(&word);
     let starts_with_value = line.split([',', ';', ' ', '\t', '"']).next().is_some_and(is_value);
     line.starts_with(char::is_alphabetic)
@@ -207,8 +212,8 @@ fn listed_in_file(path: &Path) -> Result<Vec<f64>> {
         return Ok(values);
     }
     let text = decode(&content);
-    let lines = text.split(['\n', '\r']).filter_map(|line| line.split('#').next());
-    let is_empty_row = |line: &str| line.chars().all(|letter| letter.is_whitespace() || ",;\"\u{1a}".contains(letter));
+    let lines = text.split(['\n', '\r']).map(without_comment);
+    let is_empty_row = |line: &str| line.chars().all(|letter| letter.is_whitespace() || ",;\u{1a}".contains(letter));
     let lines = lines.filter(|line| !is_empty_row(line)).skip_while(|line| is_heading(line));
     let lines = lines.map(quoted_numbers).collect::<Result<Vec<_>>>()?;
     if lines.is_empty() {
@@ -260,7 +265,11 @@ mod tests {
         }
         assert!(read("1\n2\nNaN\n4\n").unwrap_err().starts_with("coordinate 3 of 4 is NaN"));
         assert!(read("\"1,5\",\"2,5\"").unwrap_err().contains("decimal point"));
-        assert!(["NA\n1", "nan\n1", "O.5\n1", "1\nz\n2"].iter().all(|text| read(text).is_err()));
+        assert!(
+            ["#REF!\n1", "1\n#DIV/0!\n2", "1\n\"\"\n2", "NA\n1", "nan\n1", "O.5\n1", "1\nz\n2"]
+                .iter()
+                .all(|text| read(text).is_err())
+        );
         assert!(read("# levels\n\n").unwrap_err().starts_with("it lists no coordinates"));
 
         std::fs::write(&file, "\u{feff}1\r\n2.5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())

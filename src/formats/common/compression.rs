@@ -182,6 +182,19 @@ fn blosc(file: Arc<dyn Bytes>, range: Range<u64>, most: u64) -> Result<Stream> {
     Ok(Box::new(Pieces(next, io::Cursor::default())))
 }
 
+/// The bytes that PackBits codes stand for, as far as they go.
+pub fn packbits(mut codes: &[u8]) -> impl Iterator<Item = u8> {
+    let runs = std::iter::from_fn(move || {
+        let (length, repeats) = match usize::from(*codes.split_off_first()?) {
+            128 => (0, 0),
+            literal @ ..128 => (literal + 1, 1),
+            run => (1, 257 - run),
+        };
+        Some(std::iter::repeat_n(codes.split_off(..length.min(codes.len()))?, repeats))
+    });
+    runs.flatten().flatten().copied()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,11 +2,11 @@
 
 pub mod archive;
 pub mod chunked;
-pub mod colour;
 pub mod compression;
 pub mod data_files;
 pub mod dimensions;
 pub mod fields;
+pub mod jpeg;
 pub mod keys;
 pub mod losses;
 pub mod members;

@@ -6,8 +6,9 @@ use dicom_dictionary_std::tags;
 use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
 use dicom_pixeldata::PixelDecoder;
 
-use super::jpeg_ls;
 use super::pixels::Format;
+use crate::formats::common::compression::packbits;
+use crate::formats::common::jpeg;
 use crate::panics::without_panic;
 use crate::{Error, Result};
 
@@ -46,8 +47,8 @@ struct Codestream {
 impl Codestream {
     fn parse(data: &[u8]) -> Option<Self> {
         if data.starts_with(&[0xFF, 0xD8]) {
-            let (marker, frame) = jpeg_ls::segments(data).find(|(marker, _)| (0xC0..=0xC3).contains(marker))?;
-            let (size, precision) = jpeg_ls::frame_header(frame)?;
+            let (marker, frame) = jpeg::segments(data).find(|(marker, _)| (0xC0..=0xC3).contains(marker))?;
+            let (size, precision) = jpeg::frame_header(frame)?;
             return Some(Self { size, precision, is_signed: false, is_dct: marker != 0xC3 });
         }
         let start = data.windows(4).position(|window| window == [0xFF, 0x4F, 0xFF, 0x51])?;
@@ -118,21 +119,9 @@ pub fn decode_rle(data: &[u8], format: Format, out: &mut [u8]) -> Option<()> {
         return None;
     }
     for segment in 0..segments {
-        let mut codes = data.get(u32::from_le_bytes(*starts.get(segment)?) as usize..)?.iter().copied();
-        let mut places = out[segment / width * width + width - 1 - segment % width..].iter_mut().step_by(segments);
-        while places.len() > 0 {
-            match codes.next()? {
-                128 => {}
-                literal @ ..128 => {
-                    for place in places.by_ref().take(usize::from(literal) + 1) {
-                        *place = codes.next()?;
-                    }
-                }
-                run => {
-                    let value = codes.next()?;
-                    places.by_ref().take(257 - usize::from(run)).for_each(|place| *place = value);
-                }
-            }
+        let mut bytes = packbits(data.get(u32::from_le_bytes(*starts.get(segment)?) as usize..)?);
+        for place in out[segment / width * width + width - 1 - segment % width..].iter_mut().step_by(segments) {
+            *place = bytes.next()?;
         }
     }
     Some(())

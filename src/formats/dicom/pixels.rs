@@ -11,7 +11,7 @@ use super::dataset::{self, DicomFile, Element};
 use super::jpeg_ls;
 use crate::formats::array::scatter;
 use crate::formats::bytes::{Bytes, Endian};
-use crate::formats::common::colour::ycbcr_to_rgb;
+use crate::formats::common::jpeg::ycbcr_to_rgb;
 use crate::formats::limits;
 use crate::volume::DataType;
 use crate::{Error, Result};

@@ -110,6 +110,17 @@ impl Preamble {
         let frames_first = AxisOrder(vec![Role::Frame, Role::Z, Role::Y, Role::X]);
         let order = hints.axes.as_ref().or((parts > 1 && self.shape.len() == 4).then_some(&frames_first));
         let mut layout = Layout::of_bare_array(&self.shape, order, &mut notes)?;
+        // In Fortran order the shape is reversed, so NumPy's last axis comes first.
+        let image = match self.shape[..] {
+            [channels @ 2..=4, _, _] if self.is_fortran => Some((channels, "cxy")),
+            [_, _, channels @ 2..=4] if !self.is_fortran => Some((channels, "yxc")),
+            _ => None,
+        };
+        if let Some((channels, axes)) = image.filter(|_| order.is_none() && parts == 1) {
+            notes.push(format!(
+                "it is taken as a volume; if it is an image with {channels} channels, add --axes {axes}"
+            ));
+        }
         if parts > 1 {
             if layout.0.iter().any(|&(role, _)| role == Role::Channel) {
                 let fix = "Save one field, or the real and imaginary parts, as a plain array";

@@ -89,3 +89,23 @@ fn complex_numbers_stay_complex_in_either_order() {
     let pairs = file(1, "[('u', '<f4'), ('v', '<f4')]", "False", "(2,)", &[0; 16]);
     assert!(!read_bytes(&pairs).unwrap().0.is_complex());
 }
+
+#[test]
+fn a_short_last_axis_may_be_channels() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = |shape: &str, fortran: &str, axes: Option<&str>| {
+        let fields = format!("{{'descr': '|u1', 'fortran_order': {fortran}, 'shape': ({shape})}}");
+        let path = folder.path().join("a.npy");
+        std::fs::write(&path, [MAGIC, &[1, 0, fields.len() as u8, 0], fields.as_bytes(), &[0; 90]].concat()).unwrap();
+        let hints = Hints { axes: axes.map(|axes| axes.parse().unwrap()), ..Hints::default() };
+        crate::formats::open(&path, &hints).unwrap().1
+    };
+    for (fortran, axes) in [("False", "yxc"), ("True", "cxy")] {
+        assert!(open("5, 6, 3", fortran, None).notes.concat().contains(&format!("3 channels, add --axes {axes}")));
+        let image = open("5, 6, 3", fortran, Some(axes));
+        assert_eq!((image.source.header().size.to_array(), image.source.header().channels), ([6, 5, 1], 3));
+        for notes in [image.notes, open("3, 6, 5", fortran, None).notes] {
+            assert!(!notes.concat().contains("an image"));
+        }
+    }
+}

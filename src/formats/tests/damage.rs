@@ -32,7 +32,7 @@ fn samples(random: &mut Rng) -> Vec<(TempDir, PathBuf)> {
         samples.push((folder, path));
     }
     let listed = TEXTS.map(str::as_bytes).into_iter().chain(FIXTURES).map(<[u8]>::to_vec);
-    for content in listed.chain(dicom::tests::samples()).chain(npz::tests::samples()) {
+    for content in listed.chain(dicom::tests::samples()).chain(npz::tests::samples()).chain(picture::tests::samples()) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(format!("sample {}", samples.len()));
         fs::write(&path, content).unwrap();

@@ -3,12 +3,14 @@
 use std::io::{self, BufReader, Cursor, Read};
 use std::ops::Range;
 
-use ::tiff::decoder::{Decoder, Limits};
+use fax::decoder::{DecodeStatus, Group4Decoder, pels};
+use weezl::{BitOrder, LzwStatus};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
 
-use super::directory::{Field, encode_directory, encode_signature, tag};
 use crate::formats::bytes::Bytes;
-use crate::formats::common::colour::ycbcr_to_rgb;
-use crate::formats::common::compression::zstd;
+use crate::formats::common::compression::{packbits, zstd};
+use crate::formats::common::jpeg::ycbcr_to_rgb;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,46 +95,79 @@ impl Coding {
         let length = at.end - at.start;
         let stored = Stored { bytes, rest: at, reversed_bits: self.reversed_bits };
         let stored = BufReader::with_capacity(length.min(1 << 16) as usize, stored);
-        let code = match self.codec {
+        let whole: fn(&Self, &[u8], ChunkShape, &mut [u8]) -> io::Result<()> = match self.codec {
             Codec::None => return Ok(Box::new(stored)),
             Codec::Deflate => return Ok(Box::new(BufReader::new(flate2::bufread::ZlibDecoder::new(stored)))),
             Codec::Xz => return Ok(Box::new(lzma_rust2::XzReader::new(stored, false))),
             Codec::Zstd => return Ok(Box::new(zstd(stored)?)),
-            Codec::Fax => 4,
-            Codec::Lzw => 5,
-            Codec::Jpeg => 7,
-            Codec::PackBits => 32773,
+            Codec::Fax => |_, codes, shape, out| group4(codes, shape, out),
+            Codec::Lzw => |_, codes, _, out| lzw(codes, out),
+            Codec::Jpeg => Self::jpeg,
+            Codec::PackBits => |_, codes, _, out| {
+                let mut bytes = packbits(codes);
+                out.iter_mut().try_for_each(|place| bytes.next().map(|byte| *place = byte)).ok_or_else(cut_short)
+            },
         };
-        let mut file = self.one_strip_header(code, length, shape);
-        { stored }.read_to_end(&mut file)?;
-        let mut values = Vec::new();
+        let (mut codes, mut values) = (Vec::new(), Vec::new());
+        { stored }.read_to_end(&mut codes)?;
         values.try_reserve_exact(shape.rows * shape.row_bytes)?;
         values.resize(shape.rows * shape.row_bytes, 0);
-        let decoder = Decoder::new(Cursor::new(file)).map_err(io::Error::other)?;
-        decoder.with_limits(Limits::unlimited()).read_chunk_bytes(0, &mut values).map_err(io::Error::other)?;
-        if self.is_ycbcr && self.codec == Codec::Jpeg {
-            values.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = ycbcr_to_rgb(*pixel));
-        }
+        whole(self, &codes, shape, &mut values)?;
         Ok(Box::new(Cursor::new(values)))
     }
 
-    /// The crate's decompressors are private, so a chunk is shown to it as a grey picture of one strip.
-    fn one_strip_header(&self, code: u16, length: u64, shape: ChunkShape) -> Vec<u8> {
-        let (width, bits) = if self.codec == Codec::Fax { (shape.width, 1) } else { (shape.row_bytes, 8) };
-        let header = |start| {
-            let mut fields = vec![
-                Field::long(tag::WIDTH, width as u64),
-                Field::long(tag::HEIGHT, shape.rows as u64),
-                Field::shorts(tag::BITS, &[bits]),
-                Field::shorts(tag::COMPRESSION, &[code]),
-                Field::shorts(tag::PHOTOMETRIC, &[1]),
-                Field::long(tag::STRIP_OFFSETS, start),
-                Field::long(tag::STRIP_LENGTHS, length),
-            ];
-            fields.extend((self.jpeg_tables.len() > 4).then(|| Field::opaque(tag::JPEG_TABLES, &self.jpeg_tables)));
-            let signature = encode_signature(true);
-            [signature, &encode_directory(fields, true, signature.len() as u64, |_| 0)].concat()
+    fn jpeg(&self, codes: &[u8], shape: ChunkShape, out: &mut [u8]) -> io::Result<()> {
+        // The shared tables are a stream of their own, so its end and the chunk's start are left out.
+        let stream = match self.jpeg_tables.len() {
+            ..=4 => codes.to_vec(),
+            length => [&self.jpeg_tables[..length - 2], codes.get(2..).ok_or_else(cut_short)?].concat(),
         };
-        header(header(0).len() as u64)
+        let mut decoder = JpegDecoder::new(ZCursor::new(stream));
+        decoder.decode_headers().map_err(io::Error::other)?;
+        let (info, colours) = decoder.info().zip(decoder.input_colorspace()).ok_or_else(cut_short)?;
+        if usize::from(info.width) * colours.num_components() != shape.row_bytes {
+            return Err(io::Error::other("its JPEG is not as wide as the page says"));
+        }
+        // The page says what the colours are, and the stream's markers often do not.
+        decoder.set_options(decoder.options().jpeg_set_out_colorspace(colours));
+        let values = decoder.decode().map_err(io::Error::other)?;
+        out.copy_from_slice(values.get(..out.len()).ok_or_else(cut_short)?);
+        if self.is_ycbcr {
+            out.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = ycbcr_to_rgb(*pixel));
+        }
+        Ok(())
     }
+}
+
+fn cut_short() -> io::Error {
+    io::Error::other("it ends before its last row")
+}
+
+/// It stops once `out` is full, because some writers leave out the code for the end.
+fn lzw(mut codes: &[u8], mut out: &mut [u8]) -> io::Result<()> {
+    let configuration = weezl::decode::Configuration::with_tiff_size_switch(BitOrder::Msb, 8);
+    let mut decoder = configuration.with_yield_on_full_buffer(true).build();
+    while !out.is_empty() {
+        let step = decoder.decode_bytes(codes, out);
+        (codes, out) = (&codes[step.consumed_in..], &mut out[step.consumed_out..]);
+        if !matches!(step.status.map_err(io::Error::other)?, LzwStatus::Ok) && !out.is_empty() {
+            return Err(cut_short());
+        }
+    }
+    Ok(())
+}
+
+/// Sets the bits of the runs that fax calls black, as libtiff does.
+fn group4(codes: &[u8], shape: ChunkShape, out: &mut [u8]) -> io::Result<()> {
+    let width = u16::try_from(shape.width).map_err(|_| io::Error::other("it is too wide for CCITT group 4"))?;
+    let mut decoder = Group4Decoder::new(codes.iter().copied().map(io::Result::Ok), width)?;
+    for row in out.chunks_exact_mut(shape.row_bytes) {
+        if matches!(decoder.advance().map_err(io::Error::other)?, DecodeStatus::End) {
+            return Err(cut_short());
+        }
+        for (x, colour) in pels(decoder.transition(), width).enumerate() {
+            row[x / 8] |= u8::from(colour == fax::Color::Black) << (7 - x % 8);
+        }
+    }
+    Ok(())
 }

@@ -49,7 +49,6 @@ const ASCII: u16 = 2;
 const SHORT: u16 = 3;
 const LONG: u16 = 4;
 const RATIONAL: u16 = 5;
-const UNDEFINED: u16 = 7;
 const LONG8: u16 = 16;
 
 fn width_of(kind: u16) -> usize {
@@ -253,10 +252,6 @@ impl Field {
 
     pub fn text(tag: u16, text: &str) -> Self {
         Self { tag, kind: ASCII, bytes: [text.as_bytes(), &[0]].concat() }
-    }
-
-    pub fn opaque(tag: u16, bytes: &[u8]) -> Self {
-        Self { tag, kind: UNDEFINED, bytes: bytes.to_vec() }
     }
 }
 

@@ -182,6 +182,22 @@ fn compression_predictors_and_tile_padding_are_undone() {
 }
 
 #[test]
+fn lzw_fax_and_jpeg_are_decoded() {
+    let lzw = weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8).encode(&[7, 7, 7, 9]).unwrap();
+    assert_eq!(page_values(&[(tag::COMPRESSION, 5), (tag::WIDTH, 4)], &lzw), [7.0, 7.0, 7.0, 9.0]);
+
+    let mut fax = fax::encoder::Encoder::new(fax::VecWriter::new());
+    fax.encode_line([fax::Color::White, fax::Color::Black, fax::Color::Black].into_iter(), 3).unwrap();
+    let fax = fax.finish().unwrap().finish();
+    assert_eq!(page_values(&[(tag::COMPRESSION, 4), (tag::WIDTH, 3), (tag::BITS, 1)], &fax), [0.0, 1.0, 1.0]);
+
+    let mut jpeg = Vec::new();
+    let mut encoder = image::codecs::jpeg::JpegEncoder::new_with_quality(&mut jpeg, 100);
+    encoder.encode(&[200; 2], 2, 1, image::ExtendedColorType::L8).unwrap();
+    assert_eq!(page_values(&[(tag::COMPRESSION, 7), (tag::WIDTH, 2)], &jpeg), [200.0; 2]);
+}
+
+#[test]
 fn an_empty_tile_is_zeros_even_between_its_neighbours() {
     let numbers = [(tag::WIDTH, 2), (tag::HEIGHT, 3), (tag::BITS, 8), (tag::TILE_WIDTH, 2), (tag::TILE_HEIGHT, 1)];
     let mut fields = Vec::from(numbers.map(|(tag, value)| Field::long(tag, value)));

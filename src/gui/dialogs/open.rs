@@ -30,7 +30,7 @@ impl Dialog for Open {
         let event = self.path.show(ui, "Path", &[Browse::File, Browse::Folder]);
         hint(
             ui,
-            "NumPy, NIfTI, NRRD, DICOM, NetCDF, HDF5, Zarr, TIFF, MRC, MetaImage, VTK, DDS, KTX2, cube, DX, a folder of slices, raw, or a workspace. You can also drop a file on the window.",
+            "NumPy, NIfTI, NRRD, DICOM, NetCDF, HDF5, Zarr, TIFF, MRC, MetaImage, VTK, DDS, KTX2, cube, DX, PNG, PGM, PPM, BMP, JPEG, HDR, EXR, a folder of slices, raw, or a workspace. You can also drop a file on the window.",
         );
         if self.is_missing {
             widgets::warning(ui, "There is no such file or folder. Check the path.");
