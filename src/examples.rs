@@ -1,8 +1,9 @@
 //! Five questions that people have asked, each set up with its mistake.
 
+use crate::error::Result;
 use crate::named::named_enum;
 use crate::{
-    AddressMode, Axis, Coordinate, CopyOptions, Filter, Header, HostOrder, PerAxis, ReadMode, Result, Scalar, Size,
+    AddressMode, Axis, Coordinate, CopyOptions, Filter, Header, HostOrder, PerAxis, ReadMode, Scalar, Size,
     TextureOptions, Volume,
 };
 

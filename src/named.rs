@@ -28,13 +28,13 @@ macro_rules! named_enum {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::Error;
+            type Err = $crate::error::Error;
 
-            fn from_str(text: &str) -> $crate::Result<Self> {
+            fn from_str(text: &str) -> $crate::error::Result<Self> {
                 let found = Self::ALL.iter().find(|value| value.name().eq_ignore_ascii_case(text.trim()));
                 found.copied().ok_or_else(|| {
                     let cause = format!("{text:?} is not {}", $what);
-                    $crate::Error::invalid(cause, format!("Use one of: {}", [$($text),+].join(", ")))
+                    $crate::error::Error::invalid(cause, format!("Use one of: {}", [$($text),+].join(", ")))
                 })
             }
         }

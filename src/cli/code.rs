@@ -7,9 +7,10 @@ use clap::Args;
 use super::arguments::{self, Input};
 use super::opening::open;
 use super::terminal;
+use crate::error::Error;
 use crate::present::parse;
 use crate::{
-    Backend, Coordinate, DUMP_HEADER, Dataset, Error, Language, OpenOptions, Sampler, Severity, Size, Texture, Volume,
+    Backend, Coordinate, DUMP_HEADER, Dataset, Language, OpenOptions, Sampler, Severity, Size, Texture, Volume,
 };
 
 #[derive(Args)]
@@ -52,7 +53,7 @@ pub(super) fn run(arguments: Code) -> anyhow::Result<()> {
 }
 
 /// Every texel differs, and every texel type holds them all.
-fn ramp() -> crate::Result<Dataset> {
+fn ramp() -> crate::error::Result<Dataset> {
     let values: Vec<f32> = (1..=24u8).map(f32::from).collect();
     Volume::from_values(Size::new(4, 3, 2), 1, &values).map(Dataset::from)
 }

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::arguments::Input;
 use super::terminal;
+use crate::error::Error;
 use crate::present::json::number;
 use crate::present::{numbers, parse, text};
-use crate::{Backend, Combination, Comparison, Dataset, Error, Export, OpenOptions, ResampleOptions, WorstSample};
+use crate::{Backend, Combination, Comparison, Dataset, Export, OpenOptions, ResampleOptions, WorstSample};
 
 #[derive(Args)]
 pub(super) struct Compare {
@@ -40,7 +41,7 @@ pub(super) struct Compare {
     input: Input,
 }
 
-fn tolerance(text: &str) -> crate::Result<f64> {
+fn tolerance(text: &str) -> crate::error::Result<f64> {
     let is_usable = |value: &f64| value.is_finite() && *value >= 0.0;
     let unusable = || Error::invalid("a tolerance is a finite number from 0 up", "Write it as in 1e-3");
     Some(parse::number(text)?).filter(is_usable).ok_or_else(unusable)
@@ -74,7 +75,7 @@ pub(super) fn run(arguments: Compare) -> anyhow::Result<ExitCode> {
 }
 
 /// A kernel's bare output is often compared with a file that has a header, so `--raw` leaves such a file alone.
-fn open(side: &str, path: &Path, options: &OpenOptions) -> crate::Result<Dataset> {
+fn open(side: &str, path: &Path, options: &OpenOptions) -> crate::error::Result<Dataset> {
     let by_header = OpenOptions { raw: None, endian: None, skip: None, ..options.clone() };
     let dataset = match options.raw.map(|_| Dataset::open(path, &by_header)) {
         Some(Ok(dataset)) if dataset.format() != "raw" => {
@@ -97,7 +98,7 @@ fn open(side: &str, path: &Path, options: &OpenOptions) -> crate::Result<Dataset
 }
 
 /// Checks both outputs before either is written.
-fn plan_exports(arguments: &Compare, a: &Dataset, b: &Dataset) -> crate::Result<Vec<Export>> {
+fn plan_exports(arguments: &Compare, a: &Dataset, b: &Dataset) -> crate::error::Result<Vec<Export>> {
     if arguments.sum.is_some() && arguments.sum == arguments.difference {
         return Err(Error::invalid("--sum and --difference name one file", "Give each its own"));
     }

@@ -6,8 +6,9 @@ use std::process::ExitCode;
 
 use super::arguments::Diagnose;
 use super::{Subject, terminal};
+use crate::error::Error;
 use crate::present::{diagnosis, json};
-use crate::{Error, Observation, Question, Status, Transcript, diagnose};
+use crate::{Observation, Question, Status, Transcript, diagnose};
 
 pub(super) fn run(arguments: Diagnose) -> anyhow::Result<ExitCode> {
     let subject = Subject::new(&arguments.volume)?;
@@ -26,13 +27,14 @@ pub(super) fn run(arguments: Diagnose) -> anyhow::Result<ExitCode> {
     terminal::status(printed, answer.status != Status::Unexplained)
 }
 
-fn observations(arguments: &Diagnose, subject: &Subject) -> crate::Result<Vec<Observation>> {
+fn observations(arguments: &Diagnose, subject: &Subject) -> crate::error::Result<Vec<Observation>> {
     let Diagnose { at, got, .. } = arguments;
     if at.len() != got.len() {
         let cause = format!("there are {} of --at and {} of --got", at.len(), got.len());
         return Err(Error::invalid(cause, "Follow each --at X,Y,Z with --got and the value printed for it"));
     }
-    let mut all = at.iter().zip(got).map(|(&at, got)| Observation::new(at, got)).collect::<crate::Result<Vec<_>>>()?;
+    let mut all =
+        at.iter().zip(got).map(|(&at, got)| Observation::new(at, got)).collect::<crate::error::Result<Vec<_>>>()?;
     let transcript = match (arguments.printed.as_deref(), subject.scene().and_then(|scene| scene.printed.as_ref())) {
         (Some(path), _) if path == Path::new("-") => {
             let mut bytes = Vec::new();

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::arguments::{FileOrExample, Input};
 use super::terminal;
-use crate::{CopyOptions, Dataset, Example, OpenOptions, Result, Scene, TextureOptions};
+use crate::error::Result;
+use crate::{CopyOptions, Dataset, Example, OpenOptions, Scene, TextureOptions};
 
 pub(super) enum Subject {
     File(PathBuf),

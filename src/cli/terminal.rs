@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::Progress;
+use crate::error::Error;
 use crate::present::text::{is_unprintable, printable};
-use crate::{Error, Progress};
 
 /// A closed pipe ends up as an error that [`is_closed_pipe`] recognises, where `println!` would panic.
 pub(super) fn print(text: impl Display) -> io::Result<()> {

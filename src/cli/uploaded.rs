@@ -8,7 +8,7 @@ use super::{Subject, terminal};
 use crate::present::json::number;
 use crate::{Readback, Texture, Totals};
 
-pub(super) fn read_back(subject: &Subject, arguments: &Info) -> crate::Result<Readback> {
+pub(super) fn read_back(subject: &Subject, arguments: &Info) -> crate::error::Result<Readback> {
     let (dataset, copy) = subject.open_host(&arguments.input)?;
     let (options, frame) = (arguments.texture.over(subject.texture(&dataset)), arguments.input.frame.unwrap_or(0));
     let (backend, host) = with_backend(&arguments.texture.backend, || dataset.read_frame(frame))?;

@@ -16,11 +16,11 @@ pub use coordinates::CoordinateMap;
 pub use observations::{Observation, Transcript};
 pub use reading::GotAs;
 
+use crate::error::{Error, Result};
 use crate::inspect::{Finding, Remedy};
 use crate::named::named_enum;
 use crate::texture::{CopyOptions, TextureOptions};
 use crate::volume::{Axis, Coordinate, PerAxis, Volume};
-use crate::{Error, Result};
 
 /// What a user believes that their program does, and what it printed.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::printed::Printed;
 use crate::encoding::{decode, is_garbled};
+use crate::error::{Error, Result};
 use crate::number::FAULTY_CELLS;
 use crate::volume::Coordinate;
-use crate::{Error, Result};
 
 const SHAPE: &str = "Print x, y and z and then 1 to 4 values, as in tex3D(1.5, 2.5, 0.5) = 300";
 /// Labels of numbers that say who printed a line.

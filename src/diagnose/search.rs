@@ -6,7 +6,7 @@ use super::reading::Reading;
 use super::trial::{Program, Trial};
 use super::wording::{self, Wording};
 use super::{Cause, Diagnosis, GotAs, Preview, Question, Status, reproduce};
-use crate::Result;
+use crate::error::Result;
 use crate::inspect::{Finding, Remedy, Severity};
 use crate::texture::{Filter, ReadMode, TextureOptions};
 use crate::volume::{Axis, Coordinate, Volume};

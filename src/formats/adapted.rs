@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DMat3;
 
 use super::Part;
-use crate::Result;
+use crate::error::Result;
 use crate::volume::{Convert, Header, Intent, MeasurementFrame, Source, Space, with_type};
 
 /// The header for a writer that keeps these parts, and whether the first two channels change their sign.

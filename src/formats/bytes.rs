@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 
 use super::common::paths::check_link;
 use super::spool;
+use crate::error::{Error, Result};
 use crate::lock::lock;
 use crate::named::named_enum;
 use crate::volume::Progress;
-use crate::{Error, Result};
 
 named_enum! {
     /// The order of the bytes in a stored value.

@@ -6,9 +6,9 @@ use super::array::{ArraySource, Layout};
 use super::bytes::skip;
 use super::text::{self, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader};
+use crate::error::{Error, Result};
 use crate::number::{parse_integer, parse_number};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, World};
-use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader {
     name: "cube",

@@ -7,9 +7,9 @@ use super::array::{ArraySource, Layout};
 use super::bytes::{Bytes, FileReader, Stream, skip};
 use super::text::{self, LineFeeds, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader, choose_variable};
+use crate::error::{Error, Result};
 use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, World};
-use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "dx", recognises, open };
 

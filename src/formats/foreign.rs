@@ -4,8 +4,8 @@ use super::Input;
 use super::common::archive::{self, Archive};
 use super::common::paths::{check_links, visible_entries};
 use crate::encoding::is_garbled;
+use crate::error::{Error, Result};
 use crate::volume::{Axis, Header};
-use crate::{Error, Result};
 
 pub(super) fn refuse(input: &Input) -> Result<()> {
     if input.is_folder() {

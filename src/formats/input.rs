@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::bytes::{self, Bytes, Decoded, FileReader, Stream};
 use super::text::{self, LineFeeds};
 use crate::encoding::decode;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const HEAD_BYTES: usize = 8192;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::common::members::{could_hold, is_named_as_slice, is_node};
 use super::common::paths::{folder_of, identity};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The files and folders that a job reads, and so must not replace.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! How much a file may promise. docs/limits.md states these, and the limits that belong to one format.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Sparse and blank volumes take next to no room, so one of this size is believed whatever stands behind it.
 const BELIEVED_VOLUME: u64 = 64 << 30;

@@ -4,7 +4,7 @@ use super::common::archive::{self, Archive, Member};
 use super::common::data_files::Data;
 use super::npy::Preamble;
 use super::{Hints, Input, Opened, Reader, choose_variable};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "numpy", recognises, open };
 

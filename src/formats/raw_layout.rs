@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use crate::error::{Error, Result};
 use crate::formats::Endian;
 use crate::volume::{DataType, Header, Size};
-use crate::{Error, Result};
 
 /// The size and type of a headerless file. Parse it from text such as `32,32,32:u8` or `5,4,2:f32x4`.
 #[derive(Clone, Copy, Debug, PartialEq)]

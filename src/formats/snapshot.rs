@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::common::members::could_hold;
 use super::common::paths::{identity, is_hidden};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Snapshot {

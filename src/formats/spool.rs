@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 
+use crate::error::{Error, Result};
 use crate::volume::Progress;
-use crate::{Error, Result};
 
 pub(super) fn explain(error: io::Error) -> Error {
     let cause = format!("it must be unpacked in {}, and that failed: {error}", std::env::temp_dir().display());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-use crate::Result;
+use crate::error::Result;
 use crate::lock::lock;
 use crate::volume::Progress;
 

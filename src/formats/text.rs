@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::bytes::{Bytes, Decoded, Endian};
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::number::{parse_as, parse_integer, parse_number};
 use crate::volume::DataType;
-use crate::{Error, Result};
 
 /// Longer than any number, so that binary data cannot grow a word without end.
 const LONGEST_WORD: usize = 1024;

@@ -10,8 +10,9 @@ use super::panels::inspector::Tab;
 use super::task::Task;
 use super::workspace::Workspace;
 use super::{command_line, dialogs};
+use crate::Remedy;
 use crate::dataset::permute_further;
-use crate::{Error, Remedy};
+use crate::error::Error;
 
 impl App {
     pub fn apply(&mut self, context: &egui::Context, action: Action) {

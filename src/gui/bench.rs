@@ -10,11 +10,11 @@ use super::document::{Document, DocumentOrigin};
 use super::loading::Purpose;
 use super::preferences::Memory;
 use super::settings::{Layout, Settings};
+use crate::error::Result;
 use crate::inspect::bench::{Report, Timing};
 use crate::present::picture::View;
 use crate::{
-    AddressMode, Backend, BackendChoice, Filter, Grid, Launch, PerAxis, Plane, RayMode, ResampleOptions, Result, Size,
-    Volume,
+    AddressMode, Backend, BackendChoice, Filter, Grid, Launch, PerAxis, Plane, RayMode, ResampleOptions, Size, Volume,
 };
 
 /// The window, drawn to nowhere.

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::error::Result;
 use crate::formats::Inputs;
 use crate::lock::lock;
 use crate::present::histogram::Histogram;
 use crate::present::picture;
 use crate::{
-    Backend, CopyLayout, CopyOptions, Dataset, Example, Header, OpenOptions, Plane, Progress, Result, Slice,
-    Statistics, Viewport, Volume,
+    Backend, CopyLayout, CopyOptions, Dataset, Example, Header, OpenOptions, Plane, Progress, Slice, Statistics,
+    Viewport, Volume,
 };
 
 /// What holds a volume.

@@ -13,8 +13,9 @@ use super::task::Task;
 use super::watch::Watch;
 use super::workspace::Workspace;
 use super::{dialogs, widgets};
+use crate::error::Error;
 use crate::present::colour::{ColourMap, Shown};
-use crate::{AddressMode, Coordinate, Error, PerAxis, TextureOptions};
+use crate::{AddressMode, Coordinate, PerAxis, TextureOptions};
 
 /// Why a volume is being loaded.
 pub(super) enum Purpose {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::document::DocumentOrigin;
 use super::stored::Kind;
+use crate::error::{Error, Result};
 use crate::options::Words;
-use crate::{Error, Result};
 
 const KIND: Kind = Kind { key: "texelscope_preferences", version: 1 };
 const MOST_RECENT: usize = 12;

@@ -1,6 +1,7 @@
 //! The volume that the window opens on, made from a formula.
 
-use crate::{Result, Size, Volume};
+use crate::error::Result;
+use crate::{Size, Volume};
 
 /// Two bright arms that wind out from a core, and turn with depth. Coordinates run from -1 to 1.
 fn spiral(x: f32, y: f32, z: f32) -> f32 {

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::Output;
-use crate::{Error, Result};
 
 /// A kind of file. Its version stands under `key`, which also marks the kind.
 pub(super) struct Kind {

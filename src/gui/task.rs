@@ -3,7 +3,8 @@
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::JoinHandle;
 
-use crate::{Error, Progress, Result};
+use crate::Progress;
+use crate::error::{Error, Result};
 
 pub(super) struct Task<T> {
     pub progress: Progress,

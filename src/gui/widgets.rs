@@ -6,9 +6,9 @@ use egui::{
 };
 
 use super::theme::{bold, colours};
+use crate::error::{Error, Result};
 use crate::present::colour::ColourMap;
 use crate::present::text::sentence;
-use crate::{Error, Result};
 
 pub(super) fn heading(ui: &mut Ui, text: &str) {
     ui.add_space(8.0);

@@ -7,7 +7,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use super::document::Document;
-use crate::{Backend, BackendChoice, Error, Result, Texture, TextureOptions};
+use crate::error::{Error, Result};
+use crate::{Backend, BackendChoice, Texture, TextureOptions};
 
 /// Everything that decides what a fetch returns.
 #[derive(Clone)]

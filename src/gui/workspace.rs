@@ -10,11 +10,12 @@ use super::document::{DocumentOrigin, Holder};
 use super::settings::{Layout, Settings};
 use super::stored::{Kind, Text};
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::folder_of;
 use crate::options::Words;
 use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::picture::{SecondSampler, View};
-use crate::{AddressMode, Error, Example, Filter, Plane, RayMode, Result};
+use crate::{AddressMode, Example, Filter, Plane, RayMode};
 
 pub(super) const EXTENSION: &str = "texelscope";
 const KIND: Kind = Kind { key: "texelscope_workspace", version: 1 };

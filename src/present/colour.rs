@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::error::{Error, Result};
 use crate::named::named_enum;
-use crate::{Error, Result};
 
 pub(crate) type Rgba = [u8; 4];
 

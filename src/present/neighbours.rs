@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::numbers::{self, computed, single};
-use crate::Result;
+use crate::error::Result;
 use crate::inspect::{HostTexel, Plane, Texture};
 use crate::volume::{Axis, Coordinate, PerAxis};
 

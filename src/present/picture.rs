@@ -7,12 +7,12 @@ use image::{ImageEncoder, RgbaImage};
 use rayon::prelude::*;
 
 use super::colour::{ColourMap, Palette, Rgba, Shown};
+use crate::error::{Error, Result};
 use crate::formats::Output;
 use crate::inspect::{Layer, PIXELS_PER_TASK, Projection, RayMode, RayOptions, Slice};
 use crate::named::named_enum;
 use crate::texture::{AddressMode, Filter, TextureOptions};
 use crate::volume::{Header, PerAxis};
-use crate::{Error, Result};
 
 named_enum! {
     #[derive(Default)]

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Zeroed bytes, aligned for every type. Unlike a `Vec`, it reports a failed allocation, and it asks for huge pages,
 /// without which first touching the memory takes longer than resampling into it.

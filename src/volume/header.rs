@@ -1,7 +1,7 @@
 //! Everything about a volume but its values.
 
 use super::{DataType, Geometry, Size};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A volume's size, type and meaning.
 #[derive(Clone, Debug, PartialEq)]

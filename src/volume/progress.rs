@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Clones share one state, so one thread can watch or cancel what another does.
 #[derive(Clone, Debug, Default)]

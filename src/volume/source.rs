@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::mpsc;
 
 use super::{Block, Buffer, Header, Volume};
-use crate::Result;
+use crate::error::Result;
 
 /// The size of the pieces in which volumes stream.
 pub(crate) const SLAB_BYTES: usize = 16 << 20;

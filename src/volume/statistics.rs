@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Header, Source, for_each_slab};
-use crate::Result;
+use crate::error::Result;
 
 /// A summary of one frame, over all its channels.
 #[derive(Clone, Copy, Debug, PartialEq)]

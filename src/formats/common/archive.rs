@@ -11,10 +11,10 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::compression::Compression;
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Stream, Window, drain, require_length};
 use crate::formats::{Input, spool};
 use crate::lock::lock;
-use crate::{Error, Result};
 
 pub fn is_zip(input: &Input) -> bool {
     input.head.starts_with(b"PK\x03\x04")

@@ -12,12 +12,12 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
+use crate::error::{Error, Result};
 use crate::formats::array::Array;
 use crate::formats::bytes::{Bytes, Endian, require_length};
 use crate::lock::lock;
 use crate::panics::without_panic;
 use crate::volume::SLAB_BYTES;
-use crate::{Error, Result};
 
 /// The most decoded bytes that are kept between requests.
 const KEPT_BYTES: usize = 96 << 20;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::paths::{folder_of, has_extension, visible_entries, without_gz};
 use crate::encoding::is_garbled;
+use crate::error::{Error, Result};
 use crate::formats::array::{ArraySource, Layout};
 use crate::formats::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::formats::output::write_values;
@@ -15,7 +16,6 @@ use crate::formats::text::{self, Numbers};
 use crate::formats::{Endian, Input, Opened, Output, first_few, limits};
 use crate::lock::lock;
 use crate::volume::{DataType, Header, Source};
-use crate::{Error, Result};
 
 /// A position in a file's content, which is inside its gzip wrapper if it has one.
 #[derive(Clone)]

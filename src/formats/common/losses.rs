@@ -2,8 +2,8 @@
 //!
 //! Each phrase follows "FORMAT cannot hold", and is absent when the volume has nothing of the kind to lose.
 
+use crate::error::{Error, Result};
 use crate::volume::{Axis, AxisInfo, Geometry, Header, Size};
-use crate::{Error, Result};
 
 fn phrase(is_lost: bool, text: &str) -> Option<String> {
     is_lost.then(|| text.to_owned())

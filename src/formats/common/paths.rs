@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The folder that holds `path`. Unlike `Path::parent`, it gives `.` for a bare name, so it can be listed.
 pub(crate) fn folder_of(path: &Path) -> &Path {

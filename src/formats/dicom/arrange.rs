@@ -6,8 +6,8 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::image::{Image, normal};
+use crate::error::{Error, Result};
 use crate::volume::{Geometry, PerAxis, Quantity, Space, World};
-use crate::{Error, Result};
 
 /// Images nearer than this along the normal, in millimetres, lie at one position.
 const SAME_POSITION: f64 = 1e-4;

@@ -7,10 +7,10 @@ use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
 use dicom_pixeldata::PixelDecoder;
 
 use super::pixels::Format;
+use crate::error::{Error, Result};
 use crate::formats::common::compression::packbits;
 use crate::formats::common::jpeg;
 use crate::panics::without_panic;
-use crate::{Error, Result};
 
 pub const DECOMPRESS: &str = "Decompress it first, with `gdcmconv --raw` or pydicom";
 

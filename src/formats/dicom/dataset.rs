@@ -12,10 +12,10 @@ use dicom_core::{Tag, VR};
 use dicom_dictionary_std::{StandardDataDictionary, tags};
 
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Decoded, Endian, Stream, require_length, skip};
 use crate::number::parse_number;
-use crate::{Error, Result};
 
 const PREAMBLE: usize = 128;
 const UNDEFINED_LENGTH: u32 = u32::MAX;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::dataset;
 use super::image::{self, Image};
-use crate::Result;
+use crate::error::Result;
 use crate::formats::Input;
 use crate::formats::common::members::is_node;
 use crate::formats::common::paths::{check_link, check_links, visible_entries};

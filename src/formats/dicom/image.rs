@@ -10,8 +10,8 @@ use super::dataset::{DataSet, DicomFile};
 use super::order::Order;
 use super::pixels::Pixels;
 use super::values::{Mapping, Padding};
+use crate::error::{Error, Result};
 use crate::formats::Input;
-use crate::{Error, Result};
 
 /// What the images of one file share.
 pub struct Instance {

@@ -14,7 +14,7 @@ pub(super) mod tests;
 mod values;
 
 use super::{Hints, Input, Opened, Reader, choose_variable};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const READER: Reader = Reader {
     name: "dicom",

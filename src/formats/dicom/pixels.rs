@@ -9,12 +9,12 @@ use dicom_dictionary_std::tags;
 use super::codec::{Codec, DECOMPRESS, decode_jpeg, decode_rle};
 use super::dataset::{self, DicomFile, Element};
 use super::jpeg_ls;
+use crate::error::{Error, Result};
 use crate::formats::array::scatter;
 use crate::formats::bytes::{Bytes, Endian};
 use crate::formats::common::jpeg::ycbcr_to_rgb;
 use crate::formats::limits;
 use crate::volume::DataType;
-use crate::{Error, Result};
 
 /// What the images of one stack have in common.
 #[derive(Clone, Copy, PartialEq)]

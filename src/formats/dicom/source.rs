@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::arrange;
 use super::image::Image;
 use super::values::Padding;
-use crate::Result;
+use crate::error::Result;
 use crate::formats::bytes::Bytes;
 use crate::panics::without_panic;
 use crate::volume::{Buffer, Convert, DataType, Header, Size, Source, with_type};

@@ -6,10 +6,10 @@ use std::io::Read;
 use dicom_core::Tag;
 use dicom_dictionary_std::tags::*;
 
+use crate::error::{Error, Result};
 use crate::formats::testing::{keep_as_seed, read_bytes, values};
 use crate::formats::{Hints, Opened};
 use crate::volume::{DataType, PerAxis, Space, World};
-use crate::{Error, Result};
 
 /// A data set in implicit little-endian encoding.
 #[derive(Clone, Default)]

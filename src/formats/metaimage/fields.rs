@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::error::{Error, Result};
 use crate::formats::{Input, text};
-use crate::{Error, Result};
 
 /// This key ends the header.
 pub(super) const DATA_FILE: &str = "ElementDataFile";

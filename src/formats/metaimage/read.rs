@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::TYPES;
 use super::fields::{DATA_FILE, Fields};
+use crate::error::{Error, Result};
 use crate::formats::array::Layout;
 use crate::formats::bytes::DEFLATE_RATIO;
 use crate::formats::common::data_files::{self, Data, Position};
@@ -12,7 +13,6 @@ use crate::formats::common::times::set_time_line;
 use crate::formats::{Endian, Hints, Input, Opened};
 use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Space, World, millimetres_per};
-use crate::{Error, Result};
 
 pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let fields = Fields::read(input)?;

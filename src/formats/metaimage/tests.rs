@@ -4,7 +4,7 @@ use crate::formats::Hints;
 use crate::formats::testing::{read, read_bytes, round_trip, zlib};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
 
-fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
+fn attached(fields: &str, data: &[u8]) -> crate::error::Result<(Header, Vec<f64>)> {
     let text = format!("\u{feff}# a comment\nndims=2\nElementType = MET_SHORT\n{fields}\nElementDataFile = Local\n");
     read_bytes(&[text.replace('\n', "\r\n").as_bytes(), data].concat())
 }

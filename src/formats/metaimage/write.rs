@@ -2,11 +2,11 @@
 
 use super::TYPES;
 use super::fields::is_standard;
+use crate::error::{Error, Result};
 use crate::formats::common::times::time_line;
 use crate::formats::common::{data_files, keys, losses};
 use crate::formats::{Output, text};
 use crate::volume::{Axis, Header, Source, Space, listing};
-use crate::{Error, Result};
 
 pub(super) fn lost(header: &Header) -> Vec<String> {
     let others = [losses::other_units, losses::uneven_times, losses::time_unit, losses::value_unit];

@@ -5,6 +5,7 @@ use std::io::Read;
 use glam::DVec3;
 
 use super::{HEADER_BYTES, LINE_BYTES, MODES, STACKS, at, cell};
+use crate::error::{Error, Result};
 use crate::formats::array::Layout;
 use crate::formats::bytes::Bytes;
 use crate::formats::common::data_files::Position;
@@ -12,7 +13,6 @@ use crate::formats::common::fields::Fields;
 use crate::formats::common::paths;
 use crate::formats::{Endian, Hints, Input, Opened};
 use crate::volume::{Crystal, DataType, Geometry, Header, Map, Metadata, PerAxis, Quantity, Size, World};
-use crate::{Error, Result};
 
 const IMOD_STAMP: i32 = 1_146_047_817;
 

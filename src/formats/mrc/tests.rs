@@ -1,5 +1,5 @@
 use super::*;
-use crate::Error;
+use crate::error::Error;
 use crate::formats::Endian;
 use crate::formats::common::fields::Fields;
 use crate::formats::testing::{counting, notes_for, notes_on, read_bytes, round_trip, written};
@@ -17,7 +17,7 @@ fn file(endian: Endian, mode: i32, values: &[u8], change: impl Fn(&mut Fields)) 
     [&fields.bytes, values].concat()
 }
 
-fn lost(header: &Header) -> crate::Result<Vec<String>> {
+fn lost(header: &Header) -> crate::error::Result<Vec<String>> {
     write::lost(header, Audience::Microscopy)
 }
 

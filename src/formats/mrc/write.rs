@@ -5,11 +5,11 @@ use std::io::{self, Seek, Write};
 
 use super::placement::Placement;
 use super::{Audience, HEADER_BYTES, LINE_BYTES, MODES, at};
+use crate::error::{Error, Result};
 use crate::formats::common::fields::Fields;
 use crate::formats::common::losses;
 use crate::formats::{Endian, Output, Storage};
 use crate::volume::{DataType, Header, Source, for_each_slab};
-use crate::{Error, Result};
 
 pub(super) fn storage(header: &Header) -> Storage {
     Storage::plain(match header.dtype {

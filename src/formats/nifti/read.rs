@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use super::forms;
 use super::header::*;
+use crate::error::{Error, Result};
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::data_files::{self, Data, Position};
 use crate::formats::common::paths;
 use crate::formats::common::times::set_time_line;
 use crate::formats::{Hints, Input, Opened};
 use crate::volume::{DataType, Header, Intent, Metadata, millimetres_per};
-use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
     Record::parse(&input.head).is_some() || header_beside(input).is_some() || is_cut_header(input)

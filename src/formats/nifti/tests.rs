@@ -2,7 +2,7 @@ use std::fs;
 
 use super::header::*;
 use super::write::lost;
-use crate::Error;
+use crate::error::Error;
 use crate::formats::testing::{notes_for, read, read_bytes, round_trip, written};
 use crate::formats::{Endian, Hints};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Regridding, Size, Space, World};

@@ -4,7 +4,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 
 use super::forms::{self, Forms};
 use super::header::*;
-use crate::Result;
+use crate::error::Result;
 use crate::formats::common::losses;
 use crate::formats::common::times::time_line;
 use crate::formats::output::write_values;
@@ -47,7 +47,7 @@ fn record(header: &Header) -> Result<Record> {
     let parts = interleaved_channels(header);
     let planes = header.channels / parts;
     let found = TYPES.iter().find(|&&(_, dtype, count)| (dtype, count) == (header.dtype, parts));
-    let &(code, ..) = found.ok_or_else(|| crate::Error::unsupported("f16 in NIfTI", "Use --dtype f32"))?;
+    let &(code, ..) = found.ok_or_else(|| crate::error::Error::unsupported("f16 in NIfTI", "Use --dtype f32"))?;
     let rank = if planes > 1 { 5 } else { 3 + usize::from(header.frames > 1) };
     let dim = [rank, header.size.x, header.size.y, header.size.z, header.frames, planes, 1, 1];
     let forms = Forms::of(header);

@@ -14,8 +14,8 @@ use super::common::losses;
 use super::output::write_values;
 use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Part, Reader, Storage, Writer};
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::volume::{DataType, Header, Metadata, Source};
-use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 

@@ -1,12 +1,12 @@
 //! What a NRRD's axes mean, and where they lie.
 
 use super::fields::Fields;
+use crate::error::{Error, Result};
 use crate::formats::Hints;
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::times::set_time_line;
 use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
-use crate::{Error, Result};
 
 const SPATIAL: [Role; 3] = [Role::X, Role::Y, Role::Z];
 

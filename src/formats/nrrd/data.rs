@@ -4,11 +4,11 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use super::fields::Fields;
+use crate::error::{Error, Result};
 use crate::formats::common::data_files::{self, Data, Position};
 use crate::formats::{Endian, Input};
 use crate::number::parse_integer;
 use crate::volume::{DataType, Header};
-use crate::{Error, Result};
 
 /// No bzip2 stream grows by more than this.
 const BZIP2_RATIO: u64 = 46_000_000;

@@ -7,9 +7,9 @@ use std::path::Path;
 use half::f16;
 
 use super::fields::Fields;
+use crate::error::{Error, Result};
 use crate::formats::{Input, Opened};
 use crate::volume::{Buffer, DataType, Header, Source};
-use crate::{Error, Result};
 
 pub(super) const KEY_PREFIX: &str = "texelscope_";
 

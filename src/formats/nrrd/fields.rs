@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::error::{Error, Result};
 use crate::formats::{Input, text};
 use crate::number::parse_integer;
-use crate::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Fields {

@@ -15,8 +15,8 @@ use fields::Fields;
 pub(super) use write::describe;
 
 use super::{Endian, Hint, Hints, Input, Opened, Part, Reader, Storage, Writer};
+use crate::error::{Error, Result};
 use crate::volume::DataType::{self, *};
-use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader { name: "nrrd", recognises, open };
 

@@ -5,7 +5,7 @@ use crate::formats::Hints;
 use crate::formats::testing::{gzip, notes_for, notes_on, read, read_bytes, round_trip, written};
 use crate::volume::{DataType, Geometry, Header, PerAxis, Size, Space, World};
 
-fn attached(fields: &str, data: &[u8]) -> crate::Result<(Header, Vec<f64>)> {
+fn attached(fields: &str, data: &[u8]) -> crate::error::Result<(Header, Vec<f64>)> {
     read_bytes(&[format!("NRRD0005\n{fields}\n\n").as_bytes(), data].concat())
 }
 

@@ -1,7 +1,7 @@
 //! Writes NRRD.
 
 use super::{HALF_LINE, TYPES};
-use crate::Result;
+use crate::error::Result;
 use crate::formats::Output;
 use crate::formats::common::times::time_line;
 use crate::formats::common::{data_files, keys, losses};

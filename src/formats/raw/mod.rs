@@ -15,9 +15,9 @@ use super::output::write_values;
 use super::raw_layout::{RawLayout, layout_from_name, layouts_that_fit};
 use super::text::Numbers;
 use super::{Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
+use crate::error::{Error, Result};
 use crate::number::parse_number;
 use crate::volume::{DataType, Source};
-use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader {
     name: "raw",

@@ -14,9 +14,9 @@ use rayon::prelude::*;
 use super::common::members::is_named_as_slice;
 use super::common::paths::{check_links, visible_entries};
 use super::{Hints, Input, Opened, Reader, Storage, Writer, choose_variable, first_few, tiff};
+use crate::error::{Error, Result};
 use crate::panics::without_panic;
 use crate::volume::{Buffer, DataType, Header, Source};
-use crate::{Error, Result};
 
 pub(super) const READER: Reader = Reader {
     name: "slices",

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use ::png::{BitDepth, ColorType, Decoder, DecodingError, Limits, Transformations, Unit};
 
+use crate::error::{Error, Result};
 use crate::formats::bytes::{Bytes, DEFLATE_RATIO, Window};
 use crate::formats::{Endian, Hints, Input, Opened, choose_variable};
 use crate::volume::{DataType, Header, Size, Source};
-use crate::{Error, Result};
 
 pub fn is_png(head: &[u8]) -> bool {
     head.starts_with(b"\x89PNG\r\n\x1a\n")

@@ -6,10 +6,10 @@ use std::path::Path;
 use ::png::{BitDepth, ColorType, Compression, Encoder, EncodingError};
 use rayon::prelude::*;
 
+use crate::error::{Error, Result};
 use crate::formats::common::losses;
 use crate::formats::{Endian, Output};
 use crate::volume::{DataType, Header, Source, for_each_slab};
-use crate::{Error, Result};
 
 const COLOURS: [ColorType; 4] = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
 

@@ -8,10 +8,10 @@ use weezl::{BitOrder, LzwStatus};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 
+use crate::error::{Error, Result};
 use crate::formats::bytes::Bytes;
 use crate::formats::common::compression::{packbits, zstd};
 use crate::formats::common::jpeg::ycbcr_to_rgb;
-use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Codec {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::formats::bytes::{Bytes, Endian, require_length};
-use crate::{Error, Result};
 
 pub mod tag {
     pub const SUBFILE_TYPE: u16 = 254;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::directory::{Directory, tag};
-use crate::Result;
+use crate::error::Result;
 use crate::formats::array::{Layout, Role};
 use crate::volume::{Axis, DataType, Header, World};
 

@@ -16,7 +16,7 @@ mod tests;
 mod write;
 
 use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, limits};
-use crate::Result;
+use crate::error::Result;
 use crate::volume::DataType;
 use directory::TiffFile;
 

@@ -13,12 +13,12 @@ use super::page::Page;
 use super::series::no_data;
 use super::stack::{Plane, Series, plane_index};
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::array::{Layout, Role};
 use crate::formats::common::losses;
 use crate::formats::common::xml::escaped;
 use crate::formats::{Hints, Input, choose_variable};
 use crate::volume::{Axis, Channel, DataType, Header, Unit, World, millimetres_per};
-use crate::{Error, Result};
 
 /// An element's attributes.
 #[derive(Default)]

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::codec::{ChunkShape, Codec, Coding};
 use super::directory::{Directory, tag};
+use crate::error::{Error, Result};
 use crate::formats::bytes::{Bytes, Endian, skip};
 use crate::formats::limits;
 use crate::panics::without_panic;
 use crate::volume::{DataType, with_type};
-use crate::{Error, Result};
 
 /// What the pages of one stack have in common.
 #[derive(Clone, Copy, PartialEq)]

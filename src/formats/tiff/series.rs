@@ -6,10 +6,10 @@ use super::directory::{Directory, TiffFile, tag};
 use super::page::{Page, Shape};
 use super::stack::{Plane, Series};
 use super::{imagej, imagej_records};
+use crate::error::{Error, Result};
 use crate::formats::array::{Layout, Role};
 use crate::formats::{Hints, choose_variable};
 use crate::volume::{Axis, DataType, Geometry};
-use crate::{Error, Result};
 
 /// Pages that make one volume.
 struct Group<'a> {

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::page::{Channels, Page};
+use crate::error::{Error, Result};
 use crate::formats::array::{AxisOrder, Layout, Role};
 use crate::formats::bytes::Bytes;
 use crate::formats::{Hint, Hints, Input, Opened};
 use crate::volume::{DataType, Header, Quantity, Size, Source};
-use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Plane {

@@ -1,6 +1,6 @@
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::write::{Plan, losses};
-use crate::Error;
+use crate::error::Error;
 use crate::formats::Hints;
 use crate::formats::testing::{counting, notes_on, read, read_bytes, round_trip, values, zlib};
 use crate::volume::{Axis, DataType, Header, Size, World};

@@ -4,12 +4,12 @@ use std::io::Write;
 
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::{imagej, imagej_records, ome};
+use crate::error::{Error, Result};
 use crate::formats::array::scatter;
 use crate::formats::common::losses;
 use crate::formats::common::times::time_line;
 use crate::formats::{Endian, Output};
 use crate::volume::{Axis, DataType, Geometry, Header, Source, for_each_slab};
-use crate::{Error, Result};
 
 /// ImageJ reads the parts of a fraction as signed.
 const LARGEST_PART: f64 = i32::MAX as f64;

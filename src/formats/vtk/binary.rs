@@ -10,13 +10,13 @@ use rayon::prelude::*;
 
 use super::Values;
 use super::document::{Element, Text};
+use crate::error::{Error, Result};
 use crate::formats::Endian;
 use crate::formats::bytes::{Bytes, Decoded, Window, require_length};
 use crate::formats::common::compression::Compression;
 use crate::lock::lock;
 use crate::panics::without_panic;
 use crate::volume::{DataType, SLAB_BYTES};
-use crate::{Error, Result};
 
 /// None of the three compressors shrinks data by more than this.
 const GREATEST_RATIO: u64 = 1 << 14;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Field;
-use crate::Result;
+use crate::error::Result;
 use crate::volume::{Buffer, DataType, Header, Source, for_each_slab};
 
 /// Whether a byte of a mask hides its point or cell.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use quick_xml::events::{BytesStart, Event};
 
 use super::cut_short;
+use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::formats::bytes::{Bytes, Window};
 use crate::number::parse_number;
-use crate::{Error, Result};
 
 /// VTK's own files go 7 deep.
 const DEEPEST: usize = 32;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
 use crate::encoding::decode;
+use crate::error::{Error, Result};
 use crate::formats::bytes::{Bytes, Window, require_length};
 use crate::formats::text::{self, LineFeeds, Numbers};
 use crate::formats::{Endian, Input};
 use crate::number::{parse_integer, parse_number};
 use crate::volume::{Axis, DataType, Geometry, Size};
-use crate::{Error, Result};
 
 pub(super) fn recognises(input: &Input) -> bool {
     let head = input.head_text();

@@ -19,8 +19,8 @@ use super::bytes::{Bytes, Window};
 use super::limits::MOST_COORDINATES;
 use super::text::{self, Numbers};
 use super::{Endian, Hints, Input, Opened, Part, Reader, Storage, Writer, choose_variable, first_few};
+use crate::error::{Error, Result};
 use crate::volume::{Axis, Channel, DataType, Geometry, Header, PerAxis, Size, Source, Space, World};
-use crate::{Error, Result};
 
 pub(super) const READER: Reader =
     Reader { name: "vtk", recognises: |input| legacy::recognises(input) || document::recognises(input), open };

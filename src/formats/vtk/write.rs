@@ -6,11 +6,11 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use rayon::prelude::*;
 
 use super::xml::{SPACE, TYPES};
+use crate::error::{Error, Result};
 use crate::formats::common::xml::escaped;
 use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output};
 use crate::volume::{Axis, Channel, Geometry, Header, Source, Space, for_each_slab};
-use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 1 << 17;
 

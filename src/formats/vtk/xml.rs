@@ -8,11 +8,11 @@ use std::sync::Arc;
 use super::binary::Encoding;
 use super::document::{self, Element, Text};
 use super::{Field, Grid, IDENTITY, Values, cut_short, even_geometry, not_a_grid, size_of_array};
+use crate::error::{Error, Result};
 use crate::formats::Input;
 use crate::formats::bytes::Bytes;
 use crate::number::parse_integer;
 use crate::volume::{Axis, Buffer, Channel, DataType, Geometry, Header, PerAxis, Size, Source, TexelIndex, slabs};
-use crate::{Error, Result};
 
 pub(super) const TYPES: [(&str, DataType); 10] = [
     ("UInt8", DataType::U8),

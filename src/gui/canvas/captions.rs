@@ -3,12 +3,13 @@
 use egui::{Align2, Color32, FontId, Painter, Rect, Ui, vec2};
 
 use super::navigator::Vantage;
+use crate::error::Error;
 use crate::gui::app::Desk;
 use crate::gui::settings::Layout;
 use crate::gui::theme::{bold, colours};
 use crate::present::picture::Pane;
 use crate::present::text::sentence;
-use crate::{Axis, Error, TextureOptions};
+use crate::{Axis, TextureOptions};
 
 pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {
     let (colours, painter, place) = (colours(ui), ui.painter(), vantage.projections[pane].place);

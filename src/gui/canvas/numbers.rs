@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, FontId, Layout, Rect, RichText, Sense, Ui, UiBuilder, vec2};
 
-use crate::Result;
+use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::{bold, colours};

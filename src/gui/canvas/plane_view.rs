@@ -8,11 +8,12 @@ use super::navigator::{Role, Vantage};
 use super::overlay::{Overlay, VALUES_FROM};
 use super::render::{DrawnPane, Picture, Request, render};
 use super::wireframe::Wireframe;
+use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
 use crate::gui::worker::Question;
 use crate::present::picture::Pane;
-use crate::{Coordinate, Cut, Probe, Result, Viewport};
+use crate::{Coordinate, Cut, Probe, Viewport};
 
 #[derive(Default)]
 pub(super) struct PlaneView {

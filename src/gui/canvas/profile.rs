@@ -2,11 +2,12 @@
 
 use egui::{Align2, FontId, Pos2, Rect, Sense, Stroke, Ui, pos2, vec2};
 
+use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::theme::{bold, colours};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::rounded;
-use crate::{Coordinate, HostTexel, Result, Texture};
+use crate::{Coordinate, HostTexel, Texture};
 
 /// Host, ideal and texture, in the order that they are drawn.
 type Curves = Vec<[f64; 3]>;

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use egui::Color32;
 
 use super::render::Picture;
+use crate::error::Result;
 use crate::present::colour::Palette;
 use crate::present::picture::paint_projection;
-use crate::{RayOptions, Result, Texture, Viewport};
+use crate::{RayOptions, Texture, Viewport};
 
 /// The CPU first marches one ray for so many pixels each way, and then more. A card does them all at once.
 const STRIDES: [usize; 3] = [9, 3, 1];

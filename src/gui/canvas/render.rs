@@ -5,11 +5,12 @@ use std::sync::Arc;
 use egui::{Color32, ColorImage, Painter, TextureHandle, TextureOptions};
 
 use super::camera::ScreenProjection;
+use crate::error::{Error, Result};
 use crate::gui::widgets::paint_picture;
 use crate::gui::worker::{SceneKey, TextureScene, Workbench};
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, SecondSampler};
-use crate::{Error, Result, Slice, Viewport};
+use crate::{Slice, Viewport};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Request {

@@ -8,12 +8,13 @@ use super::overlay::Overlay;
 use super::refinement::Refinement;
 use super::render::Picture;
 use super::wireframe::Wireframe;
+use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::theme::DARK;
 use crate::gui::worker::{Question, SceneKey, TextureScene};
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, ray_options};
-use crate::{Coordinate, RayOptions, Result, Viewport};
+use crate::{Coordinate, RayOptions, Viewport};
 
 type Request = (SceneKey, Viewport, RayOptions, Palette);
 

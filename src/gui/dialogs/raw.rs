@@ -6,6 +6,7 @@ use egui::{TextureHandle, Ui, vec2};
 
 use super::path_field::{Browse, PathField};
 use super::{Answer, Dialog, buttons};
+use crate::error::Result;
 use crate::formats::{layout_from_name, layouts_that_fit};
 use crate::gui::app::Action;
 use crate::gui::document::{DocumentOrigin, thumbnail};
@@ -13,7 +14,7 @@ use crate::gui::widgets::{self, Choice, hint, row, segmented};
 use crate::gui::worker::{Question, Worker};
 use crate::present::parse;
 use crate::present::text::sentence;
-use crate::{Endian, RawLayout, Result};
+use crate::{Endian, RawLayout};
 
 struct Raw {
     path: PathField,

@@ -7,7 +7,7 @@ use egui::Ui;
 
 use super::path_field::{Browse, Event, PathField, beside};
 use super::{Answer, Dialog, buttons};
-use crate::Result;
+use crate::error::Result;
 use crate::gui::app::{Action, Message};
 use crate::gui::canvas::Picture;
 use crate::gui::document::Document;

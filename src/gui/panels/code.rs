@@ -2,10 +2,11 @@
 
 use egui::Ui;
 
+use crate::error::Result;
 use crate::gui::app::{Action, Desk, Message};
 use crate::gui::widgets::{self, Choice, heading, hint, segmented};
 use crate::gui::worker::{Question, SceneKey};
-use crate::{DUMP_HEADER, Language, Result};
+use crate::{DUMP_HEADER, Language};
 
 pub(super) struct CodePanel {
     /// `None` for the header that dumps a texture.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::Ui;
 
+use crate::error::{Error, Result};
 use crate::formats::Inputs;
 use crate::gui::app::{Action, Desk};
 use crate::gui::canvas::Canvas;
@@ -19,8 +20,7 @@ use crate::present::numbers::{self, computed, list, rounded};
 use crate::present::picture::View;
 use crate::present::{summary, text};
 use crate::{
-    Backend, Combination, Comparison, DataType, Dataset, Error, Grid, HostTexel, Method, OutputType, ResampleOptions,
-    Result, Volume,
+    Backend, Combination, Comparison, DataType, Dataset, Grid, HostTexel, Method, OutputType, ResampleOptions, Volume,
 };
 
 /// The two volumes on a canvas of their own, since they need not have the open volume's size.

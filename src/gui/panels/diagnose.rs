@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Label, RichText, TextEdit, TextStyle, Ui};
 
+use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::document::{Document, DocumentOrigin};
 use crate::gui::settings::Settings;
@@ -11,7 +12,7 @@ use crate::gui::task::Task;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::present::diagnosis;
-use crate::{Cause, Diagnosis, GotAs, Question, Remedy, Result, Transcript};
+use crate::{Cause, Diagnosis, GotAs, Question, Remedy, Transcript};
 
 /// A diagnosis stays while its causes are previewed, so it remembers the settings that it was made under.
 pub(super) struct Answer {

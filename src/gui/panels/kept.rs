@@ -2,13 +2,14 @@
 
 use egui::{Button, RichText, Ui};
 
+use crate::Coordinate;
+use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::colours;
 use crate::gui::widgets::heading;
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::{computed, list, single};
-use crate::{Coordinate, Result};
 
 /// A scene, and the bits of the coordinates.
 type Points = (SceneKey, Vec<[u32; 3]>);

@@ -6,6 +6,7 @@ use egui::{Align, FontId, Label, Layout, RichText, Ui};
 
 use super::findings;
 use super::kept::KeptProbes;
+use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::{bold, colours};
@@ -16,7 +17,7 @@ use crate::present::numbers::{self, exact, single};
 use crate::present::picture::{SecondSampler, View};
 use crate::present::text::{sentence, table};
 use crate::present::{parse, summary};
-use crate::{Axis, Coordinate, CopyOptions, HostTexel, Probe, Result, Severity};
+use crate::{Axis, Coordinate, CopyOptions, HostTexel, Probe, Severity};
 
 /// A probe, what the upload changed, and the physical values under the second sampler.
 type Answer = Result<(Probe, Vec<String>, Option<Vec<f64>>)>;

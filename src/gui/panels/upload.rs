@@ -3,6 +3,7 @@
 use egui::{RichText, Ui};
 
 use super::findings;
+use crate::error::Result;
 use crate::formats::parse_texel_type;
 use crate::gui::app::{Action, Desk};
 use crate::gui::theme::colours;
@@ -10,7 +11,7 @@ use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::{self, computed, list, single};
 use crate::present::{parse, summary, text};
-use crate::{CopyLayout, CopyOptions, HostOrder, HostTexel, PerAxis, Readback, Result, TexelIndex};
+use crate::{CopyLayout, CopyOptions, HostOrder, HostTexel, PerAxis, Readback, TexelIndex};
 
 const NAME_WIDTH: f32 = 80.0;
 

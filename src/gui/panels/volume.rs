@@ -79,7 +79,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
             let channels: Vec<usize> = parse::numbers(text)?;
             let fits = channels.len() <= 4 && channels.iter().all(|&channel| channel < document.all_channels);
             let fix = format!("Give up to four, from 0 to {}", document.all_channels - 1);
-            if fits { Ok(channels) } else { Err(crate::Error::invalid("those channels cannot be taken", fix)) }
+            if fits { Ok(channels) } else { Err(crate::error::Error::invalid("those channels cannot be taken", fix)) }
         };
         let typed = row(ui, "Take", NAME_WIDTH, |ui| {
             widgets::value_field(ui, "Channels to take", list(&taken, |c| c.to_string()), ui.available_width(), parse)

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use egui::{Key, Modifiers};
 
 use super::{Window, ramp};
+use crate::error::Error;
 use crate::gui::bench::Unseen;
 use crate::gui::worker::{Question, TextureScene};
-use crate::{BackendChoice, Error, Launch, Size, TextureOptions, Volume};
+use crate::{BackendChoice, Launch, Size, TextureOptions, Volume};
 
 #[test]
 fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
