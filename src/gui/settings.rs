@@ -227,3 +227,23 @@ impl Settings {
         self.at = self.coordinate(size, position);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nan_equals_itself_and_no_number() {
+        let plain = Settings::new(TextureOptions::default(), BackendChoice::Auto);
+        let changes: [fn(&mut Settings); 3] = [
+            |settings| settings.at.x = f32::NAN,
+            |settings| settings.texture.border[3] = f64::NAN,
+            |settings| settings.kept.push(PerAxis::splat(f64::NAN)),
+        ];
+        for change in changes {
+            let mut changed = plain.clone();
+            change(&mut changed);
+            assert!(changed == changed.clone() && changed != plain);
+        }
+    }
+}
