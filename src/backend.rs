@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::cuda::{self, DeviceInfo};
 use crate::grid::{Hit, Lattice, Rays, Stencil};
-use crate::texture::{Limits, Setup};
+use crate::texture::{Descriptor, Limits, Request, Setup, TextureKind, Upload};
 use crate::volume::{Buffer, Header, PerAxis, Volume};
 use crate::{Error, Result, cpu};
 
@@ -143,8 +143,22 @@ impl Engine {
     pub fn load_texels(&self, texels: &Volume) -> Result<LoadedTexels> {
         self.limits().check(texels.header().size)?;
         Ok(match self {
-            Self::Cpu => LoadedTexels::Cpu(texels.clone()),
-            Self::Cuda(device) => LoadedTexels::Cuda(cuda::Array::upload(device, texels)?),
+            Self::Cpu => LoadedTexels::Cpu(vec![texels.clone()]),
+            Self::Cuda(device) => LoadedTexels::Cuda(Box::new(cuda::Resource::upload(device, texels)?)),
+        })
+    }
+
+    /// The descriptor has checked the other kinds.
+    pub fn check_size(&self, descriptor: &Descriptor) -> Result<()> {
+        if descriptor.kind == TextureKind::ThreeD { self.limits().check(descriptor.size) } else { Ok(()) }
+    }
+
+    pub fn load(&self, descriptor: &Descriptor, upload: &Upload) -> Result<LoadedTexels> {
+        Ok(match self {
+            Self::Cpu => LoadedTexels::Cpu(upload.texels.clone()),
+            Self::Cuda(device) => {
+                LoadedTexels::Cuda(Box::new(cuda::Resource::new(device, descriptor, &upload.stored)?))
+            }
         })
     }
 
@@ -178,8 +192,9 @@ impl Engine {
 }
 
 pub(crate) enum LoadedTexels {
-    Cpu(Volume),
-    Cuda(cuda::Array),
+    /// Each level.
+    Cpu(Vec<Volume>),
+    Cuda(Box<cuda::Resource>),
 }
 
 impl LoadedTexels {
@@ -187,16 +202,48 @@ impl LoadedTexels {
     pub fn fetch(&self, setup: &Setup, lattice: &Lattice, out: &mut [u32]) -> Result<()> {
         match self {
             _ if out.is_empty() => {}
-            Self::Cpu(texels) => cpu::fetch(texels, setup, lattice, out),
+            Self::Cpu(texels) => cpu::fetch(&texels[0], setup, lattice, out),
             Self::Cuda(array) => array.fetch(setup, lattice, out)?,
         }
         Ok(())
     }
 
+    /// The same for any kind: the fetch `like`, moved to each point. A sample has [`Descriptor::result_channels`].
+    pub fn fetch_like(
+        &self,
+        descriptor: &Descriptor,
+        like: &Request,
+        lattice: &Lattice,
+        out: &mut [u32],
+    ) -> Result<()> {
+        self.check(descriptor, like)?;
+        match self {
+            _ if out.is_empty() => {}
+            Self::Cpu(texels) => cpu::fetch_like(&cpu::Model::new(descriptor, &texels[..]), like, lattice, out),
+            Self::Cuda(resource) => resource.fetch_like(descriptor, like, lattice, out)?,
+        }
+        Ok(())
+    }
+
+    /// Writes all four components of each fetch.
+    pub fn fetch_each(&self, descriptor: &Descriptor, requests: &[Request], out: &mut [[u32; 4]]) -> Result<()> {
+        requests.iter().try_for_each(|request| self.check(descriptor, request))?;
+        match self {
+            Self::Cpu(texels) => cpu::fetch_each(&cpu::Model::new(descriptor, &texels[..]), requests, out),
+            Self::Cuda(resource) => resource.fetch_each(descriptor, requests, out)?,
+        }
+        Ok(())
+    }
+
+    fn check(&self, descriptor: &Descriptor, request: &Request) -> Result<()> {
+        descriptor.check_request(request)?;
+        if let Self::Cpu(_) = self { cpu::check_modelled(descriptor, request.lookup) } else { Ok(()) }
+    }
+
     /// Writes what the ray of each pixel finds.
     pub fn march(&self, setup: &Setup, rays: &Rays, out: &mut [Hit]) -> Result<()> {
         match self {
-            Self::Cpu(texels) => cpu::march(texels, setup, rays, out),
+            Self::Cpu(texels) => cpu::march(&texels[0], setup, rays, out),
             Self::Cuda(array) => array.march(setup, rays, out)?,
         }
         Ok(())

@@ -18,6 +18,23 @@
 //! # Ok::<(), texelscope::Error>(())
 //! ```
 //!
+//! # Other kinds of texture
+//!
+//! ```
+//! use texelscope::{Backend, DescriptorOptions, Filter, Request, Size, Texture, TextureData, TextureKind, Volume};
+//!
+//! let image = Volume::from_values(Size::new(2, 2, 1), 1, &[0.0f32, 4.0, 8.0, 20.0])?;
+//! let data = TextureData::from(image).with_box_mips(TextureKind::TwoD)?;
+//! let mut options = DescriptorOptions::default();
+//! options.kind = Some(TextureKind::TwoD);
+//! options.mip_filter = Some(Filter::Linear);
+//! let texture = Texture::create(&Backend::cpu(), &data, &options)?;
+//!
+//! let probe = texture.probe_request(&Request::at([0.25, 0.25]).lod(0.5))?;
+//! assert_eq!((probe.call().as_str(), probe.value[0]), ("tex2DLod", 4.0));
+//! # Ok::<(), texelscope::Error>(())
+//! ```
+//!
 //! # Resampling a file
 //!
 //! Options start from `default()`, so that new ones can be added without breaking your code.
@@ -74,12 +91,13 @@ pub use formats::{AxisOrder, Endian, RawLayout};
 pub use grid::{Align, Grid};
 pub use inspect::{
     Combination, Comparison, Cut, Finding, HostTexel, Layer, Plane, Probe, Projection, RayMode, RayOptions, Readback,
-    Remedy, Severity, Slice, Texture, Totals, Verdict, Verification, Viewport, WorstSample, verify,
+    Remedy, Severity, Slice, Texture, TopicVerification, Totals, Verdict, Verification, Viewport, WorstSample, verify,
 };
 pub use present::code::{DUMP_HEADER, Language};
 pub use resample::{Export, Method, OutputType, ResampleOptions, Written, resample};
 pub use texture::{
-    AddressMode, CopyLayout, CopyOptions, Filter, HostOrder, Limits, ReadMode, Sampler, Setup, TextureOptions,
+    AddressMode, Api, CopyLayout, CopyOptions, Descriptor, DescriptorOptions, Filter, HostOrder, Limits, Lookup,
+    Packing, ReadMode, Request, Sampler, Setup, TextureData, TextureKind, TextureOptions, TextureStorage,
 };
 pub use volume::{
     Axis, AxisInfo, Coordinate, DataType, Geometry, Header, PerAxis, Progress, Scalar, Size, Space, Statistics,

@@ -10,8 +10,9 @@ use super::terminal;
 use crate::backend::MEASURED_ON;
 use crate::formats::Output;
 use crate::inspect::bench::{self, Timing};
+use crate::present::json;
 use crate::present::numbers::{byte_size, rounded};
-use crate::{Backend, DeviceInfo, Limits, Verification, Window};
+use crate::{Backend, DeviceInfo, Limits, TopicVerification, Verification, Window};
 
 pub(super) fn devices(arguments: Devices) -> anyhow::Result<()> {
     let cards = Backend::devices();
@@ -65,11 +66,15 @@ fn report(arguments: &Verify, backend: &Backend, found: &Verification) -> anyhow
     let Verification { samples, setups, differences, .. } = found;
     let mut printed =
         terminal::print(format!("{backend}: {differences} differences in {samples} samples from {setups} set-ups"));
-    let Some(first) = &found.first else {
+    for TopicVerification { topic, samples, setups, differences, .. } in &found.topics {
+        let line = format!("  {topic:11}{differences} differences in {samples} samples from {setups} set-ups");
+        printed = printed.and_then(|()| terminal::print(line));
+    }
+    let of_topics = || found.topics.iter().find_map(|topic| topic.first.as_deref()).map(json::topic_difference);
+    let Some(mut case) = found.first.as_ref().map(json::difference).or_else(of_topics) else {
         terminal::tell("note", format!("{MEASURED_ON}; on another generation, this run is the evidence"));
         return terminal::status(printed, true);
     };
-    let mut case = crate::present::json::difference(first);
     case["device"] =
         json!(backend.device().map(|card| json!({"name": card.name, "compute_capability": card.compute_capability})));
     case["texelscope"] = json!(env!("CARGO_PKG_VERSION"));

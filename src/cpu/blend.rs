@@ -1,4 +1,4 @@
-//! From eight texels to a result. Taps are numbered with x fastest: bit 0 is x, bit 1 is y and bit 2 is z.
+//! From eight texels of each level to a result. Taps are numbered with x fastest: bit 0 is x, bit 1 is y and bit 2 is z.
 //!
 //! A *raw* texel is its bits, zero-extended to 32.
 
@@ -7,8 +7,26 @@ use half::f16;
 use crate::texture::{ReadMode, Setup};
 use crate::volume::DataType;
 
-/// Whole 256ths that sum to 256. The axes are not treated alike, so transposing a volume changes its values.
-pub(crate) fn weights([a, b, c]: [i32; 3]) -> [i32; 8] {
+/// One channel of a tap.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Weighed {
+    pub raw: u32,
+    pub weight: i32,
+    pub is_live: bool,
+}
+
+/// A texel's bytes as raw channels. Those that it lacks are 0.
+#[inline]
+pub(crate) fn raw_channels(texel: &[u8], format: DataType) -> [u32; 4] {
+    std::array::from_fn(|channel| match format.bytes() {
+        1 => texel.get(channel).map_or(0, |&byte| byte.into()),
+        2 => texel.as_chunks().0.get(channel).map_or(0, |&bytes| u16::from_ne_bytes(bytes).into()),
+        _ => texel.as_chunks().0.get(channel).map_or(0, |&bytes| u32::from_ne_bytes(bytes)),
+    })
+}
+
+/// Whole 256ths that sum to the level's share. The axes are not treated alike, so transposing a volume changes its values.
+pub(super) fn weights(share: i32, [a, b, c]: [i32; 3]) -> [i32; 8] {
     let layer = |share: i32| {
         let right = (a * share + 128) >> 8;
         let left = share - right;
@@ -16,11 +34,12 @@ pub(crate) fn weights([a, b, c]: [i32; 3]) -> [i32; 8] {
         let lower_left = (left * (256 - b) + 128) >> 8;
         [lower_left, right - upper_right, left - lower_left, upper_right]
     };
-    bytemuck::must_cast([layer(256 - c), layer(c)])
+    let lower = (share * (256 - c) + 128) >> 8;
+    bytemuck::must_cast([layer(lower), layer(share - lower)])
 }
 
 /// A tap counts unless it is the upper one on an axis whose fraction is 0. Its weight may still be 0.
-pub(crate) fn is_live(tap: usize, fractions: [i32; 3]) -> bool {
+pub(super) fn is_live(tap: usize, fractions: [i32; 3]) -> bool {
     (0..3).all(|axis| tap >> axis & 1 == 0 || fractions[axis] != 0)
 }
 
@@ -60,20 +79,24 @@ fn normalize(value: i32, full_scale: i32) -> u32 {
     (value as f32 / full_scale as f32).max(-1.0).to_bits()
 }
 
-/// What the linear filter returns.
-pub(crate) fn read_linear(setup: &Setup, taps: [u32; 8], fractions: [i32; 3]) -> u32 {
-    match setup.format {
-        DataType::F32 => blend_floats(&SINGLE, taps, fractions),
-        DataType::F16 => blend_floats(&HALF, taps, fractions),
-        format => {
-            let sum: i32 = taps.iter().zip(weights(fractions)).map(|(&raw, weight)| extend(format, raw) * weight).sum();
-            let rounded = match format {
-                DataType::U8 => (sum * 257 + 128) >> 8,
-                DataType::I8 => sum + (((sum >> 4) + (sum >> 12) + 4) >> 3),
-                _ => (sum + 128) >> 8,
-            };
-            normalize(rounded, setup.blend_scale())
-        }
+/// What the filter returns. `taps` has eight for each level.
+pub(super) fn blend(setup: &Setup, taps: &[Weighed]) -> u32 {
+    let format = match setup.format {
+        DataType::F32 => return blend_floats(&SINGLE, taps),
+        DataType::F16 => return blend_floats(&HALF, taps),
+        format => format,
+    };
+    let value = |raw: u32| if format == DataType::U32 { i64::from(raw) } else { extend(format, raw).into() };
+    let sum: i64 = taps.iter().map(|tap| value(tap.raw) * i64::from(tap.weight)).sum();
+    let rounded = match (format, setup.sampler.read) {
+        (DataType::U32 | DataType::I32, _) => sum >> 8,
+        (DataType::U8, ReadMode::NormalizedFloat) => (sum * 257 + 128) >> 8,
+        (DataType::I8, ReadMode::NormalizedFloat) => sum + (((sum >> 4) + (sum >> 12) + 4) >> 3),
+        _ => (sum + 128) >> 8,
+    };
+    match setup.sampler.read {
+        ReadMode::Element => rounded as u32,
+        ReadMode::NormalizedFloat => normalize(rounded as i32, setup.blend_scale()),
     }
 }
 
@@ -121,25 +144,30 @@ fn quantize(value: f64, exponent: i32, round: fn(f64) -> f64) -> f64 {
 }
 
 /// No step here needs more than 40 bits, so f64 holds each exactly, and only `quantize` rounds.
-fn blend_floats(format: &FloatFormat, taps: [u32; 8], fractions: [i32; 3]) -> u32 {
+fn blend_floats(format: &FloatFormat, taps: &[Weighed]) -> u32 {
     // A tap that is not live stands in as -0, which changes neither a sum nor the sign of a zero.
-    let values: [f64; 8] = std::array::from_fn(|tap| {
-        if is_live(tap, fractions) { format.flush(texel_value(format.dtype, taps[tap])) } else { -0.0 }
-    });
+    let mut values = [-0.0; 16];
+    for (value, tap) in values.iter_mut().zip(taps).filter(|(_, tap)| tap.is_live) {
+        *value = format.flush(texel_value(format.dtype, tap.raw));
+    }
     let plain_sum: f64 = values.iter().sum();
     if !plain_sum.is_finite() {
         return if plain_sum.is_nan() { format.nan } else { (plain_sum as f32).to_bits() };
     }
 
-    let weights = weights(fractions);
-    let layers = [0..4, 4..8].map(|layer| {
-        let weighted = layer.filter(|&tap| weights[tap] != 0);
-        let exponent = weighted.clone().map(|tap| format.exponent(values[tap])).max().unwrap_or(format.least_exponent);
-        let cut = |tap: usize| quantize(values[tap], exponent - format.precision - 3, f64::trunc);
-        (exponent, weighted.map(|tap| cut(tap) * f64::from(weights[tap]) / 256.0).sum::<f64>())
-    });
-    let top = (layers[0].0.max(layers[1].0) + 3) & !3;
-    let total: f64 = layers.iter().map(|&(_, sum)| quantize(sum, top - format.precision - 14, f64::floor)).sum();
+    let (mut total, mut largest) = (0.0, format.least_exponent);
+    for first in (0..taps.len()).step_by(8) {
+        let [lower, upper] = [first, first + 4].map(|first| {
+            let weighted = (first..first + 4).filter(|&tap| taps[tap].weight != 0);
+            let exponent =
+                weighted.clone().map(|tap| format.exponent(values[tap])).fold(format.least_exponent, i32::max);
+            largest = largest.max(exponent);
+            let cut = |tap: usize| quantize(values[tap], exponent - format.precision - 3, f64::trunc);
+            weighted.map(|tap| cut(tap) * f64::from(taps[tap].weight) / 256.0).sum::<f64>()
+        });
+        let unit = ((largest + 3) & !3) - format.precision - 14;
+        total = [total, lower, upper].into_iter().map(|sum| quantize(sum, unit, f64::floor)).sum();
+    }
     if total == 0.0 {
         let all_negative_zero = values.iter().all(|value| *value == 0.0 && value.is_sign_negative());
         return u32::from(all_negative_zero) << 31;

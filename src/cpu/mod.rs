@@ -2,11 +2,17 @@
 
 mod address;
 pub(crate) mod blend;
+mod bound;
+mod cube;
+mod level;
 mod march;
 mod model;
 pub(crate) mod precise;
 #[cfg_attr(not(target_arch = "x86_64"), path = "simd/absent.rs")]
 mod simd;
+pub(crate) mod srgb;
+mod steps;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -14,12 +20,15 @@ mod tiles;
 use rayon::prelude::*;
 
 pub(crate) use address::{Addressing, Landing};
+use bound::Bound;
+pub(crate) use cube::FacePoint;
 pub(crate) use march::march;
-pub(crate) use model::{Model, tap_index};
+pub(crate) use model::{GATHERED, Model, Texels, check_modelled};
 use simd::Width;
+pub(crate) use steps::{LevelSteps, Steps, TapStep};
 
 use crate::grid::Lattice;
-use crate::texture::Setup;
+use crate::texture::{Descriptor, Request, Setup};
 use crate::volume::Volume;
 
 /// The name of the code path that this processor takes.
@@ -39,18 +48,33 @@ fn has_avx2() -> bool {
 
 /// Writes the bits that `tex3D` returns at each point, `setup.channels` to a sample.
 pub(crate) fn fetch(texels: &Volume, setup: &Setup, lattice: &Lattice, out: &mut [u32]) {
-    fetch_by(widest(), &Model::new(texels, setup), lattice, out);
+    let descriptor = Descriptor::of_volume(texels.header().size, *setup);
+    fetch_like(&Model::new(&descriptor, std::slice::from_ref(texels)), &Request::default(), lattice, out);
+}
+
+/// The same for any kind: the fetch `like`, moved to each point. A sample has [`Descriptor::result_channels`].
+pub(crate) fn fetch_like(model: &Model, like: &Request, lattice: &Lattice, out: &mut [u32]) {
+    fetch_by(widest(), model, like, lattice, out);
 }
 
 /// With no width, each sample comes from the definition.
-fn fetch_by(width: Option<Width>, model: &Model, lattice: &Lattice, out: &mut [u32]) {
-    if width.is_some_and(|width| width.try_fetch(model, lattice, out)) {
+fn fetch_by(width: Option<Width>, model: &Model, like: &Request, lattice: &Lattice, out: &mut [u32]) {
+    let fast = |width: Width| match model.descriptor.is_plain_volume() {
+        true => width.try_fetch(&Bound::new(&model.texels[0], &model.descriptor.setup), lattice, out),
+        false => width.try_flat(model, like, lattice, out),
+    };
+    if width.is_some_and(fast) {
         return;
     }
-    let size = lattice.size();
-    out.par_chunks_exact_mut(model.setup.channels).with_min_len(256).enumerate().for_each(|(i, out)| {
-        model.fetch(lattice.point(size.texel_at(i)), out);
+    let (size, channels) = (lattice.size(), model.descriptor.result_channels(like.lookup));
+    out.par_chunks_exact_mut(channels).with_min_len(256).enumerate().for_each(|(i, out)| {
+        out.copy_from_slice(&model.steps(&Request { at: lattice.point(size.texel_at(i)), ..*like }).result[..channels]);
     });
+}
+
+/// Fetches that may differ in every argument, from the definition.
+pub(crate) fn fetch_each(model: &Model, requests: &[Request], out: &mut [[u32; 4]]) {
+    out.par_iter_mut().zip(requests).with_min_len(256).for_each(|(out, request)| *out = model.steps(request).result);
 }
 
 /// Asks for a value to be brought into cache. The index may be out of range.

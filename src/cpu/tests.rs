@@ -5,6 +5,7 @@ use glam::{DAffine3, DVec3};
 use super::*;
 use crate::grid::AffineBlock;
 use crate::inspect::cases::Case;
+use crate::inspect::topics::{Topic, TopicCase};
 use crate::inspect::verify::compare;
 use crate::texture::{AddressMode, Filter, Limits, ReadMode, TextureOptions};
 use crate::volume::{Axis, Block, Coordinate, DataType, Header, PerAxis, Size};
@@ -12,7 +13,9 @@ use crate::volume::{Axis, Block, Coordinate, DataType, Header, PerAxis, Size};
 fn assert_every_width_equals_the_definition(case: &Case, lattice: &Lattice, seed: u64) {
     let fetched = |width| {
         let mut out = vec![0; lattice.size().count() * case.setup.channels];
-        fetch_by(width, &Model::new(&case.texels, &case.setup), lattice, &mut out);
+        let descriptor = Descriptor::of_volume(case.texels.header().size, case.setup);
+        let model = Model::new(&descriptor, std::slice::from_ref(&case.texels));
+        fetch_by(width, &model, &Request::default(), lattice, &mut out);
         out
     };
     let defined = fetched(None);
@@ -36,6 +39,32 @@ fn the_fast_paths_equal_the_definition() {
         assert_every_width_equals_the_definition(&case, &Lattice::Points(&points), seed);
         assert_every_width_equals_the_definition(&case, &lattice, seed);
     }
+}
+
+#[test]
+fn the_flat_path_equals_the_definition_on_every_topic() {
+    let mut taken = 0;
+    for (&topic, seed) in Topic::ALL.iter().cycle().zip(0..900) {
+        let mut case = TopicCase::new(topic, seed).unwrap();
+        let (like, points): (_, Vec<_>) = (case.request(), (0..600).map(|_| case.request().at).collect());
+        let along = |axis, count: usize| points[..count].iter().map(|at: &Coordinate| at[axis]).collect();
+        let rows = Lattice::Separable(PerAxis::new(along(Axis::X, 37), along(Axis::Y, 9), vec![0.0]));
+        let upload = case.data.upload(&case.descriptor).unwrap();
+        let model = Model::new(&case.descriptor, &upload.texels[..]);
+        for lattice in [Lattice::Points(&points), rows] {
+            let empty = vec![0; lattice.size().count() * case.descriptor.result_channels(like.lookup)];
+            let mut defined = empty.clone();
+            fetch_by(None, &model, &like, &lattice, &mut defined);
+            for width in Width::available() {
+                let mut fast = empty.clone();
+                if width.try_flat(&model, &like, &lattice, &mut fast) {
+                    assert!(fast == defined, "{topic} {seed}, {width:?}, {like:?}, {:?}", case.descriptor);
+                    taken += 1;
+                }
+            }
+        }
+    }
+    assert!(taken >= 600 * Width::available().count());
 }
 
 #[test]
@@ -105,7 +134,7 @@ fn random_cases_reach_every_kind_of_setup() {
 
 #[test]
 fn the_worked_example_has_its_weights() {
-    assert_eq!(blend::weights([41, 113, 107]), [70, 13, 55, 11, 50, 9, 40, 8]);
+    assert_eq!(blend::weights(256, [41, 113, 107]), [70, 13, 55, 11, 50, 9, 40, 8]);
 }
 
 #[test]

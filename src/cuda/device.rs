@@ -21,6 +21,7 @@ pub(super) enum Module {
     Bench,
     Reduce,
     March,
+    Requests,
 }
 
 impl Module {
@@ -31,6 +32,7 @@ impl Module {
             Self::Prefilter => include_str!("../../kernels/prefilter.ptx"),
             Self::Bench => include_str!("../../kernels/bench.ptx"),
             Self::Reduce => include_str!("../../kernels/reduce.ptx"),
+            Self::Requests => include_str!("../../kernels/requests.ptx"),
             Self::March => include_str!("../../kernels/march.ptx"),
         }
     }

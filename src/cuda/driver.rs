@@ -115,6 +115,9 @@ functions! {
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: CUstream);
     cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream);
     cuArray3DCreate_v2(array: *mut CUarray, shape: *const CUDA_ARRAY3D_DESCRIPTOR);
+    cuMipmappedArrayCreate(chain: *mut CUmipmappedArray, shape: *const CUDA_ARRAY3D_DESCRIPTOR, levels: c_uint);
+    cuMipmappedArrayGetLevel(array: *mut CUarray, chain: CUmipmappedArray, level: c_uint);
+    cuMipmappedArrayDestroy(chain: CUmipmappedArray);
     cuArrayDestroy(array: CUarray);
     cuTexObjectCreate(
         texture: *mut CUtexObject, resource: *const CUDA_RESOURCE_DESC, sampler: *const CUDA_TEXTURE_DESC,

@@ -170,10 +170,15 @@ impl Memory {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Called {
-        assert!(bytes.len() <= self.bytes);
+        self.write_at(0, bytes)
+    }
+
+    pub fn write_at(&self, offset: usize, bytes: &[u8]) -> Called {
+        assert!(offset + bytes.len() <= self.bytes);
+        let to = self.address + offset as u64;
         self.stream.context.bind()?;
         // SAFETY: both have that length, and the driver has read memory that is not pinned by the time it returns.
-        unsafe { driver::cuMemcpyHtoDAsync_v2(self.address, bytes.as_ptr().cast(), bytes.len(), self.stream.handle) }
+        unsafe { driver::cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream.handle) }
     }
 
     pub fn read(&self, out: &mut [u8]) -> Called {

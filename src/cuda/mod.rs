@@ -8,6 +8,8 @@ mod handles;
 mod precise;
 mod queue;
 mod reduce;
+mod requests;
+mod resource;
 mod stopwatch;
 mod texture;
 
@@ -15,4 +17,4 @@ pub use device::DeviceInfo;
 pub(crate) use device::{Device, device_count};
 pub(crate) use precise::Brick;
 pub(crate) use reduce::Tally;
-pub(crate) use texture::Array;
+pub(crate) use resource::Resource;

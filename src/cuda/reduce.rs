@@ -2,7 +2,8 @@
 
 use super::device::Module;
 use super::queue::{Argument, Launch};
-use super::texture::{Array, TextureObject};
+use super::resource::Resource;
+use super::texture::TextureObject;
 use crate::Result;
 use crate::texture::Setup;
 use crate::volume::Size;
@@ -75,10 +76,10 @@ fn scramble(word: u64) -> u64 {
     word ^ word >> 32
 }
 
-impl Array {
+impl Resource {
     /// Tallies the first `channels` channels. `setup` has the point filter, texel coordinates and element reads.
     pub fn reduce(&self, setup: &Setup, size: Size, channels: usize) -> Result<Tally> {
-        let texture = TextureObject::new(self, setup)?;
+        let texture = TextureObject::of_volume(self, setup)?;
         let mut tallies = vec![Tally::EMPTY; size.count().div_ceil(256).min(MOST_BLOCKS)];
         let launch = Launch::tiled(Module::Reduce, "reduce".into(), Size::new(tallies.len(), 1, 1), [1; 3])
             .with(texture.argument())

@@ -5,7 +5,8 @@ use glam::DAffine3;
 use super::device::Module;
 use super::precise::Brick;
 use super::queue::{Argument, Launch, Queue};
-use super::texture::{Array, TextureObject};
+use super::resource::Resource;
+use super::texture::TextureObject;
 use crate::Result;
 use crate::grid::{AffineBlock, Lattice, Stencil};
 use crate::texture::Setup;
@@ -47,15 +48,15 @@ fn best_plain(queue: &Queue, kernel: &str, inputs: &[Argument], map: DAffine3, s
 }
 
 /// These take one channel of f32.
-impl Array {
+impl Resource {
     pub fn time_fetch(&self, setup: &Setup, lattice: &Lattice) -> Result<f64> {
         assert_eq!(setup.channels, 1);
-        let texture = TextureObject::new(self, setup)?;
+        let texture = TextureObject::of_volume(self, setup)?;
         median(&self.queue, &texture.launch(lattice)?, lattice.size().count(), || Ok(()))
     }
 
     pub fn time_plain(&self, setup: &Setup, map: DAffine3, side: usize) -> Result<f64> {
-        let texture = TextureObject::new(self, setup)?;
+        let texture = TextureObject::of_volume(self, setup)?;
         best_plain(&self.queue, "plain_texture", &[texture.argument()], map, side)
     }
 }

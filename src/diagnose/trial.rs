@@ -1,8 +1,8 @@
 //! One guess at what a program does, and its fetches, worked out from the few host bytes that they touch.
 
 use super::CoordinateMap;
-use crate::cpu::{Addressing, Landing, blend, tap_index};
-use crate::texture::{CopyFault, CopyLayout, CopyOptions, Filter, Setup, TextureOptions, convert_texels};
+use crate::cpu::{Model, Steps, Texels, blend};
+use crate::texture::{CopyFault, CopyLayout, CopyOptions, Descriptor, Setup, TextureOptions, convert_texels};
 use crate::volume::{Axis, Coordinate, Header, PerAxis, Size, TexelIndex, Volume};
 
 /// Everything between the host's volume and a fetch's bits.
@@ -48,48 +48,21 @@ impl<'a> Trial<'a> {
 
     /// The result's bits for the coordinate that the user states. Channels that the texture lacks are 0.
     pub fn fetch(&self, stated: Coordinate) -> [u32; 4] {
-        let (landings, setup) = (self.land(stated), &self.setup);
-        let fractions = landings.to_array().map(|landing| landing.fraction());
-        let taps: [[u32; 4]; 8] = std::array::from_fn(|tap| match tap_index(&landings, tap) {
-            _ if !blend::is_live(tap, fractions) => [0; 4],
-            Some(index) => self.raw_texel(index),
-            None => std::array::from_fn(|channel| blend::border_texel(setup, channel)),
-        });
-        std::array::from_fn(|channel| match setup.sampler.filter {
-            _ if channel >= setup.channels => 0,
-            Filter::Point => blend::read_point(setup, taps[0][channel]),
-            Filter::Linear => blend::read_linear(setup, taps.map(|tap| tap[channel]), fractions),
-        })
+        self.steps(stated).result
     }
 
     /// Whether the fetch uses a texel that the copy took from past the end of the host array.
     pub fn overruns_at(&self, stated: Coordinate) -> bool {
-        let landings = self.land(stated);
-        let fractions = landings.to_array().map(|landing| landing.fraction());
-        let mut texels =
-            (0..8).filter(|&tap| blend::is_live(tap, fractions)).filter_map(|tap| tap_index(&landings, tap));
+        let steps = self.steps(stated);
+        let mut texels = steps.live_taps().filter_map(|tap| tap.index);
         texels.any(|index| {
             self.layout.byte_offset(index).saturating_add(self.layout.texel_bytes()) > self.layout.host_bytes()
         })
     }
 
-    fn land(&self, stated: Coordinate) -> PerAxis<Landing> {
-        let at = self.program.coordinates.apply(stated);
-        PerAxis::from_fn(|axis| Addressing::new(&self.setup.sampler, self.layout.size, axis).land(at[axis]))
-    }
-
-    fn raw_texel(&self, index: TexelIndex) -> [u32; 4] {
-        let (mut stored, mut texel, width) = ([0; 32], [0; 16], self.setup.format.bytes());
-        let stored = &mut stored[..self.array.texel_bytes()];
-        if !self.layout.is_empty {
-            self.read_host(self.layout.byte_offset(index), stored);
-        }
-        convert_texels(&self.array, &self.setup, 0, stored, &mut texel[..width * self.setup.channels]);
-        std::array::from_fn(|channel| match width {
-            1 => texel[channel].into(),
-            2 => u16::from_ne_bytes(texel.as_chunks().0[channel]).into(),
-            _ => u32::from_ne_bytes(texel.as_chunks().0[channel]),
-        })
+    fn steps(&self, stated: Coordinate) -> Steps {
+        let model = Model::new(&Descriptor::of_volume(self.layout.size, self.setup), self);
+        model.steps(&self.program.coordinates.apply(stated).into())
     }
 
     /// Reads the host's bytes as they would lie after the permutation. Past its end, `out` is left as it is.
@@ -107,5 +80,18 @@ impl<'a> Trial<'a> {
             filled.copy_from_slice(&part[..filled.len()]);
             (offset, out) = (offset + filled.len(), remaining);
         }
+    }
+}
+
+impl Texels for Trial<'_> {
+    fn raw(&self, _level: usize, index: TexelIndex) -> [u32; 4] {
+        let (mut stored, mut texel) = ([0; 32], [0; 16]);
+        let stored = &mut stored[..self.array.texel_bytes()];
+        if !self.layout.is_empty {
+            self.read_host(self.layout.byte_offset(index), stored);
+        }
+        let texel = &mut texel[..self.setup.format.bytes() * self.setup.channels];
+        convert_texels(&self.array, &self.setup, 0, stored, texel);
+        blend::raw_channels(texel, self.setup.format)
     }
 }

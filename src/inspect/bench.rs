@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, DVec3};
 
 use crate::Result;
 use crate::backend::Backend;
-use crate::cuda::{Array, Brick, Device};
+use crate::cuda::{Brick, Device, Resource};
 use crate::grid::{Grid, Kernel, Lattice, Mapping, Target};
 use crate::resample::{Footprint, Method, ResampleOptions, resample};
 use crate::texture::{AddressMode, TextureOptions};
@@ -99,7 +99,7 @@ pub(crate) fn on_gpu(device: &Arc<Device>, side: usize, report: Report) -> Resul
     let cube = random_cube(Size::new(side, side, side), |_| false)?;
     let (header, unfiltered) = (cube.header(), PerAxis::splat(false));
     let setup = TextureOptions::default().resolve(header)?;
-    let (array, plain) = (Array::upload(device, &cube)?, Brick::upload(device, header, cube.bytes(), unfiltered)?);
+    let (array, plain) = (Resource::upload(device, &cube)?, Brick::upload(device, header, cube.bytes(), unfiltered)?);
 
     for (job, grid) in [("A", doubled()), ("B", turned())] {
         let Target { size, mapping, .. } = Target::new(header, &grid)?;
@@ -159,7 +159,7 @@ pub(crate) fn on_gpu(device: &Arc<Device>, side: usize, report: Report) -> Resul
         amount: header.frame_bytes(),
         unit: "bytes",
     };
-    report(transfer("upload", "host memory into a new 3D array", median_seconds(|| Array::upload(device, &cube))?));
+    report(transfer("upload", "host memory into a new 3D array", median_seconds(|| Resource::upload(device, &cube))?));
     report(transfer("download", "the card to host memory", median_seconds(|| plain.download(&mut host))?));
     Ok(())
 }

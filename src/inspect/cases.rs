@@ -16,7 +16,7 @@ pub(crate) struct Case {
     rng: Rng,
 }
 
-const SPECIALS: [f32; 12] = [
+pub(super) const SPECIALS: [f32; 12] = [
     0.0,
     -0.0,
     1.0,
@@ -31,12 +31,12 @@ const SPECIALS: [f32; 12] = [
     -1e-45,
 ];
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
 /// Moves a float by up to two steps.
-fn jitter(rng: &mut Rng, value: f32) -> f32 {
+pub(super) fn jitter(rng: &mut Rng, value: f32) -> f32 {
     f32::from_bits(value.to_bits().wrapping_add_signed(rng.i32(-2..=2)))
 }
 
@@ -46,34 +46,13 @@ impl Case {
         let size = random_size(&mut rng, limits);
         let setup = random_setup(&mut rng);
         let header = Header { channels: setup.channels, ..Header::new(size, setup.format) };
-        let mut bytes = Buffer::zeroed(header.frame_bytes())?;
-        let mut next = texel_maker(&mut rng, setup.format);
-        for value in bytes.chunks_exact_mut(setup.format.bytes()) {
-            match (next(), value) {
-                (raw, [byte]) => *byte = raw as u8,
-                (raw, half @ [_, _]) => half.copy_from_slice(&(raw as u16).to_ne_bytes()),
-                (raw, word) => word.copy_from_slice(&raw.to_ne_bytes()),
-            }
-        }
-        Ok(Self { texels: Volume::from_buffer(header, bytes)?, setup, rng })
+        let texels = filled(header, &mut texel_maker(&mut rng, setup.format))?;
+        Ok(Self { texels, setup, rng })
     }
 
     fn coordinate(&mut self, axis: Axis) -> f32 {
-        let (size, rng) = (self.texels.header().size, &mut self.rng);
-        let (n, unit) = (size[axis] as i64, self.setup.sampler.units(size)[axis]);
-        let in_texels = match rng.u32(..32) {
-            0 => return pick(rng, &SPECIALS),
-            1 => return f32::from_bits(rng.u32(..)),
-            2 => (rng.f64() - 0.5) * n as f64 * 2f64.powi(rng.i32(-40..28)),
-            3..=6 => (rng.f64() * 5.0 - 2.0) * n as f64,
-            // Centres and edges of texels, then the ends of the axis, then the edges between two weights.
-            7..=11 => rng.i64(-4..2 * n + 4) as f64 / 2.0,
-            12..=14 => (rng.i64(-2..4) * n) as f64 + rng.i64(-600..600) as f64 / 512.0,
-            15..=21 => rng.i64(-512..(n + 1) * 512) as f64 / 512.0,
-            _ => rng.f64() * n as f64,
-        };
-        let coordinate = (in_texels / unit) as f32;
-        if rng.bool() { jitter(rng, coordinate) } else { coordinate }
+        let size = self.texels.header().size;
+        coordinate(&mut self.rng, size[axis], self.setup.sampler.units(size)[axis])
     }
 
     pub fn points(&mut self, count: usize) -> Vec<Coordinate> {
@@ -99,6 +78,36 @@ impl Case {
     }
 }
 
+pub(super) fn filled(header: Header, next: &mut impl FnMut() -> u32) -> Result<Volume> {
+    let mut bytes = Buffer::zeroed(header.frame_bytes())?;
+    for value in bytes.chunks_exact_mut(header.dtype.bytes()) {
+        match (next(), value) {
+            (raw, [byte]) => *byte = raw as u8,
+            (raw, half @ [_, _]) => half.copy_from_slice(&(raw as u16).to_ne_bytes()),
+            (raw, word) => word.copy_from_slice(&raw.to_ne_bytes()),
+        }
+    }
+    Volume::from_buffer(header, bytes)
+}
+
+/// On an axis of `length`, whose coordinates count `unit` texels.
+pub(super) fn coordinate(rng: &mut Rng, length: usize, unit: f64) -> f32 {
+    let n = length as i64;
+    let in_texels = match rng.u32(..32) {
+        0 => return pick(rng, &SPECIALS),
+        1 => return f32::from_bits(rng.u32(..)),
+        2 => (rng.f64() - 0.5) * n as f64 * 2f64.powi(rng.i32(-40..28)),
+        3..=6 => (rng.f64() * 5.0 - 2.0) * n as f64,
+        // Centres and edges of texels, then the ends of the axis, then the edges between two weights.
+        7..=11 => rng.i64(-4..2 * n + 4) as f64 / 2.0,
+        12..=14 => (rng.i64(-2..4) * n) as f64 + rng.i64(-600..600) as f64 / 512.0,
+        15..=21 => rng.i64(-512..(n + 1) * 512) as f64 / 512.0,
+        _ => rng.f64() * n as f64,
+    };
+    let coordinate = (in_texels / unit) as f32;
+    if rng.bool() { jitter(rng, coordinate) } else { coordinate }
+}
+
 /// Mostly small, but often with one axis near a length at which normalized coordinates gain a bit.
 fn random_size(rng: &mut Rng, limits: Limits) -> Size {
     let mut size = Size::from_fn(|_| rng.usize(1..=12));
@@ -111,7 +120,7 @@ fn random_size(rng: &mut Rng, limits: Limits) -> Size {
     size
 }
 
-fn random_setup(rng: &mut Rng) -> Setup {
+pub(super) fn random_setup(rng: &mut Rng) -> Setup {
     loop {
         // Blending floats has by far the most rules.
         let formats = if rng.bool() { &Setup::FORMATS[..] } else { &[DataType::F32, DataType::F32, DataType::F16] };
@@ -141,7 +150,7 @@ fn random_setup(rng: &mut Rng) -> Setup {
 }
 
 /// Makes raw texels in one style: close or far exponents, few or many significant bits, with or without specials.
-fn texel_maker(rng: &mut Rng, format: DataType) -> impl FnMut() -> u32 + use<> {
+pub(super) fn texel_maker(rng: &mut Rng, format: DataType) -> impl FnMut() -> u32 + use<> {
     let mut rng = rng.fork();
     let (mantissa_bits, top_exponent, sign_bit) = if format == DataType::F16 { (10, 31, 15) } else { (23, 255, 31) };
     let anywhere = rng.i32(..).rem_euclid(top_exponent);

@@ -5,6 +5,7 @@ pub(crate) mod cases;
 mod compare;
 mod cut;
 pub(crate) mod findings;
+mod ideal;
 mod probe;
 mod projection;
 mod readback;
@@ -12,8 +13,10 @@ mod slice;
 #[cfg(test)]
 mod tests;
 mod texture;
+pub(crate) mod topics;
 mod unmodelled;
 pub(crate) mod verify;
+pub(crate) mod verify_kinds;
 mod viewport;
 
 pub use compare::{Combination, Comparison, WorstSample};
@@ -27,4 +30,5 @@ pub(crate) use slice::PIXELS_PER_TASK;
 pub use slice::{Layer, Slice};
 pub use texture::Texture;
 pub use verify::{Verification, verify};
+pub use verify_kinds::TopicVerification;
 pub use viewport::{Plane, Viewport};

@@ -1,8 +1,9 @@
 //! One fetch, with everything that went into it. The window, the text and the JSON all show this.
 
+use super::ideal::ideal;
 use super::{Finding, Texture, findings};
-use crate::cpu::{Addressing, Landing, Model, blend, tap_index};
-use crate::texture::{Filter, Setup, coordinate_units};
+use crate::cpu::{self, Addressing, Landing, LevelSteps, Steps, blend};
+use crate::texture::{Descriptor, Filter, Request, Setup, TextureKind, coordinate_units};
 use crate::volume::{Axis, Coordinate, DataType, PerAxis, TexelIndex, Volume};
 
 /// The texel that a coordinate lies in, as the host holds it.
@@ -23,9 +24,12 @@ pub struct HostTexel {
 impl HostTexel {
     /// `None` outside the volume.
     pub(crate) fn at(volume: &Volume, at: Coordinate, normalized: bool) -> Option<Self> {
+        let units = coordinate_units(normalized, volume.header().size);
+        Self::in_texels(volume, PerAxis::from_fn(|axis| f64::from(at[axis]) * units[axis]))
+    }
+
+    fn in_texels(volume: &Volume, texels: PerAxis<f64>) -> Option<Self> {
         let header = volume.header();
-        let units = coordinate_units(normalized, header.size);
-        let texels = PerAxis::from_fn(|axis| f64::from(at[axis]) * units[axis]);
         let index = Axis::ALL
             .iter()
             .all(|&axis| texels[axis] >= 0.0)
@@ -39,9 +43,10 @@ impl HostTexel {
 /// One of the texels that a fetch reads.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tap {
+    pub level: usize,
     /// Bit 0 is set for the upper x, bit 1 for y and bit 2 for z.
     pub corner: usize,
-    /// `None` is the border.
+    /// `None` is the border, or past a seamless cube's corner.
     pub index: Option<TexelIndex>,
     /// In the texels' own units, for each channel.
     pub values: Vec<f64>,
@@ -50,13 +55,15 @@ pub(crate) struct Tap {
     pub is_live: bool,
 }
 
-/// What `tex3D` returns at one coordinate, and why. Each list has one entry for each of the texture's channels.
+/// What one fetch returns, and why. Each list has one entry for each of the texture's channels, or a gather's four.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Probe {
     /// The coordinate.
     pub at: Coordinate,
-    /// The texel that it lies in, or `None` outside the volume.
+    /// That and the other arguments.
+    pub request: Request,
+    /// The texel that it lies in, in the finer of the levels that are read, or `None` outside the volume.
     pub host: Option<HostTexel>,
     /// The result's bits.
     pub bits: Vec<u32>,
@@ -70,77 +77,79 @@ pub struct Probe {
     pub model_bits: Option<Vec<u32>>,
     /// What is worth knowing about this fetch.
     pub findings: Vec<Finding>,
+    pub(crate) descriptor: Descriptor,
     pub(crate) setup: Setup,
+    /// If not, a GPU gave the bits, `ideal` is NaN, and the steps say nothing about them.
+    pub(crate) is_modelled: bool,
+    pub(crate) steps: Steps,
+    /// Those of the finer level.
     pub(crate) addressing: PerAxis<Addressing>,
     pub(crate) landings: PerAxis<Landing>,
     pub(crate) taps: Vec<Tap>,
 }
 
 impl Probe {
-    pub(super) fn new(texture: &Texture, at: Coordinate, bits: Vec<u32>) -> Self {
-        let setup = *texture.setup();
-        let model = Model::new(texture.texels(), &setup);
-        let landings = model.land(at);
-        let fractions = landings.to_array().map(|landing| landing.fraction());
-        let tap = |corner| {
-            let index = tap_index(&landings, corner);
-            let values =
-                (0..setup.channels).map(|channel| blend::texel_value(setup.format, model.raw_texel(index, channel)));
-            Tap {
-                corner,
-                index,
-                values: values.collect(),
-                weight: blend::weights(fractions)[corner],
-                is_live: blend::is_live(corner, fractions),
-            }
+    pub(super) fn new(texture: &Texture, request: Request, bits: Vec<u32>) -> Self {
+        let model = texture.model();
+        let (descriptor, setup, steps) = (model.descriptor, model.descriptor.setup, model.steps(&request));
+        let is_modelled = cpu::check_modelled(&descriptor, request.lookup).is_ok();
+        let count = match (steps.finer.addressing.x.filter, descriptor.kind) {
+            (Filter::Point, _) => 1,
+            (_, TextureKind::ThreeD) => 8,
+            (_, TextureKind::OneDLayered) => 2,
+            _ => 4,
         };
-        let mut model_bits = vec![0; setup.channels];
-        model.fetch(at, &mut model_bits);
+        let tap = |level: &LevelSteps, corner: usize| {
+            let step = level.taps[corner];
+            let raw = model.raw(level.level, step.index);
+            let values = raw[..setup.channels].iter().map(|&raw| blend::texel_value(setup.format, raw)).collect();
+            Tap { level: level.level, corner, index: step.index, values, weight: step.weight, is_live: step.is_live }
+        };
+        let (host, at) = (&texture.data().levels()[steps.finer.level], model.coordinates(&request, steps.face));
+        let units = coordinate_units(descriptor.is_normalized(), host.header().size);
+        let mut place = PerAxis::from_fn(|axis| at[axis] * units[axis]);
+        if descriptor.kind != TextureKind::ThreeD {
+            place.z = steps.face.map_or(steps.layer, |point| 6 * steps.layer + point.face) as f64;
+        }
+        if steps.face.is_some() {
+            // A direction always meets the cube, even on a face's far edge.
+            (place.x, place.y) = (place.x.min(units.x - 0.5), place.y.min(units.y - 0.5));
+        }
+        let ideal = |part| texture.texel_to_physical(ideal(&model, &request, &steps, part));
         let mut probe = Self {
-            at,
-            host: HostTexel::at(texture.volume(), at, setup.sampler.normalized),
+            at: request.at,
+            request,
+            host: HostTexel::in_texels(host, place),
             value: bits.iter().map(|&bits| setup.fetched_value(bits)).collect(),
-            physical: bits.iter().map(|&bits| texture.physical(bits)).collect(),
-            ideal: (0..setup.channels).map(|channel| texture.ideal(at, channel)).collect(),
-            model_bits: texture.is_on_gpu().then_some(model_bits),
+            physical: bits.iter().map(|&bits| texture.physical_of(request.lookup, bits)).collect(),
+            ideal: (0..bits.len()).map(|part| if is_modelled { ideal(part) } else { f64::NAN }).collect(),
+            model_bits: (texture.is_on_gpu() && is_modelled).then(|| steps.result[..bits.len()].to_vec()),
             findings: Vec::new(),
-            addressing: model.addressing,
-            taps: (0..if setup.sampler.filter == Filter::Linear { 8 } else { 1 }).map(tap).collect(),
+            addressing: steps.finer.addressing,
+            landings: steps.finer.landings,
+            taps: steps.levels().flat_map(|level| (0..count).map(|corner| tap(level, corner))).collect(),
             bits,
+            descriptor,
             setup,
-            landings,
+            is_modelled,
+            steps,
         };
-        probe.findings = findings::of_probe(&probe, texture.volume().header());
+        if descriptor.is_plain_volume() {
+            probe.findings = findings::of_probe(&probe, texture.volume().header());
+        }
         probe
+    }
+
+    /// The name of the CUDA function, such as "tex2DLod".
+    pub fn call(&self) -> String {
+        self.descriptor.call(self.request.lookup)
     }
 }
 
 impl Texture {
     /// One channel of [`Probe::ideal`].
     pub(crate) fn ideal(&self, at: Coordinate, channel: usize) -> f64 {
-        self.texel_to_physical(ideal(&Model::new(self.texels(), self.setup()), at, channel))
+        let (model, request) = (self.model(), at.into());
+        self.texel_to_physical(ideal(&model, &request, &model.steps(&request), channel))
     }
-}
-
-/// The filter with none of the hardware's rounding.
-fn ideal(model: &Model, at: Coordinate, channel: usize) -> f64 {
-    let sides = PerAxis::from_fn(|axis| {
-        let Addressing { length, mode, filter, fraction_bits } = model.addressing[axis];
-        // Exact arithmetic has no answer for these, so they count as they do in the hardware.
-        let x =
-            if at[axis].is_nan() || (mode.is_periodic() && at[axis].is_infinite()) { 0.0 } else { f64::from(at[axis]) };
-        let x = if mode.is_periodic() { x % 2.0 } else { x.clamp(-1e9, 1e9) };
-        let texels = if fraction_bits.is_some() { x * length as f64 } else { x };
-        let index = if filter == Filter::Linear { texels - 0.5 } else { texels.floor() };
-        let (lower, fraction) = (index.floor() as i64, index - index.floor());
-        let indices = [mode.resolve(lower, length), mode.resolve(lower + 1, length)];
-        let fraction = if indices[0] == indices[1] { 0.0 } else { fraction };
-        [(indices[0], 1.0 - fraction), (indices[1], fraction)]
-    });
-    let share = |corner: usize| {
-        let ((x, a), (y, b), (z, c)) = (sides.x[corner & 1], sides.y[corner >> 1 & 1], sides.z[corner >> 2]);
-        let index = x.zip(y).zip(z).map(|((x, y), z)| TexelIndex::new(x, y, z));
-        (a * b * c > 0.0).then(|| a * b * c * blend::texel_value(model.setup.format, model.raw_texel(index, channel)))
-    };
-    (0..8).filter_map(share).sum()
 }

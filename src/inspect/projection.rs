@@ -72,7 +72,7 @@ impl Texture {
     ) -> Result<Projection> {
         let (rays, step) = self.rays(viewport, options, &rows)?;
         let mut hits = vec![Hit::default(); viewport.pixels[0] * rows.len()];
-        self.loaded().march(self.setup(), &rays, &mut hits)?;
+        self.loaded_volume("a projection")?.march(self.setup(), &rays, &mut hits)?;
         let ([scale, offset], channels) = (self.fetched_to_physical(), rays.channels as usize);
         let mut values = vec![0.0; hits.len() * channels];
         values.par_chunks_exact_mut(channels).zip(&hits).with_min_len(PIXELS_PER_TASK).for_each(|(out, hit)| {

@@ -94,8 +94,8 @@ impl Texture {
         // A texture's size, and the channels that are not padding.
         let shape = |volume: &Volume| (volume.header().size, volume.header().channels.min(setup.channels));
         let (size, channels) = shape(self.volume());
-        let found = match self.loaded() {
-            LoadedTexels::Cpu(texels) => tally_texels(texels, &setup, channels),
+        let found = match self.loaded_volume("reading back the array")? {
+            LoadedTexels::Cpu(levels) => tally_texels(&levels[0], &setup, channels),
             LoadedTexels::Cuda(array) => array.reduce(&setup, size, channels)?,
         };
         let (meant, changes) = upload(host, &setup, 0)?;

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::{Cut, Sheet, Texture, Viewport};
+use super::{Cut, Plane, Sheet, Texture, Viewport};
 use crate::Result;
 use crate::backend::Backend;
+use crate::cpu::FacePoint;
 use crate::dataset::Dataset;
 
 use crate::resample::{Method, OutputType, ResampleOptions, resample_frame};
-use crate::texture::TextureOptions;
+use crate::texture::{Descriptor, Lookup, Request, TextureKind, TextureOptions, TextureStorage, coordinate_units};
 use crate::volume::{Axis, Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volume};
 
 /// For fewer, waking another thread takes longer than the work.
@@ -32,7 +33,7 @@ pub struct Slice {
     pub viewport: Viewport,
     /// The texel that each pixel lies in. Beyond the volume, the values mean nothing.
     pub host: Layer,
-    /// What `tex3D` returns at each pixel's centre.
+    /// What a fetch returns at each pixel's centre.
     pub texture: Layer,
     coverage: Coverage,
     /// Whether `texture`, too, means nothing beyond the volume.
@@ -119,21 +120,52 @@ impl Slice {
         Self { texture: host_layer(volume, &self.viewport, &mut self.coverage), texture_is_bounded: true, ..self }
     }
 
-    pub(crate) fn with_texture(mut self, texture: &Texture) -> Result<Self> {
-        let (size, sampler, viewport) = (texture.volume().header().size, &texture.setup().sampler, self.viewport);
+    pub(crate) fn with_texture(self, texture: &Texture) -> Result<Self> {
+        self.with_fetches(texture, Lookup::Plain)
+    }
+
+    /// A plane through level 0 of any kind, whose z counts its layers and faces. Each pixel is one call of `lookup`.
+    pub fn of_texture(texture: &Texture, viewport: Viewport, lookup: Lookup) -> Result<Self> {
+        Self::empty(texture.descriptor().size, viewport)?.with_host(texture.volume()).with_fetches(texture, lookup)
+    }
+
+    pub(crate) fn with_fetches(mut self, texture: &Texture, lookup: Lookup) -> Result<Self> {
+        let (descriptor, viewport) = (texture.descriptor(), self.viewport);
+        let (size, normalized, channels) =
+            (descriptor.size, descriptor.is_normalized(), descriptor.result_channels(lookup));
+        let is_volume = descriptor.kind == TextureKind::ThreeD;
+        let is_in_one_layer =
+            viewport.plane == Plane::Xy && !descriptor.kind.is_cube() && descriptor.storage != TextureStorage::Linear;
         let bits = match &mut self.coverage {
-            Coverage::Lines(_) => {
-                let target = viewport.target(size)?;
-                texture.fetch_lattice(&target.mapping.lattice(size, sampler.normalized, &Block::whole(target.size)))?
+            Coverage::Lines(_) if is_volume || is_in_one_layer => {
+                let (target, like) =
+                    (viewport.target(size)?, request_at(descriptor, PerAxis::splat(viewport.depth), lookup));
+                texture.fetch_lattice(&like, &target.mapping.lattice(size, normalized, &Block::whole(target.size)))?
             }
-            Coverage::Pixels(inside) => texture.fetch(&coordinates(&viewport, size, sampler.units(size), inside))?,
+            Coverage::Pixels(inside) if is_volume => {
+                let points = coordinates(&viewport, size, coordinate_units(normalized, size), inside);
+                texture.fetch_like(&Request { lookup, ..Default::default() }, &points)?
+            }
+            coverage => {
+                let (sheet, [width, height]) = (viewport.sheet(size)?, viewport.pixels);
+                let place = |pixel: usize| viewport.pixel(&sheet, pixel % width, pixel / width);
+                if let Coverage::Pixels(inside) = coverage {
+                    let is_inside = |pixel| place(pixel).and_then(|place| texel_at(size, place)).is_some();
+                    inside.par_iter_mut().enumerate().for_each(|(pixel, inside)| *inside = is_inside(pixel));
+                }
+                let request = |pixel| request_at(descriptor, place(pixel).unwrap_or_default(), lookup);
+                let requests: Vec<_> = (0..width * height).into_par_iter().map(request).collect();
+                texture.fetch_each(&requests)?.iter().flat_map(|bits| &bits[..channels]).copied().collect()
+            }
         };
         let values = if texture.setup().format.is_float() {
             bits.par_iter().with_min_len(2 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
-        } else {
+        } else if descriptor.is_plain_volume() {
             bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical(bits)).collect()
+        } else {
+            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical_of(lookup, bits)).collect()
         };
-        Ok(Self { texture: Layer { channels: texture.setup().channels, values }, ..self })
+        Ok(Self { texture: Layer { channels, values }, ..self })
     }
 
     /// Whether a pixel lies within the volume.
@@ -150,6 +182,22 @@ impl Slice {
             Coverage::Pixels(pixels) => pixels.chunks(self.viewport.pixels[0].max(1)).nth(row),
         }
     }
+}
+
+/// The fetch that reads a place in level 0, given in texels, with z counting the layers and faces.
+pub(crate) fn request_at(descriptor: &Descriptor, place: PerAxis<f64>, lookup: Lookup) -> Request {
+    let (kind, units) = (descriptor.kind, coordinate_units(descriptor.is_normalized(), descriptor.size));
+    let (scaled, slice) = (PerAxis::from_fn(|axis| place[axis] / units[axis]), place.z.floor() as i32);
+    let (at, layer) = match kind.is_cube() {
+        true => (
+            FacePoint { face: slice.rem_euclid(6) as usize, uv: [scaled.x, scaled.y] }.direction(),
+            slice.div_euclid(6),
+        ),
+        false => (Coordinate::from_fn(|axis| scaled[axis] as f32), slice),
+    };
+    let is_indexed = descriptor.storage == TextureStorage::Linear && lookup == Lookup::Plain;
+    let lookup = if is_indexed { Lookup::Index(place.x.floor() as i32) } else { lookup };
+    Request { at, layer: kind.is_layered().then_some(layer), lookup }
 }
 
 /// The coordinate of each pixel. Marks in `inside` those that lie within the volume.

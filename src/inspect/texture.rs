@@ -1,106 +1,188 @@
-//! A volume, uploaded, with a sampler.
+//! Host data, uploaded, with a sampler.
 
 use std::sync::Arc;
 
 use super::Probe;
-use crate::Result;
 use crate::backend::{Backend, LoadedTexels};
+use crate::cpu::Model;
+use crate::error::{Error, Result};
 use crate::grid::Lattice;
-use crate::texture::{Changes, ReadMode, Setup, TextureOptions, upload};
-use crate::volume::{Coordinate, Volume};
+use crate::texture::{
+    Descriptor, DescriptorOptions, Lookup, Packing, ReadMode, Request, Setup, TextureData, TextureOptions, Upload,
+};
+use crate::volume::{Coordinate, DataType, Volume};
 
-/// A 3D texture on a back end. Clones share the upload.
+/// A texture of any kind on a back end. Clones share the upload.
 #[derive(Clone)]
 pub struct Texture {
     backend: Backend,
-    volume: Volume,
-    setup: Setup,
+    data: TextureData,
+    options: DescriptorOptions,
+    descriptor: Descriptor,
     /// The host's copy of what was uploaded.
-    texels: Volume,
+    upload: Upload,
     loaded: Arc<LoadedTexels>,
-    changes: Changes,
 }
 
 impl Texture {
-    /// Converts the volume to texels and uploads them. A set-up that CUDA's runtime refuses is refused.
+    /// Converts the volume to texels and uploads them as a 3D array. A set-up that CUDA's runtime refuses is refused.
     pub fn new(backend: &Backend, volume: &Volume, options: &TextureOptions) -> Result<Self> {
-        let setup = options.resolve(volume.header())?;
-        backend.limits().check(volume.header().size)?;
-        let (texels, changes) = upload(volume, &setup, 0)?;
-        let loaded = Arc::new(backend.engines()[0].load_texels(&texels)?);
-        Ok(Self { backend: backend.clone(), volume: volume.clone(), setup, texels, loaded, changes })
+        Self::create(backend, &volume.clone().into(), &(*options).into())
     }
 
-    /// The same volume under other options. It uploads again only if the texel type or channel count changes.
+    /// The same for any kind, storage and format.
+    pub fn create(backend: &Backend, data: &TextureData, options: &DescriptorOptions) -> Result<Self> {
+        let descriptor = options.resolve(data)?;
+        backend.engines()[0].check_size(&descriptor)?;
+        let upload = data.upload(&descriptor)?;
+        let loaded = Arc::new(backend.engines()[0].load(&descriptor, &upload)?);
+        Ok(Self { backend: backend.clone(), data: data.clone(), options: *options, descriptor, upload, loaded })
+    }
+
+    /// The same data under other options. It uploads again only if the texel type or channel count changes.
     pub fn with_options(&self, options: &TextureOptions) -> Result<Self> {
-        let setup = options.resolve(self.volume.header())?;
-        if (setup.format, setup.channels) == (self.setup.format, self.setup.channels) {
-            return Ok(Self { setup, ..self.clone() });
+        self.with_descriptor(&DescriptorOptions { texture: *options, ..self.options })
+    }
+
+    /// The same for any option. A new sampler, flag or range of levels needs no new upload.
+    pub fn with_descriptor(&self, options: &DescriptorOptions) -> Result<Self> {
+        let descriptor = options.resolve(&self.data)?;
+        if descriptor.shares_memory_with(&self.descriptor) {
+            return Ok(Self { descriptor, options: *options, ..self.clone() });
         }
-        Self::new(&self.backend, &self.volume, options)
+        Self::create(&self.backend, &self.data, options)
     }
 
     /// The texel type, channel count and sampler, with the defaults filled in.
     pub fn setup(&self) -> &Setup {
-        &self.setup
+        &self.descriptor.setup
+    }
+
+    /// That and all the rest.
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     /// How the texels differ from the volume.
     pub fn notes(&self) -> Vec<String> {
-        let (has, holds) = (self.volume.header().channels, self.setup.channels);
+        let (has, holds) = (self.volume().header().channels, self.setup().channels);
         let dropped = (has > holds).then(|| format!("the texture holds the first {holds} of {has} channels"));
-        self.changes.describe(&format!("uploading as {}", self.setup.format)).into_iter().chain(dropped).collect()
+        let count = self.data.levels().len();
+        let unused = (count > self.descriptor.levels)
+            .then(|| format!("{} storage holds the first of {count} levels", self.descriptor.storage));
+        let changed = self.upload.changes.describe(&format!("uploading as {}", self.setup().format));
+        changed.into_iter().chain(dropped).chain(unused).collect()
     }
 
-    /// The bits that `tex3D` returns at each point, one `u32` for each channel. [`Setup::fetched_value`] reads them.
+    /// The bits that the plain fetch, such as `tex3D`, returns at each point, one `u32` for each channel.
+    /// [`Setup::fetched_value`] reads them.
     pub fn fetch(&self, points: &[Coordinate]) -> Result<Vec<u32>> {
-        self.fetch_lattice(&Lattice::Points(points))
+        self.fetch_like(&Request::default(), points)
     }
 
-    /// One fetch, beside the host's value and the ideal one.
-    pub fn probe(&self, at: Coordinate) -> Result<Probe> {
-        Ok(self.explain(at, self.fetch(&[at])?))
+    /// The same for the fetch `like`, moved to each point. A gather has four values for each. This is the quick way.
+    pub fn fetch_like(&self, like: &Request, points: &[Coordinate]) -> Result<Vec<u32>> {
+        self.fetch_lattice(like, &Lattice::Points(points))
     }
 
-    /// The same for bits that have already been fetched.
-    pub(crate) fn explain(&self, at: Coordinate, bits: Vec<u32>) -> Probe {
-        Probe::new(self, at, bits)
-    }
-
-    pub(crate) fn fetch_lattice(&self, lattice: &Lattice) -> Result<Vec<u32>> {
-        let mut bits = vec![0; lattice.size().count() * self.setup.channels];
-        self.loaded.fetch(&self.setup, lattice, &mut bits)?;
+    /// The bits of all four components, for fetches that may differ in every argument.
+    pub fn fetch_each(&self, requests: &[Request]) -> Result<Vec<[u32; 4]>> {
+        let mut bits = vec![[0; 4]; requests.len()];
+        self.loaded.fetch_each(&self.descriptor, requests, &mut bits)?;
         Ok(bits)
+    }
+
+    /// One plain fetch, beside the host's value and the ideal one.
+    pub fn probe(&self, at: Coordinate) -> Result<Probe> {
+        self.probe_request(&at.into())
+    }
+
+    /// The same for any fetch.
+    pub fn probe_request(&self, request: &Request) -> Result<Probe> {
+        Ok(self.explain(*request, self.fetch_like(request, &[request.at])?))
+    }
+
+    /// The same for bits that have already been fetched, as many as [`Descriptor::result_channels`].
+    pub(crate) fn explain(&self, request: impl Into<Request>, bits: Vec<u32>) -> Probe {
+        Probe::new(self, request.into(), bits)
+    }
+
+    pub(crate) fn fetch_lattice(&self, like: &Request, lattice: &Lattice) -> Result<Vec<u32>> {
+        let mut bits = vec![0; lattice.size().count() * self.descriptor.result_channels(like.lookup)];
+        self.fetch_into(like, lattice, &mut bits)?;
+        Ok(bits)
+    }
+
+    /// The same into memory that a caller keeps from one picture to the next.
+    pub(crate) fn fetch_into(&self, like: &Request, lattice: &Lattice, out: &mut [u32]) -> Result<()> {
+        self.loaded.fetch_like(&self.descriptor, like, lattice, out)
     }
 
     /// The physical value of a fetch's result.
     #[inline]
     pub(crate) fn physical(&self, bits: u32) -> f64 {
-        self.texel_to_physical(self.setup.in_texel_units(bits))
+        self.texel_to_physical(self.setup().in_texel_units(bits))
+    }
+
+    /// The same for any fetch. Only a plain texture's results lie on the steps that [`Self::physical`] rounds to.
+    #[inline]
+    pub(crate) fn physical_of(&self, lookup: Lookup, bits: u32) -> f64 {
+        let (descriptor, setup) = (&self.descriptor, self.setup());
+        let is_on_steps = descriptor.packing.is_none()
+            && descriptor.srgb_channels() == 0
+            && !descriptor.blends_levels()
+            && !matches!(lookup, Lookup::Gather(_) | Lookup::Index(_));
+        if is_on_steps || setup.sampler.read == ReadMode::Element {
+            return self.physical(bits);
+        }
+        // Seven digits, as an f32 has, let a byte of 200 read as 200.
+        self.texel_to_physical((setup.fetched_value(bits) * f64::from(setup.full_scale())) as f32 as f64)
     }
 
     #[inline]
     pub(super) fn texel_to_physical(&self, value: f64) -> f64 {
-        if self.setup.format.is_float() { value } else { self.volume.header().physical(value) }
+        let host = self.volume().header();
+        match (self.descriptor.packing, host.dtype) {
+            _ if self.setup().format.is_float() => value,
+            // A file's reader unpacks these to bytes, and the hardware to 16 bits.
+            (Some(Packing::Bc4 | Packing::Bc5), DataType::U8) => value / 257.0,
+            (Some(Packing::Bc4Signed | Packing::Bc5Signed), DataType::I8) => value * 127.0 / 32767.0,
+            _ => host.physical(value),
+        }
     }
 
     /// The scale and offset from a fetch's result to its physical value.
     pub(super) fn fetched_to_physical(&self) -> [f64; 2] {
-        let (header, is_normalized) = (self.volume.header(), self.setup.sampler.read == ReadMode::NormalizedFloat);
-        let full_scale = if is_normalized { f64::from(self.setup.full_scale()) } else { 1.0 };
-        if self.setup.format.is_float() { [1.0, 0.0] } else { [full_scale * header.scale, header.offset] }
+        let (header, setup) = (self.volume().header(), self.setup());
+        let is_normalized = setup.sampler.read == ReadMode::NormalizedFloat;
+        let full_scale = if is_normalized { f64::from(setup.full_scale()) } else { 1.0 };
+        if setup.format.is_float() { [1.0, 0.0] } else { [full_scale * header.scale, header.offset] }
     }
 
+    /// The host's level 0.
     pub(crate) fn volume(&self) -> &Volume {
-        &self.volume
+        &self.data.levels()[0]
     }
 
-    pub(super) fn loaded(&self) -> &LoadedTexels {
-        &self.loaded
+    pub(crate) fn data(&self) -> &TextureData {
+        &self.data
     }
 
+    /// For work that only a plain 3D array can do. `what` names it.
+    pub(super) fn loaded_volume(&self, what: &str) -> Result<&LoadedTexels> {
+        match self.descriptor.is_plain_volume() {
+            true => Ok(&self.loaded),
+            false => Err(Error::unsupported(format!("{what} of this texture"), "Upload it as a plain 3D array")),
+        }
+    }
+
+    /// Level 0, as the filter sees it.
     pub(crate) fn texels(&self) -> &Volume {
-        &self.texels
+        &self.upload.texels[0]
+    }
+
+    pub(crate) fn model(&self) -> Model<'_> {
+        Model::new(&self.descriptor, &self.upload.texels)
     }
 
     pub(crate) fn is_on_gpu(&self) -> bool {

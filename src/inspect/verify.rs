@@ -3,11 +3,13 @@
 use rayon::prelude::*;
 
 use super::cases::Case;
+use super::topics::Topic;
+use super::verify_kinds::{self, TopicVerification};
 use crate::Progress;
 use crate::backend::{Backend, Engine};
-use crate::cpu::{self, Model, tap_index};
+use crate::cpu::{self, Model};
 use crate::grid::Lattice;
-use crate::texture::{Limits, Setup};
+use crate::texture::{Descriptor, Limits, Setup};
 use crate::volume::{Coordinate, Size, TexelIndex};
 use crate::{Error, Result};
 
@@ -24,6 +26,8 @@ pub struct Verification {
     pub setups: u64,
     /// How many samples differ in any bit.
     pub differences: u64,
+    /// The part of those that belongs to each topic beyond plain 3D.
+    pub topics: Vec<TopicVerification>,
     pub(crate) first: Option<Difference>,
 }
 
@@ -46,20 +50,33 @@ impl Verification {
             samples: self.samples + other.samples,
             setups: self.setups + other.setups,
             differences: self.differences + other.differences,
+            topics: [self.topics, other.topics].concat(),
             first: self.first.or(other.first),
         }
     }
 }
 
 /// Fetches at least `samples` samples from random textures on the back end's card, and compares every bit with the model.
+/// That is for plain 3D arrays, and each other topic gets a fifth as many.
 pub fn verify(backend: &Backend, samples: u64, seed: u64, progress: &Progress) -> Result<Verification> {
     let engine @ Engine::Cuda(_) = &backend.engines()[0] else {
         let cause = format!("verify compares a GPU with the model, and the back end is {backend}");
         return Err(Error::Cuda { cause, fix: "Run it on a machine with an NVIDIA card".into() });
     };
-    compare(samples, seed, backend.limits(), progress, |case, lattice, out| {
+    let per_topic = samples.div_ceil(5);
+    progress.start(cases_for(samples) + Topic::ALL.len() as u64 * verify_kinds::cases_for(per_topic));
+    let volumes = compare(samples, seed, backend.limits(), progress, |case, lattice, out| {
         engine.load_texels(&case.texels)?.fetch(&case.setup, lattice, out)
+    })?;
+    Topic::ALL.iter().try_fold(volumes, |all, &topic| {
+        let found = verify_kinds::compare(backend, topic, per_topic, seed, progress)?;
+        let TopicVerification { samples, setups, differences, .. } = found;
+        Ok(all.merge(Verification { samples, setups, differences, topics: vec![found], first: None }))
     })
+}
+
+fn cases_for(samples: u64) -> u64 {
+    samples.div_ceil(POINTS_PER_CASE as u64).max(1)
 }
 
 pub(crate) fn compare(
@@ -69,8 +86,6 @@ pub(crate) fn compare(
     progress: &Progress,
     fetch: impl Fn(&Case, &Lattice, &mut [u32]) -> Result<()> + Sync,
 ) -> Result<Verification> {
-    let cases = samples.div_ceil(POINTS_PER_CASE as u64).max(1);
-    progress.start(cases);
     let check = |index: u64| {
         let seed = fastrand::Rng::with_seed(seed).u64(..).wrapping_add(index);
         let mut case = Case::new(seed, limits)?;
@@ -84,7 +99,7 @@ pub(crate) fn compare(
         }
         progress.advance(1).map(|()| found)
     };
-    (0..cases).into_par_iter().map(check).try_reduce(Verification::default, |a, b| Ok(a.merge(b)))
+    (0..cases_for(samples)).into_par_iter().map(check).try_reduce(Verification::default, |a, b| Ok(a.merge(b)))
 }
 
 fn tally(case: &Case, seed: u64, lattice: &Lattice, theirs: &[u32], ours: &[u32]) -> Verification {
@@ -92,9 +107,11 @@ fn tally(case: &Case, seed: u64, lattice: &Lattice, theirs: &[u32], ours: &[u32]
     let differing =
         theirs.chunks_exact(channels).zip(ours.chunks_exact(channels)).enumerate().filter(|(_, (a, b))| a != b);
     let first = differing.clone().next().map(|(i, (gpu, ours))| {
-        let (model, at) = (Model::new(&case.texels, &case.setup), lattice.point(size.texel_at(i)));
-        let raw = |index| (index, (0..channels).map(|channel| model.raw_texel(Some(index), channel)).collect());
-        let texels = (0..8).filter_map(|tap| tap_index(&model.land(at), tap)).map(raw).collect();
+        let descriptor = Descriptor::of_volume(case.texels.header().size, case.setup);
+        let (model, at) =
+            (Model::new(&descriptor, std::slice::from_ref(&case.texels)), lattice.point(size.texel_at(i)));
+        let raw = |index| (index, model.raw(0, Some(index))[..channels].to_vec());
+        let texels = model.steps(&at.into()).finer.taps.iter().filter_map(|tap| tap.index).map(raw).collect();
         Difference {
             seed,
             size: case.texels.header().size,
@@ -105,5 +122,11 @@ fn tally(case: &Case, seed: u64, lattice: &Lattice, theirs: &[u32], ours: &[u32]
             model: ours.to_vec(),
         }
     });
-    Verification { samples: size.count() as u64, setups: 0, differences: differing.count() as u64, first }
+    Verification {
+        samples: size.count() as u64,
+        setups: 0,
+        differences: differing.count() as u64,
+        topics: Vec::new(),
+        first,
+    }
 }

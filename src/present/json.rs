@@ -3,10 +3,13 @@
 use serde_json::{Value, json};
 
 use super::numbers;
+use crate::cpu::LevelSteps;
 use crate::dataset::Dataset;
 use crate::diagnose::{Cause, Diagnosis, Question};
 use crate::inspect::verify::Difference;
+use crate::inspect::verify_kinds::TopicDifference;
 use crate::inspect::{Finding, HostTexel, Probe};
+use crate::texture::{Descriptor, Lookup, Request};
 use crate::volume::{Axis, AxisInfo, Coordinate, Statistics};
 
 /// JSON has no numbers that are not finite, so those are strings.
@@ -104,29 +107,83 @@ pub(crate) fn diagnosis(question: &Question, diagnosis: &Diagnosis) -> Value {
 
 pub(crate) fn probe(probe: &Probe, explain: bool) -> Value {
     let mut sample = json!({
-        "at": coordinate(probe.at),
+        "at": array(&probe.at.to_array().map(f64::from)[..probe.descriptor.kind.coordinates()]),
+        "call": probe.call(),
         "host": probe.host.as_ref().map(host),
         "texture": {"value": array(&probe.value), "bits": hex(&probe.bits), "physical": array(&probe.physical)},
         "ideal": array(&probe.ideal),
         "findings": findings(&probe.findings),
     });
-    if explain {
-        let axes = Axis::ALL.map(|axis| {
-            let landing = &probe.landings[axis];
-            json!({
-                "address": probe.addressing[axis].mode.name(),
-                "texels": number(landing.texels),
-                "indices": landing.indices,
-                "fraction": landing.fraction(),
-            })
-        });
+    add_arguments(&mut sample, &probe.descriptor, &probe.request, |value| number(value.into()));
+    if explain && probe.is_modelled {
+        let steps = &probe.steps;
+        let axes = |level: &LevelSteps| {
+            let one = |axis: Axis| {
+                let landing = &level.landings[axis];
+                json!({
+                    "address": super::explain::address_name(probe, level, axis),
+                    "texels": number(landing.texels),
+                    "indices": landing.indices,
+                    "fraction": landing.fraction(),
+                })
+            };
+            super::explain::axes(probe).iter().copied().map(one).collect::<Value>()
+        };
         let taps = probe.taps.iter().map(|tap| {
-            json!({"index": tap.index.map(|index| index.to_array()), "weight": tap.weight, "live": tap.is_live, "value": array(&tap.values)})
+            let index = tap.index.map(|index| index.to_array());
+            json!({"index": index, "weight": tap.weight, "live": tap.is_live, "value": array(&tap.values), "level": tap.level})
         });
-        sample["steps"] =
-            json!({"axes": axes, "taps": taps.collect::<Value>(), "model_bits": probe.model_bits.as_deref().map(hex)});
+        let levels =
+            steps.levels().map(|level| json!({"level": level.level, "share": level.share, "axes": axes(level)}));
+        let lod = |in_256ths: i32| number(f64::from(in_256ths) / 256.0);
+        let choice = steps.choice;
+        sample["steps"] = json!({
+            "axes": axes(&steps.finer),
+            "taps": taps.collect::<Value>(),
+            "model_bits": probe.model_bits.as_deref().map(hex),
+            "face": steps.face.map(|point| json!({"index": point.face, "name": point.face_name(), "uv": array(&point.uv)})),
+            "layer": probe.descriptor.kind.is_layered().then_some(steps.layer),
+            "lod": {"asked": lod(choice.asked), "biased": lod(choice.biased), "clamped": lod(choice.clamped), "used": lod(choice.position)},
+            "levels": levels.collect::<Value>(),
+        });
     }
     sample
+}
+
+/// Those beyond the coordinate, as far as the call takes them.
+fn add_arguments(to: &mut Value, descriptor: &Descriptor, request: &Request, float: fn(f32) -> Value) {
+    let vector =
+        |parts: Coordinate| parts.to_array().into_iter().take(descriptor.kind.coordinates()).map(float).collect();
+    if descriptor.kind.is_layered() {
+        to["layer"] = request.layer.unwrap_or(0).into();
+    }
+    match request.lookup {
+        Lookup::Plain => {}
+        Lookup::Lod(lod) => to["lod"] = float(lod),
+        Lookup::Grad(dx, dy) => (to["dx"], to["dy"]) = (vector(dx), vector(dy)),
+        Lookup::Gather(component) => to["component"] = component.into(),
+        Lookup::Index(index) => (to["at"], to["index"]) = (json!([index]), index.into()),
+    }
+}
+
+/// As [`difference`], for any other kind.
+pub(crate) fn topic_difference(difference: &TopicDifference) -> Value {
+    let TopicDifference { topic, seed, descriptor, request, steps, gpu, cpu } = difference;
+    let tap = |tap: &crate::cpu::TapStep| json!({"index": tap.index.map(|index| index.to_array()), "weight": tap.weight, "bits": hex(&tap.raw)});
+    let mut case = json!({
+        "topic": topic.name(),
+        "case": seed.to_string(),
+        "descriptor": format!("{descriptor:?}"),
+        "border": hex(&descriptor.setup.sampler.border.map(f32::to_bits)),
+        "call": descriptor.call(request.lookup),
+        "at": hex(&request.at.to_array().map(f32::to_bits)),
+        "level": f64::from(steps.choice.position) / 256.0,
+        "texels": steps.live_taps().map(tap).collect::<Value>(),
+        "gpu": hex(gpu),
+        "model": hex(cpu),
+    });
+    add_arguments(&mut case, descriptor, request, |value| numbers::bits(value.to_bits()).into());
+    case
 }
 
 /// All that one differing sample depends on. Floats are given as bits, so that nothing is lost on the way.

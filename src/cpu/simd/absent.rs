@@ -1,7 +1,8 @@
 //! Stands in for the fast paths on other processors, so that callers need no conditions.
 
-use super::Model;
+use super::{Bound, Model};
 use crate::grid::{AffinePlaces, AxisWeights, Lattice};
+use crate::texture::Request;
 use crate::volume::Size;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +17,11 @@ impl Width {
         match self {}
     }
 
-    pub fn try_fetch(self, _: &Model, _: &Lattice, _: &mut [u32]) -> bool {
+    pub fn try_fetch(self, _: &Bound, _: &Lattice, _: &mut [u32]) -> bool {
+        match self {}
+    }
+
+    pub fn try_flat(self, _: &Model, _: &Request, _: &Lattice, _: &mut [u32]) -> bool {
         match self {}
     }
 

@@ -18,15 +18,22 @@ mod width;
 pub(super) use stretch::Stretch;
 pub(super) use width::Width;
 
-use super::Model;
+use super::{Bound, Model};
 use crate::grid::{AffinePlaces, Lattice};
+use crate::texture::Request;
 use crate::volume::Size;
 
 impl Width {
     /// As [`super::fetch`]. Returns false, having written nothing, if the volume needs the scalar path.
-    pub fn try_fetch(self, model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
+    pub fn try_fetch(self, bound: &Bound, lattice: &Lattice, out: &mut [u32]) -> bool {
         let fetch = if self.is_512() { avx512::sampling::try_fetch } else { avx2::sampling::try_fetch };
-        fetch(model, lattice, out)
+        fetch(bound, lattice, out)
+    }
+
+    /// As [`super::fetch_like`], for 1D and 2D kinds. Returns false, having written nothing, for any other fetch.
+    pub fn try_flat(self, model: &Model, like: &Request, lattice: &Lattice, out: &mut [u32]) -> bool {
+        let fetch = if self.is_512() { avx512::sampling::flat::try_fetch } else { avx2::sampling::flat::try_fetch };
+        fetch(model, like, lattice, out)
     }
 
     /// The precise linear filter on the bits of f32. Returns false, having written nothing, if the brick needs the portable path.

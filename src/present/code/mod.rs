@@ -5,7 +5,6 @@ mod texels;
 
 use super::{numbers, summary};
 use crate::backend::MEASURED_ON;
-use crate::cpu::Model;
 use crate::inspect::Texture;
 use crate::named::named_enum;
 use crate::texture::{ReadMode, Setup};
@@ -43,12 +42,15 @@ impl Texture {
     /// A self-contained program that makes this texture, fetches at `at`, and checks the bits against the model's.
     ///
     /// Of a large volume it holds only the texels that the fetch reads. `title` is quoted in a comment, and may be any text.
+    /// For any texture but a plain 3D array, the text is one line that says so, and does not compile.
     pub fn program(&self, at: Coordinate, language: Language, title: &str) -> String {
+        if !self.descriptor().is_plain_volume() {
+            return "Texelscope writes programs only for plain 3D arrays.\n".into();
+        }
         let setup @ Setup { format, channels, sampler } = self.setup();
         let size = self.texels().header().size;
-        let model = Model::new(self.texels(), setup);
-        let mut expected = vec![0; *channels];
-        model.fetch(at, &mut expected);
+        let model = self.model();
+        let expected = model.steps(&at.into()).result[..*channels].to_vec();
         let (texels, fetched) = (Texels::new(&model, at), setup.fetched_type());
         let floats = |values: &[f32]| numbers::list(values, |value| language.float(value));
         let channel_bits = |channel| if channel < *channels { 8 * format.bytes() } else { 0 }.to_string();

@@ -2,7 +2,7 @@
 
 use super::Language;
 use super::spelling::has_literal;
-use crate::cpu::{Model, blend, tap_index};
+use crate::cpu::{Model, blend};
 use crate::texture::Filter;
 use crate::volume::{Coordinate, DataType, TexelIndex};
 
@@ -21,18 +21,18 @@ pub(super) struct Texels<'a> {
 
 impl<'a> Texels<'a> {
     pub fn new(model: &'a Model<'a>, at: Coordinate) -> Self {
-        let (size, setup) = (model.texels.header().size, model.setup);
+        let (size, setup) = (model.descriptor.size, model.descriptor.setup);
         let is_whole = size.count() * setup.channels <= MOST_VALUES;
         let mut indices: Vec<TexelIndex> = if is_whole {
             (0..size.count()).map(|i| size.texel_at(i)).collect()
         } else {
-            let (landings, taps) = (model.land(at), if setup.sampler.filter == Filter::Linear { 8 } else { 1 });
-            (0..taps).filter_map(|tap| tap_index(&landings, tap)).collect()
+            let taps = if setup.sampler.filter == Filter::Linear { 8 } else { 1 };
+            model.steps(&at.into()).finer.taps[..taps].iter().filter_map(|tap| tap.index).collect()
         };
         indices.sort_by_key(|index| (index.z, index.y, index.x));
         indices.dedup();
         let is_plain = |&index: &TexelIndex| {
-            (0..setup.channels).all(|channel| has_literal(f32::from_bits(model.raw_texel(Some(index), channel))))
+            (0..setup.channels).all(|channel| has_literal(f32::from_bits(model.raw(0, Some(index))[channel])))
         };
         let written_as = match setup.format {
             DataType::F16 => DataType::U16,
@@ -49,13 +49,13 @@ impl<'a> Texels<'a> {
     }
 
     fn literals(&self, index: TexelIndex, language: Language) -> String {
-        let format = self.model.setup.format;
-        let literal = |channel| match self.model.raw_texel(Some(index), channel) {
+        let format = self.model.descriptor.setup.format;
+        let literal = |channel| match self.model.raw(0, Some(index))[channel] {
             raw if self.written_as != format => format!("0x{raw:00$X}", 2 * format.bytes()),
             raw if format.is_float() => language.float(f32::from_bits(raw)),
             raw => blend::texel_value(format, raw).to_string(),
         };
-        (0..self.model.setup.channels).map(literal).collect::<Vec<_>>().join(", ")
+        (0..self.model.descriptor.setup.channels).map(literal).collect::<Vec<_>>().join(", ")
     }
 
     fn whole(&self, language: Language) -> Vec<String> {

@@ -40,15 +40,36 @@ pub(super) fn blend_run(setup: &Setup, run: &mut Run, count: usize, meanwhile: i
         DataType::F32 => single::blend_run(setup, run, count, meanwhile),
         DataType::F16 => run!(|raw, fractions| {
             let taps = each!(i in 8 => raw[i].widen_half());
-            let blended = blend_halves(taps, fractions);
+            let blended = blend_halves(taps, weights(fractions));
             if may_be_special(&taps) { with_specials(&taps, HALF.nan, blended) } else { blended }
         }),
-        _ => run!(|taps, fractions| blend_integers(setup, taps, fractions)),
+        _ => run!(|taps, fractions| blend_integers(setup, taps, weights(fractions))),
     }
 }
 
+/// One vector whose two layers are levels, each with its own fractions. `share` is the coarser's, and `T` a raw texel.
 #[inline(always)]
-fn layer_weights(a: Lanes, b: Lanes, share: Lanes) -> [Lanes; 4] {
+pub(super) fn blend_flat<T, const LEVELS: usize>(
+    setup: &Setup,
+    taps: [Lanes; 8],
+    fractions @ [[a, b], [next_a, next_b]]: [[Lanes; 2]; 2],
+    share: Lanes,
+) -> Lanes {
+    if size_of::<T>() == 4 {
+        return single::blend_levels::<LEVELS>(setup, taps, fractions, share);
+    }
+    let coarser = if LEVELS == 1 { [Lanes::from(0); 4] } else { layer_weights(next_a, next_b, share) };
+    let weights = [layer_weights(a, b, Lanes::from(256) - share), coarser];
+    if size_of::<T>() == 1 || setup.format != DataType::F16 {
+        return blend_integers(setup, taps, weights);
+    }
+    let taps = each!(i in 8 => taps[i].widen_half());
+    let blended = blend_halves(taps, weights);
+    if may_be_special(&taps) { with_specials(&taps, HALF.nan, blended) } else { blended }
+}
+
+#[inline(always)]
+pub(super) fn layer_weights(a: Lanes, b: Lanes, share: Lanes) -> [Lanes; 4] {
     let right = (a.dot_halves(share) + 128) >> 8;
     let left = share - right;
     let upper_right = (right.dot_halves(b) + 128) >> 8;
@@ -62,8 +83,8 @@ fn weights([a, b, c]: [Lanes; 3]) -> [[Lanes; 4]; 2] {
 }
 
 #[inline(always)]
-fn blend_integers(setup: &Setup, taps: [Lanes; 8], fractions: [Lanes; 3]) -> Lanes {
-    let weights: [Lanes; 8] = bytemuck::must_cast(weights(fractions));
+fn blend_integers(setup: &Setup, taps: [Lanes; 8], weights: [[Lanes; 4]; 2]) -> Lanes {
+    let weights: [Lanes; 8] = bytemuck::must_cast(weights);
     let spare_bits = if setup.format.is_signed_integer() { 32 - 8 * setup.format.bytes() as i32 } else { 0 };
     let mut sum = Lanes::from(0);
     for tap in 0..8 {
@@ -116,8 +137,7 @@ pub(super) fn top_exponent(lower: Lanes, upper: Lanes) -> Lanes {
 }
 
 #[inline(always)]
-fn blend_halves(taps: [Lanes; 8], fractions: [Lanes; 3]) -> Lanes {
-    let weights = weights(fractions);
+fn blend_halves(taps: [Lanes; 8], weights: [[Lanes; 4]; 2]) -> Lanes {
     let layers = [sum_halves(&taps[..4], &weights[0]), sum_halves(&taps[4..], &weights[1])];
     let top = top_exponent(layers[0][0], layers[1][0]);
     // In units of 2^(top - 25).

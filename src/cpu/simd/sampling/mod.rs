@@ -2,6 +2,7 @@
 
 mod blend;
 mod cubes;
+pub(in crate::cpu::simd) mod flat;
 mod landing;
 pub(in crate::cpu::simd) mod linear;
 mod patch;
@@ -14,7 +15,7 @@ mod walk;
 use rayon::prelude::*;
 
 use super::{Doubles, LANES, Lanes, enabled, load_pairs};
-use crate::cpu::Model;
+use crate::cpu::Bound;
 use crate::cpu::tiles::for_each_tile;
 use crate::grid::Lattice;
 use crate::volume::PerAxis;
@@ -32,33 +33,33 @@ trait Raw: bytemuck::Pod + Into<u32> {}
 impl<T: bytemuck::Pod + Into<u32>> Raw for T {}
 
 /// Returns false, having written nothing, if the volume needs the scalar path.
-pub(in crate::cpu::simd) fn try_fetch(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
-    match model.setup.format.bytes() {
-        1 => fetch::<u8>(model, lattice, out),
-        2 => fetch::<u16>(model, lattice, out),
-        _ => fetch::<u32>(model, lattice, out),
+pub(in crate::cpu::simd) fn try_fetch(bound: &Bound, lattice: &Lattice, out: &mut [u32]) -> bool {
+    match bound.setup.format.bytes() {
+        1 => fetch::<u8>(bound, lattice, out),
+        2 => fetch::<u16>(bound, lattice, out),
+        _ => fetch::<u32>(bound, lattice, out),
     }
 }
 
-fn fetch<T: Raw>(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
-    let (size, channels) = (lattice.size(), model.setup.channels);
+fn fetch<T: Raw>(bound: &Bound, lattice: &Lattice, out: &mut [u32]) -> bool {
+    let (size, channels) = (lattice.size(), bound.setup.channels);
     match lattice {
         Lattice::Separable(axes) if size.x >= 16 => {
             let landings =
-                PerAxis::from_fn(|axis| axes[axis].iter().map(|&at| model.addressing[axis].land(at)).collect());
+                PerAxis::from_fn(|axis| axes[axis].iter().map(|&at| bound.addressing[axis].land(at)).collect());
             for_each_tile(out, size, separable::TILE_ROWS, separable::Scratch::new, |scratch, tile| {
                 enabled(
                     #[inline(always)]
-                    || separable::fetch::<T>(model, &landings, scratch, tile),
+                    || separable::fetch::<T>(bound, &landings, scratch, tile),
                 )
             });
         }
-        _ if !scattered::can_address(model.texels.header().size) => return false,
+        _ if !scattered::can_address(bound.texels.header().size) => return false,
         Lattice::Affine(map) if size.x >= 16 => {
             for_each_tile(out, size, patch::HEIGHT, bytemuck::zeroed_box, |scratch, tile| {
                 enabled(
                     #[inline(always)]
-                    || walk::patches::<T>(model, map, scratch, tile),
+                    || walk::patches::<T>(bound, map, scratch, tile),
                 )
             });
         }
@@ -67,7 +68,7 @@ fn fetch<T: Raw>(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
             runs.for_each_init(bytemuck::zeroed_box, |scratch, (run, out)| {
                 enabled(
                     #[inline(always)]
-                    || walk::rows::<T>(model, lattice, [run * RUN, 0, 0], scratch, out),
+                    || walk::rows::<T>(bound, lattice, [run * RUN, 0, 0], scratch, out),
                 )
             });
         }
@@ -76,7 +77,7 @@ fn fetch<T: Raw>(model: &Model, lattice: &Lattice, out: &mut [u32]) -> bool {
             for (z, out) in tile.slices() {
                 enabled(
                     #[inline(always)]
-                    || walk::rows::<T>(model, lattice, [0, y, z], scratch, out),
+                    || walk::rows::<T>(bound, lattice, [0, y, z], scratch, out),
                 )
             }
         }),

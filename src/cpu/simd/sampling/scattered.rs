@@ -6,7 +6,7 @@ use super::blend::{Run, blend_run};
 use super::cubes::{Cubes, zipped_lane};
 use super::landing::{is_usual, land, land_usual};
 use super::{LANES, Lanes, Raw, VECTORS, enabled, single};
-use crate::cpu::{Model, blend, prefetch};
+use crate::cpu::{Bound, blend, prefetch};
 use crate::texture::Filter;
 use crate::volume::{Axis, DataType, Size};
 
@@ -37,41 +37,41 @@ pub(super) struct Scratch {
 /// Fetches at the first `vectors` of the coordinates, and hands each channel's results to `store`.
 #[inline(always)]
 pub(super) fn fetch<T: Raw>(
-    model: &Model,
+    bound: &Bound,
     scratch: &mut Scratch,
     vectors: usize,
     mut store: impl FnMut(usize, &[u32]),
 ) {
-    for channel in 0..model.setup.channels {
+    for channel in 0..bound.setup.channels {
         enabled(
             #[inline(always)]
-            || fetch_channel::<T>(model, channel, scratch, vectors),
+            || fetch_channel::<T>(bound, channel, scratch, vectors),
         );
         store(channel, bytemuck::cast_slice(&scratch.run.results));
     }
 }
 
 #[inline(always)]
-fn fetch_channel<T: Raw>(model: &Model, channel: usize, scratch: &mut Scratch, vectors: usize) {
-    let (size, setup, vectors) = (model.texels.header().size, model.setup, vectors.min(VECTORS));
+fn fetch_channel<T: Raw>(bound: &Bound, channel: usize, scratch: &mut Scratch, vectors: usize) {
+    let (size, setup, vectors) = (bound.texels.header().size, bound.setup, vectors.min(VECTORS));
     if (setup.format, setup.sampler.filter, setup.channels) == (DataType::F32, Filter::Linear, 1)
         && let Some(cubes) =
-            Cubes::new(bytemuck::cast_slice(model.texels.bytes()), size.x, if size.z > 1 { size.x * size.y } else { 0 })
+            Cubes::new(bytemuck::cast_slice(bound.texels.bytes()), size.x, if size.z > 1 { size.x * size.y } else { 0 })
     {
         return enabled(
             #[inline(always)]
-            || fetch_cubes(model, &cubes, scratch, vectors),
+            || fetch_cubes(bound, &cubes, scratch, vectors),
         );
     }
     let Scratch { coordinates, lookahead, places, run, .. } = scratch;
     if channel == 0 {
         for i in 0..vectors {
-            (places[i], run.fractions[i]) = address(model, each!(axis in 3 => coordinates[axis][i]));
+            (places[i], run.fractions[i]) = address(bound, each!(axis in 3 => coordinates[axis][i]));
         }
     }
-    let texels: &[T] = bytemuck::cast_slice(model.texels.bytes());
+    let texels: &[T] = bytemuck::cast_slice(bound.texels.bytes());
     for i in 0..vectors {
-        load_taps(model, texels, channel, &places[i], &mut run.taps[i]);
+        load_taps(bound, texels, channel, &places[i], &mut run.taps[i]);
     }
     if setup.sampler.filter == Filter::Point {
         for i in 0..vectors {
@@ -96,9 +96,9 @@ fn fetch_channel<T: Raw>(model: &Model, channel: usize, scratch: &mut Scratch, v
 
 /// The linear filter on one channel of f32, which can take whole cubes of texels whether or not their taps are live.
 #[inline(always)]
-fn fetch_cubes(model: &Model, cubes: &Cubes, scratch: &mut Scratch, vectors: usize) {
+fn fetch_cubes(bound: &Bound, cubes: &Cubes, scratch: &mut Scratch, vectors: usize) {
     let Scratch { coordinates, lookahead, starts, run, .. } = scratch;
-    let (size, addressing) = (model.texels.header().size, model.addressing.to_array());
+    let (size, addressing) = (bound.texels.header().size, bound.addressing.to_array());
     let vectors = vectors.min(VECTORS);
     // A bit for each vector with a lane at a seam, in the border, or at the end of the texels.
     let mut irregular = 0u32;
@@ -135,14 +135,14 @@ fn fetch_cubes(model: &Model, cubes: &Cubes, scratch: &mut Scratch, vectors: usi
             enabled(
                 #[inline(always)]
                 || {
-                    let places = address(model, each!(axis in 3 => coordinates[axis][i])).0;
-                    load_taps::<u32>(model, bytemuck::cast_slice(model.texels.bytes()), 0, &places, &mut run.taps[i]);
+                    let places = address(bound, each!(axis in 3 => coordinates[axis][i])).0;
+                    load_taps::<u32>(bound, bytemuck::cast_slice(bound.texels.bytes()), 0, &places, &mut run.taps[i]);
                 },
             );
         }
     }
     single::blend_run(
-        model.setup,
+        bound.setup,
         run,
         vectors,
         #[inline(always)]
@@ -152,11 +152,11 @@ fn fetch_cubes(model: &Model, cubes: &Cubes, scratch: &mut Scratch, vectors: usi
 
 /// Also gives the fractions.
 #[inline(always)]
-fn address(model: &Model, at: [Lanes; 3]) -> (Places, [Lanes; 3]) {
-    let size = model.texels.header().size;
-    let x = land(&model.addressing[Axis::X], at[0]);
-    let y = land(&model.addressing[Axis::Y], at[1]);
-    let z = land(&model.addressing[Axis::Z], at[2]);
+fn address(bound: &Bound, at: [Lanes; 3]) -> (Places, [Lanes; 3]) {
+    let size = bound.texels.header().size;
+    let x = land(&bound.addressing[Axis::X], at[0]);
+    let y = land(&bound.addressing[Axis::Y], at[1]);
+    let z = land(&bound.addressing[Axis::Z], at[2]);
     let (slices, rows) =
         (each!(side in 2 => z[side] * (size.x * size.y) as i32), each!(side in 2 => y[side] * size.x as i32));
     let rows = each!(row in 4 => (slices[row >> 1] + rows[row & 1]) | (y[row & 1] | z[row >> 1]) >> 31);
@@ -164,9 +164,9 @@ fn address(model: &Model, at: [Lanes; 3]) -> (Places, [Lanes; 3]) {
 }
 
 #[inline(always)]
-fn load_taps<T: Raw>(model: &Model, texels: &[T], channel: usize, places: &Places, taps: &mut [Lanes; 8]) {
-    let (Places { rows, columns }, channels) = (places, model.setup.channels);
-    let is_point = model.setup.sampler.filter == Filter::Point;
+fn load_taps<T: Raw>(bound: &Bound, texels: &[T], channel: usize, places: &Places, taps: &mut [Lanes; 8]) {
+    let (Places { rows, columns }, channels) = (places, bound.setup.channels);
+    let is_point = bound.setup.sampler.filter == Filter::Point;
     if !is_point && channels == 1 && load_neighbours(texels, rows, *columns, taps) {
         return;
     }
@@ -175,7 +175,7 @@ fn load_taps<T: Raw>(model: &Model, texels: &[T], channel: usize, places: &Place
         let offsets = (rows[tap >> 1] + columns[tap & 1]) | rows[tap >> 1].equals(-1) | columns[tap & 1] >> 31;
         let raw: &mut [u32; LANES] = bytemuck::must_cast_mut(&mut taps[tap]);
         for (raw, offset) in raw.iter_mut().zip(bytemuck::must_cast::<_, [u32; LANES]>(offsets)) {
-            *raw = texels.get(offset as usize * channels + channel).map_or(model.border[channel], |&raw| raw.into());
+            *raw = texels.get(offset as usize * channels + channel).map_or(bound.border[channel], |&raw| raw.into());
         }
     }
 }

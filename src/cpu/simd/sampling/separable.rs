@@ -4,7 +4,7 @@ use super::blend::{Run, blend_run};
 use super::single::{self, Layer, Weights};
 use super::{LANES, Lanes, RUN, Raw, VECTORS, store_channel};
 use crate::cpu::tiles::Tile;
-use crate::cpu::{Landing, Model, blend};
+use crate::cpu::{Bound, Landing, blend};
 use crate::texture::{Filter, Setup};
 use crate::volume::{DataType, PerAxis};
 
@@ -74,12 +74,12 @@ impl Columns {
 
 #[inline(always)]
 pub(super) fn fetch<T: Raw>(
-    model: &Model,
+    bound: &Bound,
     landings: &PerAxis<Vec<Landing>>,
     scratch: &mut Scratch,
     tile: &mut Tile<u32>,
 ) {
-    let (channels, rows) = (model.setup.channels, tile.rows());
+    let (channels, rows) = (bound.setup.channels, tile.rows());
     let mut results = [Lanes::from(0); VECTORS];
     for (run, columns) in landings.x.chunks(RUN).enumerate() {
         let columns = Columns::new(columns, channels);
@@ -90,8 +90,8 @@ pub(super) fn fetch<T: Raw>(
             for (z, out) in tile.slices() {
                 for (y, out) in rows.clone().zip(out.chunks_exact_mut(landings.x.len() * channels)) {
                     let row = [&landings.y[y], &landings.z[z]];
-                    let slots = scratch.hold_rows::<T>(model, channel, &columns, row);
-                    scratch.filter(model.setup, slots, &columns.fractions, row, results);
+                    let slots = scratch.hold_rows::<T>(bound, channel, &columns, row);
+                    scratch.filter(bound.setup, slots, &columns.fractions, row, results);
                     let out = &mut out[run * RUN * channels..][..columns.count * channels];
                     store_channel(bytemuck::cast_slice(results), channel, channels, out);
                 }
@@ -105,12 +105,12 @@ impl Scratch {
     #[inline(always)]
     fn hold_rows<T: Raw>(
         &mut self,
-        model: &Model,
+        bound: &Bound,
         channel: usize,
         columns: &Columns,
         [y, z]: [&Landing; 2],
     ) -> [usize; 4] {
-        let (size, texels): (_, &[T]) = (model.texels.header().size, bytemuck::cast_slice(model.texels.bytes()));
+        let (size, texels): (_, &[T]) = (bound.texels.header().size, bytemuck::cast_slice(bound.texels.bytes()));
         let mut slots = [0; 4];
         for (row, slot) in slots.iter_mut().enumerate() {
             let (y_side, z_side) = ((row & 1) * upper_side(y), (row >> 1) * upper_side(z));
@@ -120,11 +120,11 @@ impl Scratch {
                 continue;
             }
             let start = y.indices[y_side].zip(z.indices[z_side]).map(|(y, z)| (z * size.y + y) * size.x);
-            let row = start.map_or(&[][..], |start| &texels[start * model.setup.channels + channel..]);
+            let row = start.map_or(&[][..], |start| &texels[start * bound.setup.channels + channel..]);
             for (taps, offsets) in self.rows[*slot].taps.iter_mut().zip(&columns.offsets) {
                 for (tap, &offset) in bytemuck::cast_slice_mut::<_, u32>(taps).iter_mut().zip(&offsets[..columns.count])
                 {
-                    *tap = row.get(offset).map_or(model.border[channel], |&raw| raw.into());
+                    *tap = row.get(offset).map_or(bound.border[channel], |&raw| raw.into());
                 }
             }
         }

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 
 use super::blend::{EXPONENT, Run, SIGN, top_exponent, with_specials};
 use super::{LANES, Lanes, VECTORS};
-use crate::cpu::blend::{self, SINGLE};
+use crate::cpu::blend::{self, SINGLE, Weighed};
 use crate::texture::Setup;
 
 /// Biased. Below 2^-88 a scale factor or the result could leave the range of normal floats.
@@ -184,7 +184,8 @@ pub(super) fn blend_run(setup: &Setup, run: &mut Run, count: usize, meanwhile: i
             results[i] = with_specials(&live_taps(taps[i], fractions[i]), SINGLE.nan, results[i]);
             let lanes = (too_small(partials[i].largest[0]) | too_small(partials[i].largest[1])).mask_bits();
             if lanes != 0 {
-                results[i] = redo_lanes(setup, taps[i], fractions[i], lanes, results[i]);
+                results[i] =
+                    redo_lanes(setup, live_taps(taps[i], fractions[i]), partials[i].weights, lanes, results[i]);
             }
         }
     }
@@ -200,14 +201,43 @@ fn live_taps(mut taps: [Lanes; 8], fractions: [Lanes; 3]) -> [Lanes; 8] {
     taps
 }
 
+/// One vector whose two layers are levels, each with its own fractions. Every tap is live, or a copy of one that is.
+#[inline(always)]
+pub(super) fn blend_levels<const LEVELS: usize>(
+    setup: &Setup,
+    taps: [Lanes; 8],
+    [[a, b], [next_a, next_b]]: [[Lanes; 2]; 2],
+    share: Lanes,
+) -> Lanes {
+    let weights = Weights([Weights::new([a, b, share]).0[0], Weights::new([next_a, next_b, share]).0[1]]);
+    let (mut sums, mut small, mut doubts) = ([Sum::zeroed(); 2], Lanes::from(0), negative_zeros(taps[0]));
+    for level in 0..LEVELS {
+        let [largest, not_finite] = survey(&taps[4 * level..], weights.0[level]);
+        sums[level] = Layer::new(&taps[4 * level..], largest).sum(weights.0[level]);
+        (small, doubts) = (small | too_small(largest), doubts | not_finite);
+    }
+    let result = total(&sums);
+    if (doubts | small).mask_bits() == 0 {
+        return result;
+    }
+    let result = with_specials(&taps, SINGLE.nan, result);
+    if small.mask_bits() == 0 { result } else { redo_lanes(setup, taps, weights, small.mask_bits(), result) }
+}
+
+/// Every tap is live, or a copy of one that is.
 #[cold]
 #[inline(never)]
-fn redo_lanes(setup: &Setup, taps: [Lanes; 8], fractions: [Lanes; 3], lanes: i32, result: Lanes) -> Lanes {
+fn redo_lanes(setup: &Setup, taps: [Lanes; 8], weights: Weights, lanes: i32, result: Lanes) -> Lanes {
     let taps: [[u32; LANES]; 8] = bytemuck::must_cast(taps);
-    let fractions: [[i32; LANES]; 3] = bytemuck::must_cast(fractions);
+    let weights: [[[u16; 2]; LANES]; 4] = bytemuck::must_cast(weights.0);
     let mut result: [u32; LANES] = bytemuck::must_cast(result);
     for lane in (0..LANES).filter(|lane| lanes >> lane & 1 == 1) {
-        result[lane] = blend::read_linear(setup, taps.map(|tap| tap[lane]), fractions.map(|fraction| fraction[lane]));
+        let weighed: [Weighed; 8] = std::array::from_fn(|i| Weighed {
+            raw: taps[i & 4 | DIAGONALS[i >> 1 & 1][i & 1]][lane],
+            weight: weights[i >> 1][lane][i & 1].into(),
+            is_live: true,
+        });
+        result[lane] = blend::blend(setup, &weighed);
     }
     bytemuck::must_cast(result)
 }

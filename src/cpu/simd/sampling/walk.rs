@@ -3,7 +3,7 @@
 use super::patch::{self, ACROSS, Patch, WIDTH};
 use super::scattered::{self, Scratch};
 use super::{LANES, Raw, store_channel};
-use crate::cpu::Model;
+use crate::cpu::Bound;
 use crate::cpu::tiles::Tile;
 use crate::grid::{AffineBlock, Lattice};
 use crate::volume::Axis;
@@ -11,13 +11,13 @@ use crate::volume::Axis;
 /// Fills whole rows of one slice, or part of one row: at most [`super::RUN`] samples, from the lattice's at `corner` on.
 #[inline(always)]
 pub(super) fn rows<T: Raw>(
-    model: &Model,
+    bound: &Bound,
     lattice: &Lattice,
     corner: [usize; 3],
     scratch: &mut Scratch,
     out: &mut [u32],
 ) {
-    let (count, width) = (out.len() / model.setup.channels, lattice.size().x);
+    let (count, width) = (out.len() / bound.setup.channels, lattice.size().x);
     for (axis, coordinates) in Axis::ALL.into_iter().zip(&mut scratch.coordinates) {
         let coordinates = &mut bytemuck::cast_slice_mut(coordinates)[..count];
         match (lattice, width, axis) {
@@ -31,21 +31,21 @@ pub(super) fn rows<T: Raw>(
             }
         }
     }
-    scattered::fetch::<T>(model, scratch, count.div_ceil(LANES), |channel, results| {
-        store_channel(results, channel, model.setup.channels, out)
+    scattered::fetch::<T>(bound, scratch, count.div_ceil(LANES), |channel, results| {
+        store_channel(results, channel, bound.setup.channels, out)
     });
 }
 
 /// Fills a tile of at most [`patch::HEIGHT`] rows.
 #[inline(always)]
 pub(super) fn patches<T: Raw>(
-    model: &Model,
+    bound: &Bound,
     map: &AffineBlock,
     (patch, scratch): &mut (Patch, Scratch),
     tile: &mut Tile<u32>,
 ) {
-    let (size, channels) = (model.texels.header().size, model.setup.channels);
-    scratch.lookahead = map.lookahead(size, model.setup.sampler.units(size).to_array());
+    let (size, channels) = (bound.texels.header().size, bound.setup.channels);
+    scratch.lookahead = map.lookahead(size, bound.setup.sampler.units(size).to_array());
     let (rows, row_length) = (tile.rows(), map.block.x.len());
     for x in (0..row_length).step_by(WIDTH) {
         patch.move_to(map, x, rows.start);
@@ -59,7 +59,7 @@ pub(super) fn patches<T: Raw>(
             }
             let width = WIDTH.min(row_length - x);
             scattered::fetch::<T>(
-                model,
+                bound,
                 scratch,
                 vectors,
                 #[inline(always)]

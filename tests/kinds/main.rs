@@ -1,0 +1,4 @@
+//! Every kind of texture and fetch, against recorded hardware.
+
+mod library;
+mod recorded;
