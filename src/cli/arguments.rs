@@ -6,6 +6,8 @@ use clap::Args;
 
 pub(super) use crate::options::{BackendArgument, Input, TextureArguments};
 
+use super::fetches::{FetchArguments, Parts};
+use crate::options::KindArguments;
 use crate::present::parse;
 
 use crate::{Align, Axis, Coordinate, CoordinateMap, Example, GotAs, Grid, Method, OutputType, PerAxis, Size};
@@ -40,10 +42,10 @@ pub(super) struct Info {
 pub(super) struct Sample {
     #[command(flatten)]
     pub volume: FileOrExample,
-    /// A coordinate; repeat it for more
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse::coordinate, allow_hyphen_values = true, required_unless_present_any = ["points", "example"])]
-    pub at: Vec<Coordinate>,
-    /// Coordinates, as an [n, 3] f32 array
+    /// A coordinate, a cube's direction, or tex1Dfetch's index; repeat it for more
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Parts::parse, allow_hyphen_values = true, required_unless_present_any = ["points", "example"])]
+    pub at: Vec<Parts>,
+    /// Coordinates as an [n, axes] f32 array, or a .npz of arrays named points, index, layer, lod, dx and dy
     #[arg(long, value_name = "P.npy", conflicts_with = "at")]
     pub points: Option<PathBuf>,
     /// Pass each coordinate's parts to tex3D in this order
@@ -71,6 +73,10 @@ pub(super) struct Sample {
     pub input: Input,
     #[command(flatten)]
     pub texture: TextureArguments,
+    #[command(flatten)]
+    pub kind: KindArguments,
+    #[command(flatten)]
+    pub fetch: FetchArguments,
 }
 
 impl Sample {

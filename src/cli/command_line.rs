@@ -30,8 +30,8 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Describe a volume: its size, type, geometry and range
     Info(Info),
-    /// Show what tex3D returns at some coordinates, beside the host's values
-    Sample(Sample),
+    /// Show what tex2D, tex3D or any other fetch returns at some coordinates, beside the host's values
+    Sample(Box<Sample>),
     /// Find the set-up that gives the values that your kernel printed
     Diagnose(Diagnose),
     /// Write a slice, a mosaic or a 3D view as a PNG

@@ -116,6 +116,7 @@ pub(super) fn bench(arguments: Bench, window: impl FnOnce() -> anyhow::Result<Wi
             bench::on_gpu(device, 2 * side, &mut report)?;
         }
         bench::on_cpu(side, &mut report)?;
+        crate::inspect::bench_kinds::on_cpu(side, &mut report)?;
     }
     if arguments.json {
         let device = backend.device().map(|card| &card.name);

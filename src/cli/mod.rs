@@ -6,6 +6,7 @@ mod command_line;
 mod compare;
 mod completions;
 mod diagnose;
+mod fetches;
 mod info;
 mod machine;
 mod opening;
@@ -15,6 +16,7 @@ pub(crate) mod signals;
 mod slice;
 mod subject;
 mod terminal;
+mod texture_input;
 mod uploaded;
 
 use std::path::Path;
@@ -40,7 +42,7 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
         Some(Command::Info(arguments)) => info::run(arguments),
-        Some(Command::Sample(arguments)) => succeed(sample::run(arguments)),
+        Some(Command::Sample(arguments)) => succeed(sample::run(*arguments)),
         Some(Command::Diagnose(arguments)) => diagnose::run(arguments),
         Some(Command::Slice(arguments)) => succeed(slice::run(*arguments)),
         Some(Command::Resample(arguments)) => succeed(resample::run(*arguments)),

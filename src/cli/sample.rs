@@ -4,43 +4,92 @@ use std::io::Write;
 use std::path::Path;
 
 use super::arguments::Sample;
+use super::fetches::Fetches;
 use super::opening::with_backend;
+use super::texture_input::TextureInput;
 use super::{Subject, terminal};
 use crate::formats::{Inputs, Output, npy_preamble};
 use crate::inspect::findings;
 use crate::present::{explain, json};
-use crate::{Coordinate, DataType, Dataset, Endian, Error, Texture};
+use crate::{Coordinate, DataType, Endian, Error, Lookup, Request, Texture, TextureKind, TextureStorage};
+
+/// Settles whatever the options and the file leave open, from the arguments of the fetches.
+fn choose_kind(input: &mut TextureInput, arguments: &Sample, fetches: &Fetches) -> crate::Result<()> {
+    let (width, size) = (fetches.width(), input.dataset.header().size);
+    let is_layered = arguments.fetch.layer.is_some() || fetches.has("layer");
+    let is_bare = !arguments.kind.is_given() && !arguments.fetch.is_given() && fetches.has_only_points();
+    if fetches.has("index") {
+        input.options.storage.get_or_insert(TextureStorage::Linear);
+    }
+    let kind = match (input.stated_kind(), width) {
+        (Some(kind), 3) if is_bare && kind.coordinates() < 3 => {
+            terminal::tell("note", format!("the file is a {kind} texture, which three coordinates read as a volume"));
+            input.is_volume = true;
+            TextureKind::ThreeD
+        }
+        (Some(kind), _) => kind,
+        (None, 1) if is_layered => TextureKind::OneDLayered,
+        (None, 2) if is_layered => TextureKind::TwoDLayered,
+        (None, 1) if size.y * size.z == 1 => TextureKind::OneD,
+        (None, 2) if size.z == 1 => TextureKind::TwoD,
+        (None, 3) => TextureKind::ThreeD,
+        (None, _) => {
+            let cause = format!("{} values are needed for {size} texels, not {width}", if size.z > 1 { 3 } else { 2 });
+            let fix = "Give one for each axis, a --layer, or --axes yxc for an image with channels";
+            return Err(input.dataset.blame(Error::invalid(cause, fix)));
+        }
+    };
+    input.options.kind = Some(kind);
+    Ok(())
+}
+
+/// The results, with `channels` values for each request.
+fn fetch(texture: &Texture, requests: &[Request], channels: usize) -> crate::Result<Vec<u32>> {
+    match requests.first() {
+        Some(like) if requests.iter().all(|it| (it.layer, it.lookup) == (like.layer, like.lookup)) => {
+            texture.fetch_like(like, &requests.iter().map(|request| request.at).collect::<Vec<Coordinate>>())
+        }
+        _ => Ok(texture.fetch_each(requests)?.iter().flat_map(|bits| &bits[..channels]).copied().collect()),
+    }
+}
 
 pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     let subject = Subject::new(&arguments.volume)?;
-    let input = subject.open_options(&arguments.input);
-    let dataset = subject.open(&input)?;
-    let of_copy = findings::of_copy(&input.copy, dataset.host_header());
-    let options = arguments.texture.over(subject.texture(&dataset));
-    let setup = options.resolve(dataset.header()).map_err(|error| dataset.blame(error))?;
+    let mut input = TextureInput::open(&subject, &arguments.input, &arguments.texture, &arguments.kind)?;
     if let Some(output) = &arguments.output {
-        dataset.inputs.check(output)?;
+        input.spare(output)?;
         Inputs(arguments.points.iter().cloned().collect()).check(output)?;
     }
-    let mut points = match (&arguments.points, subject.scene()) {
-        (Some(path), _) => read_points(path)?,
-        (None, Some(scene)) if arguments.at.is_empty() => vec![scene.at],
-        (None, _) => arguments.at.clone(),
+    let fetches = match (&arguments.points, subject.scene()) {
+        (Some(path), _) => Fetches::read(path)?,
+        (None, Some(scene)) if arguments.at.is_empty() => {
+            Fetches::of_points(3, scene.at.to_array().map(f64::from).into())
+        }
+        (None, _) => Fetches::at(&arguments.at)?,
     };
-    let map = arguments.coordinate_map();
-    points.iter_mut().for_each(|at| *at = map.apply(*at));
-    let (backend, volume) =
-        with_backend(&arguments.texture.backend, || dataset.read_frame(arguments.input.frame.unwrap_or(0)))?;
-    let texture = Texture::new(&backend, &volume, &options).map_err(|error| dataset.blame(error))?;
+    choose_kind(&mut input, &arguments, &fetches)?;
+    input.tell_notes();
+    let (dataset, copy) = (&input.dataset, input.open.copy);
+    let of_copy = findings::of_copy(&copy, dataset.host_header());
+    let (backend, data) = with_backend(&arguments.texture.backend, || input.read())?;
+    let texture = Texture::create(&backend, &data, &input.options).map_err(|error| dataset.blame(error))?;
     terminal::note_all(texture.notes());
-    let bits = texture.fetch(&points)?;
+    let (descriptor, setup, map) = (texture.descriptor(), texture.setup(), arguments.coordinate_map());
+    let mut requests = fetches.requests(&arguments.fetch, descriptor)?;
+    if map != Default::default() && matches!(requests.first().map(|it| it.lookup), Some(Lookup::Index(_))) {
+        return Err(Error::invalid("tex1Dfetch has no coordinate to reorder, scale or shift", "Give its index").into());
+    }
+    requests.iter_mut().for_each(|request| request.at = map.apply(request.at));
+    let channels = descriptor.result_channels(arguments.fetch.lookup(descriptor)?);
+    let bits = fetch(&texture, &requests, channels)?;
 
     if let Some(path) = &arguments.output {
-        write_results(path, arguments.force, setup.fetched_type(), [points.len(), setup.channels], &bits)?;
-        terminal::note_all(of_copy.iter().chain(&findings::of_setup(&setup)).map(|finding| &finding.message));
+        write_results(path, arguments.force, setup.fetched_type(), [requests.len(), channels], &bits)?;
+        let of_setup = if descriptor.is_plain_volume() { findings::of_setup(setup) } else { Vec::new() };
+        terminal::note_all(of_copy.iter().chain(&of_setup).map(|finding| &finding.message));
     }
-    let probes = points.iter().zip(bits.chunks_exact(setup.channels)).map(|(&at, bits)| {
-        let mut probe = texture.explain(at, bits.to_vec());
+    let probes = requests.iter().zip(bits.chunks_exact(channels)).map(|(&request, bits)| {
+        let mut probe = texture.explain(request, bits.to_vec());
         probe.findings.splice(..0, dataset.findings().into_iter().chain(of_copy.iter().cloned()));
         probe
     });
@@ -49,7 +98,7 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
         let device = backend.device().map(|device| &device.name);
         terminal::print_json(&serde_json::json!({"backend": backend.name(), "device": device, "samples": samples}))?;
     } else if arguments.output.is_none() || arguments.explain {
-        let layout = input.copy.resolve(dataset.host_header())?;
+        let layout = copy.resolve(dataset.host_header())?;
         for (i, probe) in probes.enumerate() {
             terminal::print(format!(
                 "{}{}",
@@ -59,30 +108,6 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
         }
     }
     Ok(())
-}
-
-fn read_points(path: &Path) -> crate::Result<Vec<Coordinate>> {
-    let (shape, is_column_major) = crate::formats::npy_shape(path).map_err(|error| error.in_file(path))?;
-    let count = match shape[..] {
-        [0, 3] => return Ok(Vec::new()),
-        [count, 3] => count,
-        [3] => 1,
-        _ => {
-            let cause = format!("points are an [n, 3] array, and this one's shape is {shape:?}");
-            return Err(Error::invalid(cause, "Save one row of x, y, z for each point").in_file(path));
-        }
-    };
-    let array = Dataset::open(path, &Default::default())?.read_frame(0)?;
-    let (dtype, mut values) = (array.header().dtype, vec![0.0; count * 3]);
-    if array.header().channels > 1 {
-        return Err(Error::invalid("points are plain numbers, not records", "Save them as float32").in_file(path));
-    }
-    if dtype != DataType::F32 {
-        terminal::tell("note", format!("the points are {dtype}, and tex3D takes f32, so they are rounded to that"));
-    }
-    dtype.decode(array.bytes(), &mut values);
-    let place = |point: usize, axis: usize| if is_column_major { axis * count + point } else { point * 3 + axis };
-    Ok((0..count).map(|point| Coordinate::from_fn(|axis| values[place(point, axis as usize)] as f32)).collect())
 }
 
 fn write_results(path: &Path, replace: bool, dtype: DataType, shape: [usize; 2], bits: &[u32]) -> crate::Result<()> {

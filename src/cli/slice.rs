@@ -6,9 +6,13 @@ use clap::Args;
 use image::RgbaImage;
 
 use super::arguments::{Input, TextureArguments};
-use super::opening::{open, with_backend};
+use super::fetches::FetchArguments;
+use super::opening::with_backend;
+use super::subject::Subject;
 use super::terminal;
+use super::texture_input::TextureInput;
 use crate::inspect::findings;
+use crate::options::KindArguments;
 use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::numbers::{computed, rounded};
 use crate::present::parse;
@@ -51,6 +55,10 @@ pub(super) struct Slice {
     input: Input,
     #[command(flatten)]
     texture: TextureArguments,
+    #[command(flatten)]
+    kind: KindArguments,
+    #[command(flatten)]
+    fetch: FetchArguments,
 }
 
 #[derive(Args)]
@@ -106,6 +114,22 @@ struct Colours {
 }
 
 impl PlaceArguments {
+    /// A layer is a slice, and in a layered cube `--index` then counts its faces.
+    fn show_layer(&mut self, layer: Option<i32>, descriptor: &crate::Descriptor) -> Result<()> {
+        let Some(layer) = layer else { return Ok(()) };
+        descriptor.check_request(&crate::Request::default().layer(layer))?;
+        let is_cube = descriptor.kind.is_cube();
+        if self.plane != Plane::Xy
+            || self.mosaic.is_some()
+            || self.oblique.is_some()
+            || (self.index.is_some() && !is_cube)
+        {
+            return Err(Error::invalid("a layer is one straight xy slice", "Leave out --layer, or the other place"));
+        }
+        self.index = Some(f64::from(layer) * if is_cube { 6.0 } else { 1.0 } + self.index.unwrap_or(0.0));
+        Ok(())
+    }
+
     fn viewport(&self, header: &Header) -> Viewport {
         let [across, down, through] = self.plane.axes();
         let proportions = if self.true_proportions { picture::proportions(header) } else { PerAxis::splat(1.0) };
@@ -147,6 +171,8 @@ struct Job<'a> {
     shown: Shown,
     /// The first sampler's, and the second's.
     options: [TextureOptions; 2],
+    /// Any texture but a plain volume, which is streamed instead.
+    whole: Option<crate::Texture>,
 }
 
 impl Job<'_> {
@@ -155,7 +181,13 @@ impl Job<'_> {
     }
 
     fn slices(&self) -> Result<(Vec<RgbaImage>, Palette)> {
-        let read = |options| crate::Slice::read(&self.backend, self.dataset, self.frame(), options, self.viewport);
+        let read = |options| match &self.whole {
+            Some(texture) => {
+                let lookup = self.arguments.fetch.lookup(texture.descriptor())?;
+                Ok((crate::Slice::of_texture(&texture.with_options(options)?, self.viewport, lookup)?, texture.notes()))
+            }
+            None => crate::Slice::read(&self.backend, self.dataset, self.frame(), options, self.viewport),
+        };
         let ((slice, notes), panes) = (read(&self.options[0])?, self.arguments.view.panes());
         terminal::note_all(notes);
         let range = [Pane::Host, Pane::Texture].iter().find_map(|pane| pane.range(&slice, self.shown.channels()));
@@ -172,7 +204,8 @@ impl Job<'_> {
 
     fn projections(&self, mode: RayMode) -> Result<(Vec<RgbaImage>, Palette)> {
         let volume = self.dataset.read_frame(self.frame())?;
-        let texture = crate::Texture::new(&self.backend, &volume, &self.options[0])?;
+        let texture =
+            self.whole.clone().map_or_else(|| crate::Texture::new(&self.backend, &volume, &self.options[0]), Ok)?;
         terminal::note_all(texture.notes());
         let range = crate::Statistics::of(&volume, 0)?.physical.unwrap_or([0.0, 1.0]);
         let palette = self.arguments.colours.over(Palette::gray(self.shown, range));
@@ -189,15 +222,32 @@ impl Job<'_> {
     }
 }
 
-pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
-    let dataset = open(&arguments.file, &arguments.input)?;
-    dataset.inputs.check(&arguments.output)?;
-    let (header, first) = (dataset.header(), arguments.texture.over(dataset.texture_options()));
-    let setup = first.resolve(header).map_err(|error| dataset.blame(error))?;
+pub(super) fn run(mut arguments: Slice) -> anyhow::Result<()> {
+    let subject = Subject::File(arguments.file.clone());
+    let mut input = TextureInput::open(&subject, &arguments.input, &arguments.texture, &arguments.kind)?;
+    let declares_more = input.dataset.texture.as_ref().is_some_and(|file| !file.is_plain_volume());
+    input.is_volume =
+        !arguments.kind.is_given() && !arguments.fetch.is_given() && (!declares_more || arguments.project.is_some());
+    input.tell_notes();
+    input.spare(&arguments.output)?;
+    let (dataset, header, first) = (&input.dataset, input.dataset.header(), input.options.texture);
+    terminal::note_all(findings::of_copy(&input.open.copy, dataset.host_header()).iter().map(|it| &it.message));
+    let (backend, data) =
+        with_backend(&arguments.texture.backend, || (!input.is_volume).then(|| input.read()).transpose())?;
+    let whole = data.map(|data| crate::Texture::create(&backend, &data, &input.options)).transpose();
+    let whole = whole.map_err(|error| dataset.blame(error))?;
+    let descriptor = whole.as_ref().map(|texture| *texture.descriptor());
+    let channels = match &descriptor {
+        Some(descriptor) => {
+            arguments.place.show_layer(arguments.fetch.layer, descriptor)?;
+            descriptor.result_channels(arguments.fetch.lookup(descriptor)?)
+        }
+        None => first.resolve(header).map_err(|error| dataset.blame(error))?.channels,
+    };
     let shown = arguments.colours.show.unwrap_or(Shown::usual(header.channels));
     let viewport = arguments.place.viewport(header);
-    let is_straight = viewport.cut == Cut::Straight && arguments.project.is_none();
-    check_shown(shown, header.channels.max(setup.channels), is_straight).map_err(|error| dataset.blame(error))?;
+    let is_straight = viewport.cut == Cut::Straight && arguments.project.is_none() && whole.is_none();
+    check_shown(shown, header.channels.max(channels), is_straight).map_err(|error| dataset.blame(error))?;
     let second = SecondSampler { filter: arguments.second_filter, address: arguments.second_address };
     if second != SecondSampler::default() && arguments.view != View::Samplers {
         return Err(Error::invalid("this view has no second sampler", "Add --view samplers").into());
@@ -214,12 +264,16 @@ pub(super) fn run(arguments: Slice) -> anyhow::Result<()> {
         (None, _) => format!("{} on an oblique plane", arguments.view),
     };
 
-    let (backend, ()) = with_backend(&arguments.texture.backend, || Ok(()))?;
-    let options = [first, second.options(&first, header)];
-    let job = Job { arguments: &arguments, backend, dataset: &dataset, viewport, shown, options };
+    let mut options = [first, second.options(&first, header)];
+    if descriptor.is_some_and(|descriptor| descriptor.packing.is_some()) {
+        options[1].format = None;
+    }
+    let is_plain = descriptor.is_none_or(|descriptor| descriptor.is_plain_volume());
+    let job = Job { arguments: &arguments, backend, dataset, viewport, shown, options, whole };
     let (pictures, palette) = arguments.project.map_or_else(|| job.slices(), |mode| job.projections(mode))?;
     let mut notes: Vec<_> = options
         .iter()
+        .filter(|_| is_plain)
         .flat_map(|options| findings::of_setup(&options.with_defaults(header)))
         .map(|finding| finding.message)
         .collect();

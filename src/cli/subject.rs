@@ -51,7 +51,7 @@ impl Subject {
         Ok((self.open_quietly(&options)?, copy))
     }
 
-    fn open_quietly(&self, options: &OpenOptions) -> Result<Dataset> {
+    pub fn open_quietly(&self, options: &OpenOptions) -> Result<Dataset> {
         match self {
             Self::File(path) => Dataset::open(path, options),
             Self::Example(example, scene) => Dataset::of_volume(scene.volume.clone(), example.name(), options),

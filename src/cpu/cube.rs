@@ -62,7 +62,7 @@ fn reciprocal(value: f32) -> f32 {
     let bits = i64::from(value.to_bits());
     let ([constant, slope, curvature], t) = (RECIPROCAL[(bits >> 16 & 127) as usize].map(i64::from), bits & 0xFFFF);
     // Bit i meets itself once, and each lower bit twice. Whatever lands below bit 17 is dropped before the sum.
-    let row = |i: i64| (t >> i & 1) * ((1 << (2 * i) | (t & ((1 << i) - 1)) << (i + 1)) >> 17);
+    let row = |i: i64| (t >> i & 1) * ((1 << (2 * i) >> 17) + ((t & ((1 << i) - 1)) << (i + 1) >> 17));
     let square: i64 = (0..16).map(row).sum();
     let mantissa = ((constant << 13) + 2023 - slope * t + curvature * square) >> 15;
     let result = mantissa as f64 * f64::from_bits(((1023 + 103 - (bits >> 23)) as u64) << 52);

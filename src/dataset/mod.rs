@@ -11,9 +11,9 @@ use std::sync::Arc;
 
 pub(crate) use rearrange::permute_further;
 
-use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot};
+use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot, TextureFile};
 use crate::grid::find_axis;
-use crate::texture::CopyOptions;
+use crate::texture::{CopyOptions, TextureData, TextureKind};
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
 use crate::{Error, Progress, Result};
 
@@ -59,6 +59,7 @@ pub struct Dataset {
     variables: Vec<String>,
     variable: Option<String>,
     dump: Option<dump::Dump>,
+    pub(crate) texture: Option<Arc<TextureFile>>,
 }
 
 impl Dataset {
@@ -93,6 +94,9 @@ impl Dataset {
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;
+        // The other levels and the blocks would not follow a rearrangement of the first level's values.
+        let copy = CopyOptions { declared: Default::default(), ..options.copy };
+        let keeps_layout = options.select.is_none() && options.permute.is_none() && copy == CopyOptions::default();
         opened.companions.push(path.to_owned());
         opened.companions.extend_from_slice(&dataset.inputs.0);
         Ok(Self {
@@ -102,6 +106,7 @@ impl Dataset {
             variables: opened.variables,
             variable: opened.variable,
             dump,
+            texture: opened.texture.filter(|_| keeps_layout),
             ..dataset
         })
     }
@@ -162,7 +167,25 @@ impl Dataset {
         self.finished(Volume::read(&*self.source, frame))
     }
 
-    /// The same, a slab at a time, so that it can be watched and cancelled.
+    /// The kind of texture that a DDS or KTX2 file declares, unless the options rearrange its values.
+    pub fn texture_kind(&self) -> Option<TextureKind> {
+        self.texture.as_ref().map(|file| file.kind)
+    }
+
+    /// One frame with all that such a file holds: its levels, its blocks and whether it is sRGB. Any other has one level.
+    pub fn read_texture(&self, frame: usize) -> Result<TextureData> {
+        let Some(file) = &self.texture else { return self.read_frame(frame).map(Into::into) };
+        self.check_frame(frame)?;
+        self.finished(crate::panics::without_panic(|| file.read(frame)))
+    }
+
+    /// Whether one of the notes is about something that [`Self::read_texture`] does not lose.
+    pub(crate) fn is_about_volume_only(&self, note: &String) -> bool {
+        let is_unpacked_here = |file: &TextureFile| file.format.packing().is_none() && note.contains("stretched");
+        self.texture.as_ref().is_some_and(|file| file.volume_notes().contains(note) && !is_unpacked_here(file))
+    }
+
+    /// The same as [`Self::read_frame`], a slab at a time, so that it can be watched and cancelled.
     pub(crate) fn read_frame_with(&self, frame: usize, progress: &Progress) -> Result<Volume> {
         let header = self.header();
         self.check_frame(frame)?;
@@ -214,6 +237,7 @@ impl Dataset {
             variables: Vec::new(),
             variable: None,
             dump: None,
+            texture: None,
         }
     }
 }

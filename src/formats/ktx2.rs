@@ -8,9 +8,11 @@ use ::ktx2::{Format, Index, LevelIndex, SupercompressionScheme, dfd};
 use super::bytes::{Bytes, DEFLATE_RATIO};
 use super::common::compression::Compression;
 use super::common::losses;
-use super::common::texel::{Placement, TexelFormat, TextureSource};
+use super::common::texel::{Placement, TexelFormat};
+use super::common::texture_file::TextureFile;
 use super::output::write_values;
 use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer};
+use crate::texture::TextureKind;
 use crate::volume::{Size, Source};
 use crate::{Error, Result};
 
@@ -37,9 +39,9 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
         return Err(Error::unsupported("KTX 1", "Convert it with `ktx2ktx2`"));
     }
     let parts = input.head.split_first_chunk().and_then(|(header, rest)| Some((header, rest.first_chunk()?)));
-    let (header, level) =
+    let (header, _): (_, &[u8; LevelIndex::LENGTH]) =
         parts.ok_or(Error::Truncated { needed: START_BYTES as u64, found: input.head.len() as u64 })?;
-    let (header, level) = (::ktx2::Header::from_bytes(header).map_err(Error::damaged)?, LevelIndex::from_bytes(level));
+    let header = ::ktx2::Header::from_bytes(header).map_err(Error::damaged)?;
     let Some(name) = header.format.map(|format| format!("{format:?}")) else {
         let feature = "a KTX2 with no Vulkan format, such as Basis Universal,";
         return Err(Error::unsupported(feature, "Convert it with `ktx transcode --target rgba8`"));
@@ -52,21 +54,37 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
             .map(|count| count.max(1) as usize);
     let (depth, frames) = if header.pixel_depth > 0 { (depth * faces, layers) } else { (layers * faces, 1) };
 
-    let file = input.bytes()?;
-    file.require(level.byte_offset.saturating_add(level.byte_length))?;
-    let (bytes, offset, length) = match header.supercompression_scheme {
-        None => (file, level.byte_offset, level.byte_length),
-        Some(scheme) => (inflate(&file, level, scheme)?, 0, level.uncompressed_byte_length),
+    let kind = match (header.pixel_height > 0, header.layer_count > 0) {
+        _ if header.pixel_depth > 0 => TextureKind::ThreeD,
+        (_, false) if faces == 6 => TextureKind::Cube,
+        (_, true) if faces == 6 => TextureKind::CubeLayered,
+        (false, false) if depth == 1 => TextureKind::OneD,
+        (true, false) if depth == 1 => TextureKind::TwoD,
+        (false, _) => TextureKind::OneDLayered,
+        (true, _) => TextureKind::TwoDLayered,
     };
-    let placement =
-        Placement { offset, row_step: format.row_bytes(width), slice_step: format.slice_bytes(width, height) };
-    let needed = placement.slice_step.saturating_mul(depth as u64).saturating_mul(frames as u64);
-    if length != needed {
-        return Err(Error::damaged(format!("its first mip level has {length} bytes, where its size takes {needed}")));
-    }
-    let notes = format.notes(header.level_count, faces);
-    let source = TextureSource::new(format.header(Size::new(width, height, depth), frames), format, bytes, placement)?;
-    Ok(Opened { notes, ..Opened::new(source) })
+
+    let (file, size, texels) = (input.bytes()?, Size::new(width, height, depth), format.clone());
+    let index: Vec<_> = input.head[::ktx2::Header::LENGTH..].as_chunks().0.iter().map(LevelIndex::from_bytes).collect();
+    let locate = Box::new(move |number: usize| {
+        let level = *index.get(number).ok_or_else(|| Error::damaged("its list of mip levels is cut short"))?;
+        file.require(level.byte_offset.saturating_add(level.byte_length))?;
+        let (bytes, offset, length) = match header.supercompression_scheme {
+            None => (file.clone(), level.byte_offset, level.byte_length),
+            Some(scheme) => (inflate(&file, level, scheme)?, 0, level.uncompressed_byte_length),
+        };
+        let Size { x, y, z } = kind.level_size(size, number);
+        let placement = Placement { offset, row_step: texels.row_bytes(x), slice_step: texels.slice_bytes(x, y) };
+        let needed = placement.slice_step.saturating_mul(z as u64).saturating_mul(frames as u64);
+        if length != needed {
+            return Err(Error::damaged(format!(
+                "its mip level {number} has {length} bytes, where its size takes {needed}"
+            )));
+        }
+        Ok((bytes, placement))
+    });
+    let (levels, is_srgb) = (header.level_count as usize, name.contains("_SRGB"));
+    Opened::of_texture(TextureFile { kind, size, frames, levels, is_srgb, format, locate })
 }
 
 fn inflate(file: &Arc<dyn Bytes>, level: LevelIndex, scheme: SupercompressionScheme) -> Result<Arc<dyn Bytes>> {

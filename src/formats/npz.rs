@@ -2,7 +2,7 @@
 
 use super::common::archive::{self, Archive, Member};
 use super::common::data_files::Data;
-use super::npy::Preamble;
+use super::npy::{self, Preamble, Table};
 use super::{Hints, Input, Opened, Reader, choose_variable};
 use crate::error::{Error, Result};
 
@@ -51,6 +51,19 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         opened.notes.push(format!("arrays that are not volumes are passed over: {}", others.join(", ")));
     }
     Ok(Opened { variables, variable: Some(name), ..opened })
+}
+
+/// The arrays of an archive that have these names, or the one array of a `.npy` file, which has none.
+pub(crate) fn read_tables(path: &std::path::Path, names: &[&str]) -> Result<Vec<(Option<String>, Table)>> {
+    let input = Input::open(path)?;
+    if !archive::is_zip(&input) {
+        return Ok(vec![(None, npy::table(&input)?)]);
+    }
+    let read = |member: Member| {
+        let (name, preamble) = (member.name.clone(), Preamble::read(&mut member.stream())?);
+        Ok((Some(name), preamble.table(Data::new(member.unchecked()))?))
+    };
+    members(&input)?.into_iter().filter(|member| names.contains(&member.name.as_str())).map(read).collect()
 }
 
 /// In the order in which they were saved, and named without their ending.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::array::AxisOrder;
 use super::bytes::Endian;
+use super::common::texture_file::TextureFile;
 use super::input::Input;
 use super::raw_layout::RawLayout;
 use crate::error::{Error, Result};
@@ -39,6 +40,8 @@ pub(crate) struct Opened {
     pub source: Box<dyn Source>,
     /// Guesses that were made, and parts of the file that were passed over.
     pub notes: Vec<String>,
+    /// Its kind, levels and blocks, if it declares them.
+    pub texture: Option<std::sync::Arc<TextureFile>>,
     /// In a container, every name that `--var` accepts, and the one that was opened.
     pub variables: Vec<String>,
     pub variable: Option<String>,
@@ -51,6 +54,12 @@ pub(crate) struct Opened {
 }
 
 impl Opened {
+    pub(super) fn of_texture(mut file: TextureFile) -> Result<Self> {
+        file.levels = file.levels.clamp(1, file.kind.full_chain(file.size));
+        let (notes, opened) = (file.volume_notes(), Self::new(file.level(0, None)?));
+        Ok(Self { notes, texture: Some(file.into()), ..opened })
+    }
+
     pub(super) fn new(source: impl Source + 'static) -> Self {
         Self::boxed(Box::new(source))
     }
@@ -61,6 +70,7 @@ impl Opened {
             notes: Vec::new(),
             variables: Vec::new(),
             variable: None,
+            texture: None,
             companions: Vec::new(),
             metadata_files: Vec::new(),
             heeded: Vec::new(),

@@ -1,6 +1,7 @@
 //! Textures, probes, slices, findings and verification, with no user interface.
 
 pub(crate) mod bench;
+pub(crate) mod bench_kinds;
 pub(crate) mod cases;
 mod compare;
 mod cut;

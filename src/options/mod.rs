@@ -1,8 +1,10 @@
 //! The input and texture options: parsed for the commands, and spelled out again for the window.
 
+mod kind;
 mod words;
 
 use clap::Args;
+pub(crate) use kind::KindArguments;
 pub(crate) use words::Words;
 
 use crate::formats::parse_texel_type;

@@ -54,17 +54,18 @@ impl TextureData {
         Self { packed: Some((packing, stored)), ..self }
     }
 
-    /// The first level alone.
-    pub(crate) fn without_mips(mut self) -> Self {
-        self.levels.truncate(1);
-        self.packed.iter_mut().for_each(|(_, stored)| stored.truncate(1));
-        self
-    }
-
-    /// Replaces the levels after the first. The result is no longer packed.
-    pub(crate) fn with_mips(&self, mips: Vec<Volume>) -> Result<Self> {
-        let Self { declared_kind, is_declared_srgb, .. } = *self;
-        Ok(Self { declared_kind, is_declared_srgb, ..Self::from_levels([&self.levels[..1], &mips].concat())? })
+    /// Replaces the levels after the first with the first level of each of `mips`. The result is packed only if all
+    /// are, and alike.
+    pub(crate) fn with_mips(&self, mips: &[Self]) -> Result<Self> {
+        let (Self { declared_kind, is_declared_srgb, .. }, all) = (self, || [self].into_iter().chain(mips));
+        let stored =
+            |it: &Self| it.packed.as_ref().filter(|_| it.packing() == self.packing()).map(|it| it.1[0].clone());
+        Ok(Self {
+            packed: self.packing().zip(all().map(stored).collect()),
+            declared_kind: *declared_kind,
+            is_declared_srgb: *is_declared_srgb,
+            ..Self::from_levels(all().map(|it| it.levels[0].clone()).collect())?
+        })
     }
 
     /// The whole chain from the first level, each texel the mean of the stored values that it covers in the level
@@ -74,7 +75,7 @@ impl TextureData {
         for level in 1..kind.full_chain(size) {
             mips.push(shrink(mips.last().unwrap_or(&self.levels[0]), kind.level_size(size, level))?);
         }
-        self.with_mips(mips)
+        self.with_mips(&mips.into_iter().map(Self::from).collect::<Vec<_>>())
     }
 
     /// The values of each level. Packed ones are unpacked.

@@ -90,11 +90,6 @@ impl DescriptorOptions {
     fn with_defaults(&self, data: &TextureData) -> Descriptor {
         let (header, count) = (data.header(), data.levels().len());
         let storage = self.storage.unwrap_or(if count > 1 { TextureStorage::Mipmapped } else { TextureStorage::Array });
-        let usual_kind = match storage {
-            TextureStorage::Linear => TextureKind::OneD,
-            TextureStorage::Pitched => TextureKind::TwoD,
-            _ => data.declared_kind.unwrap_or_default(),
-        };
         let (packing, srgb) =
             (data.packing().filter(|_| self.texture.format.is_none()), self.srgb.unwrap_or(data.is_declared_srgb));
         let mut texture = self.texture;
@@ -118,7 +113,7 @@ impl DescriptorOptions {
         let levels = if storage == TextureStorage::Mipmapped { count } else { 1 };
         let row = header.size.x * if packing.is_some() { 4 } else { setup.channels * setup.format.bytes() };
         Descriptor {
-            kind: self.kind.unwrap_or(usual_kind),
+            kind: self.kind.or(storage.only_kind()).or(data.declared_kind).unwrap_or_default(),
             storage,
             size: header.size,
             levels,

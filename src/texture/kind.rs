@@ -74,6 +74,17 @@ named_enum! {
     }
 }
 
+impl TextureStorage {
+    /// Ordinary memory holds one kind, and arrays hold any.
+    pub(crate) fn only_kind(self) -> Option<TextureKind> {
+        match self {
+            Self::Linear => Some(TextureKind::OneD),
+            Self::Pitched => Some(TextureKind::TwoD),
+            Self::Array | Self::Mipmapped => None,
+        }
+    }
+}
+
 named_enum! {
     /// Whose rules accept a set-up.
     #[derive(Default)]

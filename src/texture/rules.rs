@@ -88,9 +88,8 @@ fn check_shape(&Descriptor { kind, size, api, .. }: &Descriptor) -> Result<()> {
 
 fn check_memory(descriptor: &Descriptor) -> Result<()> {
     let Descriptor { kind, storage, packing, api, .. } = *descriptor;
-    let is_array = matches!(storage, TextureStorage::Array | TextureStorage::Mipmapped);
-    let only = if storage == TextureStorage::Linear { TextureKind::OneD } else { TextureKind::TwoD };
-    if !is_array && kind != only {
+    let is_array = storage.only_kind().is_none();
+    if let Some(only) = storage.only_kind().filter(|&only| only != kind) {
         let cause = format!("{storage} memory holds a {only} texture, not a {kind} one");
         return Err(Error::invalid(cause, "Use --storage array"));
     }

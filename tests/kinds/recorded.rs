@@ -20,14 +20,15 @@ impl Array {
         let start = 10 + usize::from(u16::from_le_bytes([file[8], file[9]]));
         let header = std::str::from_utf8(&file[10..start]).unwrap();
         let after = |key: &str| header.split_once(key).unwrap().1;
-        assert!(after("'fortran_order': ").starts_with("False"));
         let (code, shape) = (&after("'descr': '")[1..3], after("'shape': (").split_once(')').unwrap().0);
-        Self {
-            shape: shape.split(',').filter_map(|length| length.trim().parse().ok()).collect(),
-            dtype: format!("{}{}", &code[..1], 8 * code[1..].parse::<usize>().unwrap()).parse().unwrap(),
-            bytes: file[start..].to_vec(),
-            file,
-        }
+        let shape: Vec<usize> = shape.split(',').filter_map(|length| length.trim().parse().ok()).collect();
+        let dtype: DataType = format!("{}{}", &code[..1], 8 * code[1..].parse::<usize>().unwrap()).parse().unwrap();
+        let (values, is_fortran): (Vec<_>, _) =
+            (file[start..].chunks(dtype.bytes()).collect(), after("'fortran_order': ").starts_with("True"));
+        let transposed = |i| shape.iter().rev().fold((0, i), |(to, rest), n| (to * n + rest % n, rest / n)).0;
+        let bytes =
+            (0..values.len()).flat_map(|i| values[if is_fortran { transposed(i) } else { i }]).copied().collect();
+        Self { shape, dtype, bytes, file }
     }
 
     pub fn read(path: &Path) -> Self {

@@ -12,6 +12,7 @@ pub mod losses;
 pub mod members;
 pub mod paths;
 pub mod texel;
+pub mod texture_file;
 pub mod times;
 pub mod variable;
 pub mod xml;

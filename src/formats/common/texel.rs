@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::formats::bytes::{Bytes, Endian};
+use crate::texture::Packing;
 use crate::volume::{DataType, Header, Size, Source, slabs};
 
 /// The bits of one channel, counted from the least significant of a little-endian texel.
@@ -119,6 +120,28 @@ impl TexelFormat {
         format!("{layout}_{kind}")
     }
 
+    /// The same format in CUDA, if it is one that the hardware unpacks.
+    pub fn packing(&self) -> Option<Packing> {
+        use Packing::*;
+        let ten_bits = [(0, 10), (10, 10), (20, 10), (30, 2)].map(|(shift, bits)| BitField { shift, bits });
+        match &self.coding {
+            &Coding::Blocks { number, is_signed } => {
+                let all =
+                    [[Bc1; 2], [Bc2; 2], [Bc3; 2], [Bc4, Bc4Signed], [Bc5, Bc5Signed], [Bc6h, Bc6hSigned], [Bc7; 2]];
+                Some(all[usize::from(number) - 1][usize::from(is_signed)])
+            }
+            Coding::Fields { fields, is_normalized: true } if *fields == ten_bits && self.unit_bytes == 4 => {
+                (self.dtype == DataType::U16).then_some(Rgb10a2)
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads each unit as one texel of bytes.
+    pub fn as_bytes(&self) -> Self {
+        Self { dtype: DataType::U8, channels: self.unit_bytes, unit_bytes: self.unit_bytes, coding: Coding::Plain }
+    }
+
     /// The texels along each side of a unit.
     fn side(&self) -> usize {
         if matches!(self.coding, Coding::Blocks { .. }) { 4 } else { 1 }
@@ -137,7 +160,7 @@ impl TexelFormat {
     }
 
     /// How the values differ from what the file holds, and what else it holds.
-    pub fn notes(&self, levels: u32, faces: usize) -> Vec<String> {
+    pub fn notes(&self, levels: usize, is_cube: bool) -> Vec<String> {
         let mut notes = Vec::new();
         match &self.coding {
             Coding::Blocks { number, .. } => {
@@ -151,7 +174,7 @@ impl TexelFormat {
             _ => {}
         }
         notes.extend((levels > 1).then(|| format!("only the first of {levels} mip levels is read")));
-        notes.extend((faces > 1).then(|| "the faces of the cube map are taken as slices".into()));
+        notes.extend(is_cube.then(|| "the faces of the cube map are taken as slices".into()));
         notes
     }
 
@@ -227,7 +250,8 @@ fn decode_block(number: u8, is_signed: bool, block: &[u8], out: &mut [u8; 96]) -
     [4, 4, 4, 1, 2, 6, 4][usize::from(number) - 1]
 }
 
-/// Where the slices of the first mip level lie. Those of one frame follow those of the last.
+/// Where the slices of one mip level lie. Those of one frame follow those of the last.
+#[derive(Clone, Copy)]
 pub struct Placement {
     pub offset: u64,
     pub row_step: u64,

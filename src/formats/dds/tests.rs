@@ -1,11 +1,31 @@
 use super::*;
+use crate::formats::Hints;
 use crate::formats::testing::{counting, read, read_bytes, round_trip};
 
+/// The places of the header's words.
+mod word {
+    pub const FLAGS: usize = 2;
+    pub const HEIGHT: usize = 3;
+    pub const PITCH: usize = 5;
+    pub const LEVELS: usize = 7;
+    pub const FORMAT_FLAGS: usize = 20;
+    pub const FOUR_CC: usize = 21;
+    pub const BITS: usize = 22;
+    pub const MASKS: usize = 23;
+    pub const DXGI_FORMAT: usize = 32;
+    pub const LAYERS: usize = 35;
+}
+
+const HAS_PITCH: u32 = 0x8;
+const HAS_FOUR_CC: u32 = 0x4;
+const IS_LUMINANCE: u32 = 0x2_0000;
+const DX10: u32 = u32::from_le_bytes(*b"DX10");
+
 fn file(fields: &[(usize, u32)], data: &[u8]) -> Vec<u8> {
-    let mut words: Words = [0; word::COUNT];
-    (words[0], words[1], words[word::WIDTH], words[word::HEIGHT]) = (u32::from_le_bytes(*b"DDS "), 124, 2, 1);
+    let mut words = [0; 37];
+    words[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0, 1, 2]);
     fields.iter().for_each(|&(at, value)| words[at] = value);
-    let length = if is_dx10(&words) { word::COUNT } else { word::DXGI_FORMAT };
+    let length = if words[word::FOUR_CC] == DX10 { words.len() } else { word::DXGI_FORMAT };
     [words.map(u32::to_le_bytes)[..length].as_flattened(), data].concat()
 }
 
@@ -41,7 +61,9 @@ fn three_words_gain_a_fourth_and_frames_are_refused() {
 
 #[test]
 fn every_listed_format_is_understood() {
-    assert!(dxgi_formats().all(|(_, name)| TexelFormat::from_name(&name).is_some()));
+    for number in [1..=18, 23..=43, 48..=65, 67..=67, 70..=88, 90..=99, 115..=115, 191..=191].into_iter().flatten() {
+        assert!(read_bytes(&dx10(number, &[], &[0; 32])).is_ok(), "{number}");
+    }
     assert!(matches!(read_bytes(&dx10(103, &[], &[0; 8])), Err(Error::Unsupported { .. })));
 }
 

@@ -35,17 +35,20 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     Preamble::read(&mut input.binary_reader()?)?.open(Position::of(input, 0)?.plain()?, hints)
 }
 
-/// The shape as NumPy gives it, and whether the values are in Fortran order.
-pub(crate) fn shape(path: &std::path::Path) -> Result<(Vec<usize>, bool)> {
-    let input = Input::open(path)?;
+/// A small array of plain numbers, whole.
+pub(crate) struct Table {
+    /// As NumPy gives it.
+    pub shape: Vec<usize>,
+    pub dtype: DataType,
+    /// Row by row. An array of more than two dimensions is not read.
+    pub values: Vec<f64>,
+}
+
+pub(super) fn table(input: &Input) -> Result<Table> {
     if !input.head.starts_with(MAGIC) {
-        return Err(Error::invalid("this is not a .npy file", "Save the array with numpy.save"));
+        return Err(Error::invalid("this is not a .npy file, nor a .npz", "Save the array with numpy.save"));
     }
-    let Preamble { mut shape, is_fortran, .. } = Preamble::read(&mut input.binary_reader()?)?;
-    if is_fortran {
-        shape.reverse();
-    }
-    Ok((shape, is_fortran))
+    Preamble::read(&mut input.binary_reader()?)?.table(Position::of(input, 0)?.plain()?)
 }
 
 /// What precedes an array's values.
@@ -101,6 +104,27 @@ impl Preamble {
     }
 
     /// Opens the array whose preamble is at the start of `data`.
+    pub fn table(&self, data: Data) -> Result<Table> {
+        let (mut shape, dtype, mut values) = (self.shape.clone(), self.element.dtype, Vec::new());
+        if self.element.parts > 1 {
+            return Err(Error::invalid("plain numbers are needed, not records", "Save them as float32"));
+        }
+        if (1..=2).contains(&shape.len()) && !shape.contains(&0) {
+            let source = self.open(data, &Hints::default())?.source;
+            let array = crate::volume::Volume::read(&*source, 0)?;
+            source.finish()?;
+            values.resize(shape.iter().product(), 0.0);
+            dtype.decode(array.bytes(), &mut values);
+        }
+        if self.is_fortran {
+            shape.reverse();
+            if let [rows, columns] = shape[..] {
+                values = (0..values.len()).map(|i| values[i % columns * rows + i / columns]).collect();
+            }
+        }
+        Ok(Table { shape, dtype, values })
+    }
+
     pub fn open(&self, data: Data, hints: &Hints) -> Result<Opened> {
         let Element { dtype, endian, parts, is_complex } = self.element;
         let mut notes = Vec::new();
