@@ -307,3 +307,24 @@ const _: [Cut; 3] = [
     Cut::Oblique { degrees: [0.0; 3], proportions: PerAxis::new(1.0, 1.0, 1.0) },
     Cut::Mosaic { columns: 1 },
 ];
+
+items! {
+    Texture::create: fn(&Backend, &TextureData, &DescriptorOptions) -> Result<Texture>;
+    Texture::with_descriptor: fn(&Texture, &DescriptorOptions) -> Result<Texture>;
+    Texture::descriptor: fn(&Texture) -> &Descriptor;
+    Texture::fetch_like: fn(&Texture, &Request, &[Coordinate]) -> Result<Vec<u32>>;
+    Texture::fetch_each: fn(&Texture, &[Request]) -> Result<Vec<[u32; 4]>>;
+    Texture::probe_request: fn(&Texture, &Request) -> Result<Probe>;
+    TextureData::from_levels: fn(Vec<Volume>) -> Result<TextureData>;
+    TextureData::with_box_mips: fn(&TextureData, TextureKind) -> Result<TextureData>;
+    DescriptorOptions::resolve: fn(&DescriptorOptions, &TextureData) -> Result<Descriptor>;
+    Dataset::read_texture: fn(&Dataset, usize) -> Result<TextureData>;
+    Slice::of_texture: fn(&Texture, Viewport, Lookup) -> Result<Slice>;
+    Request::at: fn([f32; 2]) -> Request;
+}
+
+fields! {
+    Request { at: Coordinate, layer: Option<i32>, lookup: Lookup }
+    Descriptor { kind: TextureKind, storage: TextureStorage, levels: usize, packing: Option<Packing>, api: Api }
+    Verification { topics: Vec<TopicVerification> }
+}

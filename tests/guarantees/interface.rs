@@ -7,6 +7,8 @@ use crate::folder::*;
 const INPUT: &str = "--var --frame --select --axes --raw --endian --skip --permute --extent --pitch --slice-height \
     --reinterpret --allow-overrun --declared --source-spacing --source-axis";
 const TEXTURE: &str = "--format --channels --normalized --no-normalized --address --filter --read --border --backend";
+const KINDS: &str = "--kind --storage --mip --make-mips --mip-filter --lod-bias --lod-range --srgb --no-srgb \
+    --seamless --gather-flag --anisotropy --api --layer --lod --dx --dy --gather";
 const WRITING: &str = "-o --output --force";
 
 const COMMANDS: &[(&str, &[&str])] = &[
@@ -16,6 +18,8 @@ const COMMANDS: &[(&str, &[&str])] = &[
         "sample",
         &["--example --at --points --at-order --at-scale --at-offset --json --explain", WRITING, INPUT, TEXTURE],
     ),
+    ("sample", &[KINDS]),
+    ("slice", &[KINDS]),
     ("diagnose", &["--example --at --got --printed --got-as --json", INPUT, TEXTURE]),
     ("slice", &["--plane --index --view --zoom --margin --map --range --show", WRITING, INPUT, TEXTURE]),
     ("slice", &["--oblique --mosaic --true-proportions --corner --step --pixels --log"]),
