@@ -27,6 +27,11 @@ fn choose_kind(input: &mut TextureInput, arguments: &Sample, fetches: &Fetches) 
             input.is_volume = true;
             TextureKind::ThreeD
         }
+        (Some(TextureKind::ThreeD), 3) if is_bare => {
+            // This call reads level 0 either way, and mipmaps would only make its coordinates normalized.
+            input.options.storage = Some(TextureStorage::Array);
+            TextureKind::ThreeD
+        }
         (Some(kind), _) => kind,
         (None, 1) if is_layered => TextureKind::OneDLayered,
         (None, 2) if is_layered => TextureKind::TwoDLayered,

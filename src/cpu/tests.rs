@@ -46,12 +46,14 @@ fn the_flat_path_equals_the_definition_on_every_topic() {
     let mut taken = 0;
     for (&topic, seed) in Topic::ALL.iter().cycle().zip(0..900) {
         let mut case = TopicCase::new(topic, seed).unwrap();
-        let (like, points): (_, Vec<_>) = (case.request(), (0..600).map(|_| case.request().at).collect());
+        let (like, points): (_, Vec<_>) = (case.request(), (0..300).map(|_| case.request().at).collect());
         let along = |axis, count: usize| points[..count].iter().map(|at: &Coordinate| at[axis]).collect();
         let rows = Lattice::Separable(PerAxis::new(along(Axis::X, 37), along(Axis::Y, 9), vec![0.0]));
         let upload = case.data.upload(&case.descriptor).unwrap();
         let model = Model::new(&case.descriptor, &upload.texels[..]);
-        for lattice in [Lattice::Points(&points), rows] {
+        let turn = DAffine3::from_rotation_z(0.5) * DAffine3::from_scale(DVec3::splat(0.04));
+        let turned = Lattice::Affine(AffineBlock::new(turn, Block::new(0..37, 0..11, 0..1)));
+        for lattice in [Lattice::Points(&points), rows, turned] {
             let empty = vec![0; lattice.size().count() * case.descriptor.result_channels(like.lookup)];
             let mut defined = empty.clone();
             fetch_by(None, &model, &like, &lattice, &mut defined);
@@ -64,7 +66,7 @@ fn the_flat_path_equals_the_definition_on_every_topic() {
             }
         }
     }
-    assert!(taken >= 600 * Width::available().count());
+    assert!(taken >= 900 * Width::available().count());
 }
 
 #[test]

@@ -69,9 +69,12 @@ pub(crate) fn on_cpu(side: usize, report: Report) -> Result<()> {
         let (kind, mip_filter) = (Some(TextureKind::TwoD), Some(Filter::Linear));
         let options = DescriptorOptions { kind, mip_filter, srgb: Some(srgb), ..Default::default() };
         let (texture, lattice) = (Texture::create(&backend, &data, &options)?, even([1.0; 3], view));
-        for (job, what, lod) in
-            [("one-level", "four channels, from level 0", 0.0), ("two-levels", "the same at a LOD of 0.5", 0.5)]
-        {
+        let jobs = [
+            ("fitted", "four channels, between the two levels that fit the view", 1.5),
+            ("one-level", "the same from level 0", 0.0),
+            ("two-levels", "the same between levels 0 and 1", 0.5),
+        ];
+        for (job, what, lod) in jobs {
             report(samples(
                 format!("cpu/F/{name}-{job}"),
                 what,

@@ -21,6 +21,9 @@ methods! { Lanes:
         let (a, b) = (float(Lanes(x)), float(other));
         [bits(_mm256_shuffle_ps::<0x88>(a, b)), bits(_mm256_shuffle_ps::<0xDD>(a, b))]
     };
+    /// The table's entry for each lane's low byte.
+    fn look_up(table: &[i32; 256]) -> Lanes =
+        |x| Lanes(_mm256_i32gather_epi32::<4>(table.as_ptr(), _mm256_and_si256(x, int(255))));
     /// The lanes at these indices.
     fn pick(indices: Lanes) -> Lanes = |x| Lanes(_mm256_permutevar8x32_epi32(x, indices.0));
     fn abs() -> Lanes = |x| Lanes(_mm256_abs_epi32(x));

@@ -27,6 +27,8 @@ methods! { Lanes:
         let (a, b) = (float(Lanes(x)), float(other));
         [bits(_mm512_shuffle_ps::<0x88>(a, b)), bits(_mm512_shuffle_ps::<0xDD>(a, b))]
     };
+    fn look_up(table: &[i32; 256]) -> Lanes =
+        |x| Lanes(_mm512_i32gather_epi32::<4>(_mm512_and_si512(x, int(255)), table.as_ptr()));
     fn pick(indices: Lanes) -> Lanes = |x| Lanes(_mm512_permutexvar_epi32(indices.0, x));
     fn abs() -> Lanes = |x| Lanes(_mm512_abs_epi32(x));
     fn equals(other: impl Into<Lanes>) -> Lanes = |x| mask(_mm512_cmpeq_epi32_mask(x, int(other)));

@@ -3,6 +3,8 @@
 //! A lane is one channel of one sample, so whole texels are loaded and results need no shuffling. The two levels take
 //! the place of a volume's two z layers, and a lone level does half the work.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
@@ -10,10 +12,14 @@ use super::blend::{blend_flat, layer_weights};
 use super::landing::land;
 use super::{LANES, Lanes, RUN, Raw, VECTORS, enabled};
 use crate::cpu::level::LevelChoice;
+use crate::cpu::tiles::{Tile, for_each_tile};
 use crate::cpu::{Addressing, Model, blend, srgb};
 use crate::grid::Lattice;
 use crate::texture::{Lookup, Packing, ReadMode, Request, Setup, TextureKind};
 use crate::volume::Axis;
+
+/// The width and height of the samples that an affine lattice takes at once.
+const PATCH: [usize; 2] = [32, RUN / 32];
 
 struct Level<'a, T, const C: usize> {
     /// Those of the layer.
@@ -34,7 +40,7 @@ struct Job<'a, T, const C: usize> {
 }
 
 #[derive(Clone, Copy, Zeroable)]
-struct Scratch<T: Raw, const C: usize> {
+struct Scratch<T, const C: usize> {
     coordinates: [[Lanes; VECTORS]; 2],
     /// By level, then axis.
     fractions: [[[Lanes; 2]; 2]; VECTORS],
@@ -94,64 +100,96 @@ fn fetch<T: Raw + Sync, const C: usize>(model: &Model, like: &Request, lattice: 
             (lanes, std::array::from_fn(|code| decoded(code).0 | decoded(code).1 << 16))
         }),
     };
+    if let Lattice::Affine(map) = lattice
+        && map.block.x.len() >= PATCH[0]
+    {
+        return for_each_tile(out, lattice.size(), 4 * PATCH[1], bytemuck::zeroed_box, |scratch, tile| {
+            enabled(
+                #[inline(always)]
+                || job.patches(lattice, scratch, tile),
+            );
+        });
+    }
     let runs = out.par_chunks_mut(RUN * C).with_min_len(16).enumerate();
     runs.for_each_init(bytemuck::zeroed_box, |scratch, (run, out)| {
         enabled(
             #[inline(always)]
             || {
-                fill_coordinates(lattice, run * RUN, out.len() / C, job.has_y, scratch);
-                job.run(scratch, out);
+                let (size, count, mut done) = (lattice.size(), out.len() / C, 0);
+                while done < count {
+                    let start = size.texel_at(run * RUN + done);
+                    let end = count.min(done + size.x - start.x);
+                    job.fill_row(lattice, start.to_array(), done..end, scratch);
+                    done = end;
+                }
+                out.copy_from_slice(job.run(count, scratch));
             },
         );
     });
 }
 
-#[inline(always)]
-fn fill_coordinates<T: Raw, const C: usize>(
-    lattice: &Lattice,
-    first: usize,
-    count: usize,
-    has_y: bool,
-    scratch: &mut Scratch<T, C>,
-) {
-    let (size, mut done) = (lattice.size(), 0);
-    while done < count {
-        let start = size.texel_at(first + done);
-        let length = (size.x - start.x).min(count - done);
-        for (axis, all) in [Axis::X, Axis::Y].into_iter().zip(&mut scratch.coordinates).take(1 + usize::from(has_y)) {
-            let run = &mut bytemuck::cast_slice_mut(all)[done..done + length];
-            match (lattice, axis) {
-                (Lattice::Separable(axes), Axis::X) => run.copy_from_slice(&axes.x[start.x..][..length]),
-                (Lattice::Separable(axes), _) => run.fill(axes.y[start.y]),
-                _ => lattice.fill_row(axis, start.to_array(), run),
-            }
-        }
-        done += length;
-    }
-}
-
 impl<T: Raw, const C: usize> Job<'_, T, C> {
     #[inline(always)]
-    fn run(&self, scratch: &mut Scratch<T, C>, out: &mut [u32]) {
-        let vectors = (out.len() / C).div_ceil(LANES).min(VECTORS);
-        for (number, level) in self.levels.iter().enumerate().take(2) {
-            self.load(number, level, vectors, scratch);
+    fn fill_row(&self, lattice: &Lattice, start: [usize; 3], places: Range<usize>, scratch: &mut Scratch<T, C>) {
+        for axis in 0..1 + usize::from(self.has_y) {
+            let run = &mut bytemuck::cast_slice_mut(&mut scratch.coordinates[axis])[places.clone()];
+            match (lattice, axis) {
+                (Lattice::Separable(axes), 0) => run.copy_from_slice(&axes.x[start[0]..][..places.len()]),
+                (Lattice::Separable(axes), _) => run.fill(axes.y[start[1]]),
+                _ => lattice.fill_row(Axis::ALL[axis], start, run),
+            }
         }
-        if !self.is_blended {
-            let texels = scratch.taps[0].as_flattened();
-            return out.iter_mut().zip(texels).for_each(|(out, &raw)| *out = blend::read_point(self.setup, raw.into()));
+    }
+
+    /// A turned row crosses a new row of texels every few samples, and a patch stays among a few.
+    #[inline(always)]
+    fn patches(&self, lattice: &Lattice, scratch: &mut Scratch<T, C>, tile: &mut Tile<u32>) {
+        let ([wide, high], width, top) = (PATCH, lattice.size().x, tile.rows().start);
+        for (z, out) in tile.slices() {
+            // The last patch overlaps the one before, so that all are whole.
+            for x in (0..width).step_by(wide).map(|x| x.min(width - wide)) {
+                for (band, out) in out.chunks_mut(high * width * C).enumerate() {
+                    let rows = out.len() / (width * C);
+                    for row in 0..rows {
+                        self.fill_row(lattice, [x, top + band * high + row, z], row * wide..(row + 1) * wide, scratch);
+                    }
+                    let results = self.run(rows * wide, scratch).chunks_exact(wide * C);
+                    for (out, results) in out.chunks_exact_mut(width * C).zip(results) {
+                        out[x * C..][..wide * C].copy_from_slice(results);
+                    }
+                }
+            }
         }
-        match self.levels.len() {
-            1 => enabled(
-                #[inline(always)]
-                || self.blend::<1>(vectors, scratch),
-            ),
-            _ => enabled(
-                #[inline(always)]
-                || self.blend::<2>(vectors, scratch),
-            ),
-        }
-        out.copy_from_slice(&bytemuck::cast_slice(&scratch.results)[..out.len()]);
+    }
+
+    /// Fetches at the first `count` coordinates.
+    #[inline(always)]
+    fn run<'s>(&self, count: usize, scratch: &'s mut Scratch<T, C>) -> &'s [u32] {
+        enabled(
+            #[inline(always)]
+            || {
+                let vectors = count.div_ceil(LANES).min(VECTORS);
+                for (number, level) in self.levels.iter().enumerate().take(2) {
+                    self.load(number, level, vectors, scratch);
+                }
+                match self.levels.len() {
+                    _ if !self.is_blended => {
+                        let out: &mut [u32] = bytemuck::cast_slice_mut(&mut scratch.results);
+                        let pairs = out[..count * C].iter_mut().zip(scratch.taps[0].as_flattened());
+                        pairs.for_each(|(out, &raw)| *out = blend::read_point(self.setup, raw.into()));
+                    }
+                    1 => enabled(
+                        #[inline(always)]
+                        || self.blend::<1>(vectors, scratch),
+                    ),
+                    _ => enabled(
+                        #[inline(always)]
+                        || self.blend::<2>(vectors, scratch),
+                    ),
+                }
+            },
+        );
+        &bytemuck::cast_slice(&scratch.results)[..count * C]
     }
 
     #[inline(always)]
@@ -201,7 +239,7 @@ impl<T: Raw, const C: usize> Job<'_, T, C> {
                 }
                 let (samples, first) = (bytemuck::must_cast(samples), (i * C + part) * LANES);
                 // A lone level stands in for the second too, where it has no weight.
-                let taps = each!(tap in 8 => widen(&scratch.taps[tap % (4 * LEVELS)].as_flattened()[first..], T::into));
+                let taps = each!(tap in 8 => widen(&scratch.taps[tap % (4 * LEVELS)].as_flattened()[first..]));
                 let [a, b, next_a, next_b] = each!(k in 4 => {
                     let fractions = scratch.fractions[i][k / 2 % LEVELS][k % 2];
                     if C == 1 { fractions } else { fractions.pick(samples) }
@@ -209,9 +247,7 @@ impl<T: Raw, const C: usize> Job<'_, T, C> {
                 let fractions = [[a, b], [next_a, next_b]];
                 let mut result = blend_flat::<T, LEVELS>(self.setup, taps, fractions, share);
                 if let Some((lanes, table)) = self.srgb.as_ref().filter(|_| size_of::<T>() == 1) {
-                    let decode = |code: T| table[code.into() as usize & 255] as u32;
-                    let taps =
-                        each!(tap in 8 => widen(&scratch.taps[tap % (4 * LEVELS)].as_flattened()[first..], decode));
+                    let taps = each!(tap in 8 => if tap < 4 * LEVELS { taps[tap].look_up(table) } else { taps[tap] });
                     let curved = blend_srgb::<LEVELS>(taps, fractions, share);
                     result = bytemuck::must_cast::<_, Lanes>(*lanes).choose(curved, result);
                 }
@@ -222,10 +258,10 @@ impl<T: Raw, const C: usize> Job<'_, T, C> {
 }
 
 #[inline(always)]
-fn widen<T: Raw>(values: &[T], wide: impl Fn(T) -> u32) -> Lanes {
+fn widen<T: Raw>(values: &[T]) -> Lanes {
     let (values, mut lanes) = (&values[..LANES], [0; LANES]);
     for lane in 0..LANES {
-        lanes[lane] = wide(values[lane]);
+        lanes[lane] = values[lane].into();
     }
     bytemuck::must_cast(lanes)
 }
