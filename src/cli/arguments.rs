@@ -137,6 +137,15 @@ pub(super) struct Resample {
     /// Write NaN, or the fill, for samples outside the source
     #[arg(long)]
     pub nan_outside: bool,
+    /// The physical value to write for missing samples [default: NaN, or the source's fill]
+    #[arg(long, value_name = "VALUE", value_parser = parse::number::<f64>, allow_hyphen_values = true)]
+    pub fill: Option<f64>,
+    /// These variables, into one NetCDF or Zarr output [default: all of them, unless --var names one]
+    #[arg(long, value_name = "A,B", value_parser = parse::names, conflicts_with = "var")]
+    pub vars: Option<std::vec::Vec<String>>,
+    /// Print what was written, and the notes, as JSON
+    #[arg(long)]
+    pub json: bool,
     /// The host memory to work within, such as 512M [default: half of what is free]
     #[arg(long, value_name = "SIZE", value_parser = parse::bytes)]
     pub memory: Option<u64>,
@@ -154,22 +163,25 @@ pub(super) struct GridArguments {
     /// This many samples in the same box; --rotate and --matrix also take it
     #[arg(long, value_name = "NX,NY,NZ", value_parser = parse::size, conflicts_with_all = ["scale", "spacing", "like", "axis"])]
     pub size: Option<Size>,
-    /// This many times as many samples in the same box
-    #[arg(long, value_name = "F[,F,F]", value_parser = parse::per_axis, allow_hyphen_values = true, group = "grid")]
-    pub scale: Option<PerAxis<f64>>,
+    /// This many times as many samples in the same box; one number is for the axes in space
+    #[arg(long, value_name = "F[,F,F]", value_parser = parse::amounts, allow_hyphen_values = true, group = "grid")]
+    pub scale: Option<parse::Amounts>,
     /// What --size and --scale keep: edges, or corners for the end texels' centres [default: edges; corners on a latitude]
     #[arg(long, conflicts_with_all = ["spacing", "rotate", "matrix", "like", "axis"])]
     pub align: Option<Align>,
-    /// Exactly this spacing, from the same first corner
-    #[arg(long, value_name = "S[,S,S]", value_parser = parse::per_axis, allow_hyphen_values = true, group = "grid")]
-    pub spacing: Option<PerAxis<f64>>,
+    /// Exactly this spacing, from the same first corner; one number is for the axes in space
+    #[arg(long, value_name = "S[,S,S]", value_parser = parse::amounts, allow_hyphen_values = true, group = "grid")]
+    pub spacing: Option<parse::Amounts>,
+    /// An even grid along the world's axes, around a tilted or sheared volume; it also takes --spacing
+    #[arg(long, conflicts_with_all = ["size", "scale", "align", "rotate", "matrix", "like", "axis"])]
+    pub straighten: bool,
     /// Turn the content about the volume's centre, right-handed
     #[arg(long, value_name = "AX,AY,AZ:DEGREES", value_parser = |text: &str| parse::rotation(text, None), allow_hyphen_values = true, group = "grid")]
     pub rotate: Option<Grid>,
     /// 12 numbers, row by row, that take an output index to a source index
     #[arg(long, value_name = "M,...", value_parser = parse::matrix, allow_hyphen_values = true, group = "grid")]
     pub matrix: Option<[[f64; 4]; 3]>,
-    /// Another file's grid, through both files' world coordinates
+    /// Another file's grid, through both files' world coordinates; axes that it lacks stay as they are
     #[arg(long, value_name = "FILE", group = "grid")]
     pub like: Option<PathBuf>,
     /// World coordinates on an axis: NAME=START:STOP:STEP, NAME=V1,V2,... or NAME=@FILE; repeat it for other axes

@@ -1,80 +1,141 @@
 //! `texelscope resample`.
 
+use std::path::PathBuf;
+
 use super::arguments::{GridArguments, Resample};
 use super::opening::{open, with_backend};
 use super::terminal;
-use crate::formats::Inputs;
+use crate::formats::Container;
 use crate::inspect::findings;
-use crate::present::numbers::byte_size;
-use crate::present::summary;
-use crate::{Backend, BackendChoice, Dataset, Error, Export, Grid, Method, ResampleOptions};
+use crate::present::{json, summary};
+use crate::{Backend, BackendChoice, Dataset, Error, Export, Grid, Method, ResampleOptions, Result};
 
 pub(super) fn run(arguments: Resample) -> anyhow::Result<()> {
-    let mut dataset = open(&arguments.file, &arguments.input)?;
-    dataset.inputs.0.extend(arguments.grid.axis.iter().filter_map(|axis| axis.file.clone()));
-    let texture = &arguments.texture;
-    let grid = grid(arguments.grid, &mut dataset.inputs)?;
-    // A dump's settings count as given, except that with no grid it is converted like any other file.
-    let is_about_texture = texture.is_about_texture() || (dataset.texture_options().is_some() && grid != Grid::Same);
-    let method = arguments.method.unwrap_or(if is_about_texture { Method::Texture } else { Method::Linear });
-    if method != Method::Texture && texture.is_about_texture() {
-        terminal::tell(
-            "note",
-            format!("--format, --channels, --normalized, --filter and --read do not apply to --method {method}"),
-        );
-    }
-    let options = ResampleOptions {
-        grid,
-        method,
-        texture: texture.over(dataset.texture_options().filter(|_| method == Method::Texture)),
-        dtype: arguments.dtype,
-        frame: arguments.input.frame,
-        skip_missing: arguments.skip_missing,
-        missing_outside: arguments.nan_outside,
-        no_longitude_wrap: texture.address.is_some(),
-        memory: arguments.memory,
-    };
-    // A conversion samples nothing, so it need not wait for a card to start.
-    let is_conversion = options.grid == Grid::Same && method != Method::Texture;
-    let backend = match texture.backend.choice {
-        BackendChoice::Auto if is_conversion => Backend::cpu(),
-        _ => with_backend(&texture.backend, || Ok(()))?.0,
-    };
-    let export = Export::plan(&backend, &dataset, &options, &arguments.output)?;
-    terminal::note_all(export.notes());
-    if let (Method::Texture, Ok(setup)) = (method, options.texture.resolve(dataset.header())) {
-        terminal::note_all(findings::of_setup(&setup).iter().map(|finding| &finding.message));
-    }
-    let how = match export.bricks() {
-        0 => "converted".to_owned(),
-        1 => format!("by the {method} method"),
-        bricks => format!("by the {method} method in {bricks} bricks"),
-    };
-    let what = format!("{} ({}), {how}", summary::shape(export.header()), byte_size(export.header().total_bytes()));
+    let (export, method, mut notes) = plan(&arguments)?;
+    let (summary, mut report) = (summary::export(&export, method), json::export(&export, method));
     let written = terminal::with_progress(|progress| export.write(arguments.force, progress))?;
-    terminal::note_all(&written.notes);
+    notes.tell(written.notes);
     let paths: Vec<_> =
         written.paths.iter().map(|path| path.strip_prefix(".").unwrap_or(path).display().to_string()).collect();
-    Ok(terminal::print(format!("wrote {}: {what}", paths.join(" and ")))?)
+    if !arguments.json {
+        return Ok(terminal::print(format!("wrote {}: {summary}", paths.join(" and ")))?);
+    }
+    (report["paths"], report["notes"]) = (paths.into(), notes.0.into());
+    Ok(terminal::print_json(&report)?)
 }
 
-fn grid(arguments: GridArguments, inputs: &mut Inputs) -> crate::Result<Grid> {
-    let GridArguments { size, align, .. } = arguments;
-    Ok(match arguments {
+/// Those that have been told, for `--json` to repeat.
+#[derive(Default)]
+struct Notes(Vec<String>);
+
+impl Notes {
+    fn tell(&mut self, notes: impl IntoIterator<Item = String>) {
+        let first = self.0.len();
+        self.0.extend(notes);
+        terminal::note_all(&self.0[first..]);
+    }
+}
+
+fn plan(arguments: &Resample) -> Result<(Export, Method, Notes)> {
+    let Resample { file, output, vars, texture, .. } = arguments;
+    let (open_options, mut notes) = (arguments.input.options(), Notes::default());
+    let (grid, others) = grid(&arguments.grid)?;
+    let mut backend = None;
+    let mut prepare = |dump: Option<crate::TextureOptions>| {
+        // A dump's settings count as given, except that with no grid it is converted like any other file.
+        let is_about_texture = texture.is_about_texture() || (dump.is_some() && grid != Grid::Same);
+        let method = arguments.method.unwrap_or(if is_about_texture { Method::Texture } else { Method::Linear });
+        let options = ResampleOptions {
+            grid: grid.clone(),
+            method,
+            texture: texture.over(dump.filter(|_| method == Method::Texture)),
+            dtype: arguments.dtype,
+            frame: arguments.input.frame,
+            skip_missing: arguments.skip_missing,
+            missing_outside: arguments.nan_outside,
+            fill: arguments.fill,
+            no_longitude_wrap: texture.address.is_some(),
+            memory: arguments.memory,
+        };
+        // A conversion samples nothing, so it need not wait for a card to start.
+        let is_conversion = grid == Grid::Same && method != Method::Texture;
+        let started = match (backend.take(), &texture.backend.choice) {
+            (Some(started), _) => started,
+            (None, BackendChoice::Auto) if is_conversion => Backend::cpu(),
+            _ => with_backend(&texture.backend, || Ok(()))?.0,
+        };
+        Ok::<_, Error>((backend.insert(started).clone(), options))
+    };
+
+    let mut planned = None;
+    if let Some(names) = vars {
+        if !open_options.leaves_as_it_is() {
+            return Err(Error::invalid(
+                "--vars takes the variables as the file has them",
+                "Leave out the other input options, or use --var",
+            ));
+        }
+        let (backend, options) = prepare(None)?;
+        planned = Some((Export::plan_variables(&backend, file, names, &options, output)?, options.method));
+    } else if Container::for_path(output).is_some() {
+        let (backend, options) = prepare(None)?;
+        planned = Export::plan_whole(&backend, (file, &open_options), &options, output)?
+            .map(|export| (export, options.method));
+    }
+    let (export, method) = match planned {
+        Some(planned) => planned,
+        None => {
+            let dataset = open(file, &arguments.input)?;
+            notes.0.extend_from_slice(dataset.notes());
+            notes.tell(
+                left_behind(&dataset)
+                    .filter(|_| open_options.variable.is_none() && Container::for_path(output).is_some()),
+            );
+            let (backend, options) = prepare(dataset.texture_options())?;
+            let export = Export::plan(&backend, &dataset, &options, output)?;
+            if let (Method::Texture, Ok(setup)) = (options.method, options.texture.resolve(dataset.header())) {
+                notes.tell(findings::of_setup(&setup).into_iter().map(|finding| finding.message));
+            }
+            (export, options.method)
+        }
+    };
+    if method != Method::Texture && texture.is_about_texture() {
+        notes.tell([format!(
+            "--format, --channels, --normalized, --filter and --read do not apply to --method {method}"
+        )]);
+    }
+    let export = export.sparing(&others)?;
+    notes.tell(export.notes().iter().cloned());
+    Ok((export, method, notes))
+}
+
+/// For an output that would have taken every variable, had the options allowed it.
+fn left_behind(dataset: &Dataset) -> Option<String> {
+    let chosen = dataset.variable().filter(|_| dataset.variables().len() > 1 && dataset.format() != "zarr")?;
+    Some(format!("only {chosen} is written, of {} variables", dataset.variables().len()))
+}
+
+/// The grid, and the files that it comes from.
+fn grid(arguments: &GridArguments) -> Result<(Grid, Vec<PathBuf>)> {
+    let &GridArguments { size, align, .. } = arguments;
+    let mut files: Vec<PathBuf> = arguments.axis.iter().filter_map(|axis| axis.file.clone()).collect();
+    let grid = match *arguments {
         GridArguments { rotate: Some(Grid::Rotate { about, degrees, .. }), .. } => {
             Grid::Rotate { about, degrees, size }
         }
         GridArguments { matrix: Some(rows), .. } => Grid::Matrix { rows, size },
+        GridArguments { straighten: true, spacing, .. } => Grid::Straight(spacing.map(|spacing| spacing.per_axis())),
         GridArguments { size: Some(size), .. } => Grid::Size { size, align },
-        GridArguments { scale: Some(factors), .. } => Grid::Scale { factors, align },
-        GridArguments { spacing: Some(spacing), .. } => Grid::Spacing(spacing),
-        GridArguments { like: Some(path), .. } => {
-            let like = Dataset::open_for_grid(&path)?;
-            inputs.0.extend_from_slice(&like.inputs.0);
+        GridArguments { scale: Some(factors), .. } => factors.as_scale(align),
+        GridArguments { spacing: Some(spacing), .. } => spacing.as_spacing(),
+        GridArguments { like: Some(ref path), .. } => {
+            let like = Dataset::open_for_grid(path)?;
+            files.extend_from_slice(&like.inputs.0);
             Grid::Like(Box::new(like.header().clone()))
         }
-        GridArguments { axis, .. } if !axis.is_empty() => Grid::Axes(axis.iter().map(|axis| axis.pair()).collect()),
+        GridArguments { ref axis, .. } if !axis.is_empty() => Grid::Axes(axis.iter().map(|axis| axis.pair()).collect()),
         _ if align.is_some() => return Err(Error::invalid("--align has no grid to align", "Add --size or --scale")),
         _ => Grid::Same,
-    })
+    };
+    Ok((grid, files))
 }

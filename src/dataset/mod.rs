@@ -5,14 +5,15 @@ mod guard;
 mod rearrange;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use rearrange::permute_further;
+pub(crate) use rearrange::{Rearranged, permute_further};
+pub(crate) use variables::Variables;
 
 use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot, TextureFile};
-use crate::grid::find_axis;
 use crate::texture::{CopyOptions, TextureData, TextureKind};
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
 use crate::{Error, Progress, Result};
@@ -45,6 +46,13 @@ pub struct OpenOptions {
     pub(crate) coordinate_files: Vec<PathBuf>,
 }
 
+impl OpenOptions {
+    /// Whether they do no more than choose a variable.
+    pub(crate) fn leaves_as_it_is(&self) -> bool {
+        *self == Self { variable: self.variable.clone(), ..Self::default() }
+    }
+}
+
 /// A volume whose header has been read, and whose values are read on demand.
 #[derive(Clone)]
 pub struct Dataset {
@@ -66,12 +74,12 @@ impl Dataset {
     /// Opens a file or folder, whose format is found from its content.
     pub fn open(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         let path = path.as_ref();
-        Self::open_unnamed(path, options).map_err(|error| error.in_file(path))
+        Self::open_unnamed(path, options, false).map_err(|error| error.in_file(path))
     }
 
     /// Opens a file for its grid alone, so that any of a container's volumes will do if they all share it.
     pub(crate) fn open_for_grid(path: &Path) -> Result<Self> {
-        let error = match Self::open(path, &OpenOptions::default()) {
+        let error = match Self::open_unnamed(path, &OpenOptions::default(), true).map_err(|error| error.in_file(path)) {
             Err(error) => error,
             opened => return opened,
         };
@@ -86,11 +94,11 @@ impl Dataset {
             .ok_or_else(|| Error::invalid("its volumes have different grids", fix).in_file(path))
     }
 
-    fn open_unnamed(path: &Path, options: &OpenOptions) -> Result<Self> {
+    fn open_unnamed(path: &Path, options: &OpenOptions, is_for_grid: bool) -> Result<Self> {
         let OpenOptions { variable, axes, raw, endian, skip, .. } = options.clone();
         let snapshot = Snapshot::of(&[path.to_owned()]);
         let (format, mut opened) =
-            crate::panics::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip }))?;
+            crate::panics::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip, is_for_grid }))?;
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;
@@ -270,7 +278,7 @@ fn replace_geometry(header: &mut Header, options: &OpenOptions) -> Result<()> {
             "lev" | "level" => Some(Axis::Z),
             _ => None,
         };
-        let axis = find_axis(&header.geometry, name).or_else(|error| {
+        let axis = header.geometry.find_axis(name).or_else(|error| {
             let axis = usual.filter(|&axis| header.geometry.axes[axis].name.is_none()).ok_or(error)?;
             header.geometry.axes[axis].name = Some(name.clone());
             Ok::<_, Error>(axis)

@@ -7,7 +7,7 @@ use crate::volume::{
 };
 use crate::{Error, Result};
 
-pub(super) struct Rearranged {
+pub(crate) struct Rearranged {
     source: Box<dyn Source>,
     header: Header,
     channels: Vec<usize>,

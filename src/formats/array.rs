@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::bytes::{Bytes, Endian};
-use crate::volume::{Block, Buffer, DataType, Header, SLAB_BYTES, Size, Source, slabs};
+use crate::volume::{Axis, Block, Buffer, DataType, Header, SLAB_BYTES, Size, Source, slabs};
 use crate::{Error, Result};
 
 /// A row-major array that can be read in boxes.
@@ -29,6 +29,12 @@ pub(crate) enum Role {
     Channel,
     /// A dimension of length 1 that means nothing.
     Unused,
+}
+
+impl Role {
+    pub fn axis(self) -> Option<Axis> {
+        Axis::ALL.into_iter().find(|&axis| [Self::X, Self::Y, Self::Z][axis as usize] == self)
+    }
 }
 
 const LETTERS: [(char, Role); 5] =
@@ -63,7 +69,7 @@ impl std::fmt::Display for AxisOrder {
     }
 }
 
-/// An array's dimensions, slowest first.
+/// An array's dimensions, slowest first. Several may be frames, or channels, which then count in row-major order.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Layout(pub Vec<(Role, usize)>);
 
@@ -72,6 +78,14 @@ impl Layout {
     pub fn interleaved(header: &Header) -> Self {
         let Size { x, y, z } = header.size;
         Self(LETTERS.iter().map(|&(_, role)| role).zip([header.frames, z, y, x, header.channels]).collect())
+    }
+
+    /// The roles under which the values come in the array's own order.
+    pub fn in_order(shape: &[usize]) -> Self {
+        let roles = [Role::X, Role::Y, Role::Z].into_iter().chain(std::iter::repeat(Role::Frame));
+        let mut dimensions: Vec<_> = roles.zip(shape.iter().rev().copied()).collect();
+        dimensions.reverse();
+        Self(dimensions)
     }
 
     /// Names the dimensions of an array that does not name its own. A guess is added to `notes`.
@@ -106,9 +120,17 @@ impl Layout {
         self.0.iter().map(|&(_, length)| length).collect()
     }
 
+    /// The number of steps in the dimensions with this role, from the `first` dimension on.
+    fn length(&self, wanted: Role, first: usize) -> usize {
+        self.0[first..]
+            .iter()
+            .filter(|(role, _)| *role == wanted)
+            .fold(1, |all, &(_, length)| all.saturating_mul(length))
+    }
+
     /// A header with this size, and with nothing else known.
     pub fn header(&self, dtype: DataType) -> Header {
-        let length = |wanted| self.0.iter().find(|(role, _)| *role == wanted).map_or(1, |&(_, length)| length);
+        let length = |wanted| self.length(wanted, 0);
         let size = Size::new(length(Role::X), length(Role::Y), length(Role::Z));
         Header { channels: length(Role::Channel), frames: length(Role::Frame), ..Header::new(size, dtype) }
     }
@@ -135,17 +157,24 @@ impl ArraySource {
         Self::new(header, layout, array)
     }
 
+    pub fn into_array(self) -> Box<dyn Array> {
+        self.array
+    }
+
     /// The array's ranges for a block, and the length and output stride of each that has more than one step.
     fn locate(&self, frame: usize, block: &Block) -> (Vec<Range<usize>>, Vec<(usize, usize)>) {
         let (size, channels) = (block.size(), self.header.channels);
-        let place = |&(role, length): &(Role, usize)| match role {
-            Role::Frame => (frame..frame + 1, 0),
+        let place = |(d, &(role, length)): (usize, &(Role, usize))| match role {
+            Role::Frame => {
+                let index = frame / self.layout.length(role, d + 1) % length;
+                (index..index + 1, 0)
+            }
             Role::Z => (block.z.clone(), size.y * size.x * channels),
             Role::Y => (block.y.clone(), size.x * channels),
             Role::X => (block.x.clone(), channels),
-            Role::Channel | Role::Unused => (0..length, 1),
+            Role::Channel | Role::Unused => (0..length, self.layout.length(role, d + 1)),
         };
-        let places = self.layout.0.iter().map(place);
+        let places = self.layout.0.iter().enumerate().map(place);
         let walk = places.clone().map(|(range, stride)| (range.len(), stride)).filter(|&(length, _)| length > 1);
         (places.map(|(range, _)| range).collect(), walk.collect())
     }

@@ -3,7 +3,9 @@
 mod adapted;
 mod array;
 mod bytes;
+pub(crate) mod cf;
 mod common;
+mod container;
 mod cube;
 mod dds;
 mod dicom;
@@ -47,10 +49,12 @@ mod zarr;
 use std::path::Path;
 
 pub use array::AxisOrder;
+pub(crate) use array::{Layout, Role};
 pub(crate) use bytes::DEFLATE_RATIO;
 pub use bytes::Endian;
 pub(crate) use common::paths::folder_of;
 pub(crate) use common::texture_file::TextureFile;
+pub(crate) use container::Container;
 use input::Input;
 pub(crate) use inputs::Inputs;
 use keeping::Part;
@@ -139,6 +143,17 @@ pub(crate) fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)>
     let ignored = opened.ignored(hints);
     opened.notes.extend(ignored.map(|option| format!("{option} does not apply to this {} file", reader.name)));
     Ok((reader.name, opened))
+}
+
+/// Everything in a file, or `None` if it is one volume or of a format without variables.
+pub(crate) fn catalogue(path: &Path) -> Result<Option<cf::Catalogue>> {
+    let input = Input::open(path)?;
+    match recognise(&input).map(|reader| reader.name) {
+        Some(name) if name == netcdf::READER.name => netcdf::catalogue(&input, None).map(Some),
+        Some(name) if name == hdf5::READER.name => hdf5::catalogue(&input, cf::Kind::Hdf5, None).map(Some),
+        Some(name) if name == zarr::READER.name => zarr::catalogue(&input),
+        _ => Ok(None),
+    }
 }
 
 impl Writer {

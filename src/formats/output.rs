@@ -1,8 +1,9 @@
 //! Outputs are built in a hidden folder beside their place and then renamed, so a failure loses nothing.
 
+use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use gzp::ZWriter;
@@ -23,6 +24,7 @@ pub(crate) struct Output {
     staging: Staging,
     replace: bool,
     inputs: Inputs,
+    notes: RefCell<Vec<String>>,
 }
 
 impl Output {
@@ -33,7 +35,14 @@ impl Output {
             return Err(Error::invalid(format!("there is no folder {}", folder.display()), "Create it first"));
         }
         let staging = Staging::begin(folder, name)?;
-        Ok(Self { folder: folder.to_owned(), name: name.to_owned(), staging, replace, inputs: Inputs::default() })
+        Ok(Self {
+            folder: folder.to_owned(),
+            name: name.to_owned(),
+            staging,
+            replace,
+            inputs: Inputs::default(),
+            notes: RefCell::default(),
+        })
     }
 
     /// After [`Progress::cancel_all`], waits until every output has been committed or cleared away.
@@ -54,6 +63,15 @@ impl Output {
             output.commit()
         });
         written.map(drop).map_err(|error| error.in_file(path))
+    }
+
+    /// Keeps what a writer learns from the values, for the user.
+    pub fn note(&self, notes: Vec<String>) {
+        self.notes.borrow_mut().extend(notes);
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
+        self.notes.take()
     }
 
     /// The file name that the user gave.
@@ -160,6 +178,35 @@ impl Sink {
         Ok(Self::Gzip(Box::new(builder.from_writer(Latched(file, report))), errors))
     }
 
+    fn plain(&mut self) -> Result<&mut BufWriter<File>> {
+        match self {
+            Self::Plain(file) => Ok(file),
+            Self::Gzip(..) => {
+                Err(Error::invalid("this format cannot be written through gzip", "Leave .gz out of the name"))
+            }
+        }
+    }
+
+    pub fn seek(&mut self, offset: u64) -> Result<()> {
+        Ok(self.plain()?.seek(SeekFrom::Start(offset)).map(drop)?)
+    }
+
+    pub fn set_length(&mut self, length: u64) -> Result<()> {
+        Ok(self.plain()?.get_ref().set_len(length)?)
+    }
+
+    /// Readies a RAM disk for the next `bytes`, for as long as the result is kept.
+    pub fn reserve(&mut self, bytes: u64) -> Result<Option<Box<dyn Send>>> {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Plain(file) if super::ram_disk::suits(file.get_ref(), bytes) => {
+                file.flush()?;
+                Ok(Some(Box::new(super::ram_disk::Reservation::begin(file.get_ref(), bytes)?)))
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub fn finish(self) -> Result<()> {
         match self {
             Self::Plain(mut file) => Ok(file.flush()?),
@@ -198,14 +245,7 @@ impl Write for Sink {
 /// Writes every frame as `[frame][z][y][x][channel]`.
 pub(crate) fn write_values(source: &dyn Source, endian: Endian, sink: &mut Sink) -> Result<()> {
     let header = source.header();
-    #[cfg(target_os = "linux")]
-    let _reservation = match sink {
-        Sink::Plain(file) if super::ram_disk::suits(file.get_ref(), header.total_bytes()) => {
-            file.flush()?;
-            Some(super::ram_disk::Reservation::begin(file.get_ref(), header.total_bytes())?)
-        }
-        _ => None,
-    };
+    let _reservation = sink.reserve(header.total_bytes())?;
     for_each_slab(source, 0..header.frames, |slab| {
         endian.convert(slab, header.dtype.bytes());
         Ok(sink.write_all(slab)?)

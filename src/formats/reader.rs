@@ -26,6 +26,8 @@ pub(crate) struct Hints {
     pub raw: Option<RawLayout>,
     pub endian: Option<Endian>,
     pub skip: Option<u64>,
+    /// Only the grid is wanted, so a file of nothing but coordinates will do.
+    pub is_for_grid: bool,
 }
 
 /// A hint that only some files leave open.

@@ -116,7 +116,7 @@ pub fn notes_on(content: &[u8]) -> Vec<String> {
 
 impl Writer {
     pub fn write(&self, source: &dyn Source, path: &Path, replace: bool) -> Result<Vec<PathBuf>> {
-        self.write_to(source, Output::begin(path, replace)?)
+        Ok(self.write_to(source, Output::begin(path, replace)?)?.0)
     }
 }
 

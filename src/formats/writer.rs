@@ -50,6 +50,11 @@ impl Storage {
 }
 
 impl Writer {
+    /// Whether readers tell its axes apart by their names, so that they may come in any order.
+    pub fn names_axes(&self) -> bool {
+        self.keeps.contains(&Part::Attributes)
+    }
+
     /// A note on each thing of this header that would be lost, or an error if it cannot be written at all.
     pub fn notes(&self, header: &Header) -> Result<Vec<String>> {
         let (header, turns_displacements) = &adapt(header, self.keeps);
@@ -73,10 +78,11 @@ impl Writer {
         self.is_compressed || has_extension(path, "gz")
     }
 
-    /// Writes all or nothing, and returns the paths that were written.
-    pub fn write_to(&self, source: &dyn Source, output: Output) -> Result<Vec<PathBuf>> {
+    /// Writes all or nothing, and returns the paths that were written and what turned up on the way.
+    pub fn write_to(&self, source: &dyn Source, output: Output) -> Result<(Vec<PathBuf>, Vec<String>)> {
         (self.write)(&Adapted::new(source, self.keeps), &output)?;
         source.finish()?;
-        output.commit()
+        let notes = output.take_notes();
+        Ok((output.commit()?, notes))
     }
 }

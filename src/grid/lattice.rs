@@ -39,10 +39,15 @@ impl AffineBlock {
 
     /// The least and greatest value in the block. Rounding keeps order, so they are at its corners.
     pub fn extremes(&self, axis: Axis) -> [f64; 2] {
+        self.extremes_of(|corner| self.at(axis as usize, corner))
+    }
+
+    /// The same for any function of the output index that keeps order.
+    pub fn extremes_of(&self, value: impl Fn([f64; 3]) -> f64) -> [f64; 2] {
         let last = self.block.size().to_array().map(|length| length - 1);
         let corners =
             (0..8).map(|bits| self.index((bits & 1) * last[0], (bits >> 1 & 1) * last[1], (bits >> 2) * last[2]));
-        let values = corners.map(|corner| self.at(axis as usize, corner));
+        let values = corners.map(value);
         values.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], value| [least.min(value), most.max(value)])
     }
 }

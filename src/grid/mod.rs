@@ -1,21 +1,26 @@
 //! Where to sample: resizes, rotations, other files' grids and world coordinates.
 
 mod lattice;
+mod like;
 mod mapping;
+mod pairing;
+mod ramp;
 mod rays;
+mod resize;
 mod samples;
 mod stencil;
 mod target;
 #[cfg(test)]
 mod tests;
+mod turn;
 mod world_axis;
 
 pub(crate) use lattice::{AffineBlock, Lattice};
-pub(crate) use mapping::Mapping;
+pub(crate) use mapping::{Mapping, Warp};
 pub(crate) use rays::{Hit, Rays};
 pub(crate) use samples::Samples;
 pub(crate) use stencil::{AffinePlaces, AxisWeights, Kernel, Places, Real, Stencil};
-pub(crate) use target::{Target, find_axis};
+pub(crate) use target::{Target, rounding_slack};
 pub(crate) use world_axis::WorldAxis;
 
 use crate::named::named_enum;
@@ -49,8 +54,21 @@ pub enum Grid {
     Rotate { about: World, degrees: f64, size: Option<Size> },
     /// Takes an output index (x, y, z, 1) to a source index, in which texel centres are whole numbers.
     Matrix { rows: [[f64; 4]; 3], size: Option<Size> },
-    /// Another volume's grid, through both volumes' world coordinates.
+    /// Another volume's grid, through both volumes' world coordinates. Axes that it lacks stay as they are.
     Like(Box<Header>),
     /// World coordinates on axes named x, y, z or as in the file. Other axes stay as they are.
     Axes(Vec<(String, Vec<f64>)>),
+    /// `Scale` for the axes in space. Time, the images of a stack and an axis of one texel stay as they are.
+    Zoom { factor: f64, align: Option<Align> },
+    /// `Spacing` for the same axes, in the unit of x. One that measures something else, such as pressure, stays too.
+    Isotropic(f64),
+    /// An even grid along the world's axes, around a tilted source. By default each axis has its finest spacing.
+    Straight(Option<PerAxis<f64>>),
+}
+
+impl Grid {
+    /// Whether the samples' places are worked out from the source's spacing or coordinates.
+    pub(crate) fn follows_header(&self) -> bool {
+        !matches!(self, Self::Same | Self::Size { .. } | Self::Scale { .. } | Self::Zoom { .. } | Self::Matrix { .. })
+    }
 }

@@ -10,6 +10,8 @@ pub(crate) struct Samples {
     pub normalized: Vec<f64>,
     /// The two sides of each sample's cell.
     pub cells: Vec<[f64; 2]>,
+    /// The texels in a turn, if they are longitudes that count whole turns of a full circle.
+    pub period: Option<usize>,
 }
 
 impl Samples {
@@ -36,16 +38,23 @@ impl Samples {
         Self::new(length, texels, cells)
     }
 
-    /// At listed world coordinates. Each cell reaches halfway to its neighbours.
-    pub fn listed(length: usize, axis: &WorldAxis, world: &[f64]) -> Self {
-        let texels: Vec<f64> = world.iter().map(|&value| axis.texels_at(value)).collect();
-        let last = world.len() - 1;
-        let cell = |j: usize| {
-            let (before, after) = (world[j] - world[j.saturating_sub(1)], world[(j + 1).min(last)] - world[j]);
-            let (before, after) = (if j == 0 { after } else { before }, if j == last { before } else { after });
-            [axis.texels_at(world[j] - before / 2.0), axis.texels_at(world[j] + after / 2.0)]
-        };
-        Self::new(length, texels, (0..=last).map(cell).collect())
+    /// At listed world coordinates, with the two sides of each cell.
+    pub fn listed(length: usize, axis: &WorldAxis, centres: &[f64], sides: &[[f64; 2]]) -> Self {
+        let texels = centres.iter().map(|&centre| axis.texels_at(centre)).collect();
+        let cells = centres.iter().zip(sides).map(|(&centre, sides)| sides.map(|at| axis.side_texels_at(at, centre)));
+        Self { period: axis.period(), ..Self::new(length, texels, cells.collect()) }
+    }
+
+    /// Takes whole turns off, for an address mode that does not wrap.
+    pub fn within_one_turn(&self, length: usize) -> Self {
+        let Some(period) = self.period else { return self.clone() };
+        let (start, period) = (if period < length { 0.5 } else { 0.0 }, period as f64);
+        let turns =
+            |at: f64| if (start..=start + period).contains(&at) { 0.0 } else { ((at - start) / period).floor() };
+        let moved =
+            |(at, cell): (&f64, &[f64; 2])| (at - turns(*at) * period, cell.map(|side| side - turns(*at) * period));
+        let (texels, cells) = self.texels.iter().zip(&self.cells).map(moved).unzip();
+        Self::new(length, texels, cells)
     }
 
     /// Every `stride`-th sample, from `first` on.
@@ -57,13 +66,14 @@ impl Samples {
             texels: thin(&self.texels, first, stride),
             normalized: thin(&self.normalized, first, stride),
             cells: thin(&self.cells, first, stride),
+            period: self.period,
         }
     }
 
     fn new(length: usize, texels: Vec<f64>, cells: Vec<[f64; 2]>) -> Self {
         let texels: Vec<f64> = texels.into_iter().map(snap).collect();
         let normalized = texels.iter().map(|texel| texel / length as f64).collect();
-        Self { texels, normalized, cells: cells.into_iter().map(|cell| cell.map(snap)).collect() }
+        Self { texels, normalized, cells: cells.into_iter().map(|cell| cell.map(snap)).collect(), period: None }
     }
 }
 

@@ -4,7 +4,9 @@
 //! Both back ends sum in one order (x, then y, then z, lowest tap first) with fused multiply-adds, and skip taps whose
 //! weight is 0. They therefore agree to the bit, and a NaN reaches only the samples that it has a share in.
 
-use super::AffineBlock;
+use std::sync::Arc;
+
+use super::{AffineBlock, Warp};
 use crate::volume::{PerAxis, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +44,8 @@ pub(crate) struct AxisWeights {
 pub(crate) struct AffinePlaces {
     /// Gives source indices, in which texel centres are whole numbers.
     pub map: AffineBlock,
+    /// Only the CPU follows this.
+    pub warp: Option<Arc<Warp>>,
     /// The least and greatest index. Beyond them nothing changes, so the brick need not reach farther.
     pub limits: PerAxis<[f64; 2]>,
     /// The source index of the brick's first texel.

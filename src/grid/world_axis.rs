@@ -1,111 +1,198 @@
 //! Between world coordinates and texels, on one axis that may be uneven, descending or circular.
 
-use crate::volume::{Axis, Header};
+use super::ramp::Ramp;
+use crate::volume::{Axis, AxisInfo, Header};
 use crate::{Error, Result};
 
+/// Inside, world coordinates are times `sign`, so that they ascend.
 pub(crate) struct WorldAxis {
-    /// Texel centres, times `sign` so that they ascend. A full circle has the first again at its end.
-    centres: Vec<f64>,
+    /// From a texel coordinate. A full circle has the first centre again at its end.
+    centres: Ramp,
+    /// The same through the file's cell bounds, so that whole numbers are the sides of its texels.
+    sides: Option<Ramp>,
+    /// Those bounds, which may leave gaps.
+    bounds: Vec<[f64; 2]>,
     sign: f64,
-    length: usize,
-    /// The distance between centres, where there is only one.
-    lone_step: f64,
-    is_longitude: bool,
-    is_latitude: bool,
+    /// How many texels make up a longitude that goes all the way round. Any after them repeat the first.
+    period: Option<usize>,
+    /// A whole turn in the axis's unit, if it is a longitude.
+    turn: Option<f64>,
+    /// The north pole in the axis's unit, if it is a latitude.
+    pole: Option<f64>,
 }
 
 impl WorldAxis {
-    /// Fails unless the axis has coordinates that are in order.
+    /// Fails unless the axis has coordinates that are in order, along the world's axis of the same name.
     pub fn new(header: &Header, axis: Axis) -> Result<Self> {
-        let (geometry, length) = (&header.geometry, header.size[axis]);
-        let info = &geometry.axes[axis];
-        let mut centres = match (&info.coordinates, info.spacing) {
-            (Some(listed), _) => listed.clone(),
-            (None, Some(spacing)) if geometry.runs_along(axis) => {
-                let (origin, step) =
-                    (geometry.origin.unwrap_or_default()[axis], spacing.copysign(geometry.direction(axis)[axis]));
-                (0..length).map(|i| origin + i as f64 * step).collect()
-            }
-            (None, Some(_)) => {
+        let info = &header.geometry.axes[axis];
+        if !info.is_placed() {
+            let cause = format!("the file gives no coordinates for {}", info.label(axis));
+            return Err(Error::invalid(cause, "Give them with --source-axis or --source-spacing"));
+        }
+        match header.geometry.line(axis, header.size[axis]).filter(|(component, _)| *component == axis) {
+            Some((_, centres)) => Self::of(info, axis, centres),
+            None => {
                 let cause = format!("the volume's {axis} axis does not run along the world's");
-                return Err(Error::invalid(cause, "Use --spacing, --like or --matrix"));
-            }
-            (None, None) => {
-                let cause = format!("the file gives no coordinates for {axis}");
-                return Err(Error::invalid(cause, "Give them with --source-axis or --source-spacing"));
-            }
-        };
-        let is_longitude = info.is_longitude();
-        if is_longitude {
-            // A region may cross the meridian at which the numbers start again.
-            for i in 1..length {
-                let jump = centres[i] - centres[i - 1];
-                centres[i] -= if jump.abs() > 180.0 { 360.0 * (jump / 360.0).round() } else { 0.0 };
+                Err(Error::invalid(cause, "Use --spacing, --straighten, --like or --matrix"))
             }
         }
-        let sign = if centres[length - 1] < centres[0] { -1.0 } else { 1.0 };
-        centres.iter_mut().for_each(|centre| *centre *= sign);
-        if !centres.is_sorted_by(|a, b| a < b) {
-            let cause = format!("the coordinates of {axis} neither rise nor fall all the way");
-            return Err(Error::invalid(cause, "Use --size or --scale, or give other coordinates with --source-axis"));
-        }
-        let widest = centres.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
-        let seam = centres[0] + 360.0 - centres[length - 1];
-        if is_longitude && seam > widest * 0.01 && seam < widest * 1.01 {
-            centres.push(centres[0] + 360.0);
-        }
-        Ok(Self {
-            centres,
-            sign,
-            length,
-            lone_step: info.mean_spacing(),
-            is_longitude,
-            is_latitude: info.is_latitude(),
-        })
     }
 
-    /// Whether it is a longitude that goes all the way round.
-    pub fn is_circle(&self) -> bool {
-        self.centres.len() > self.length
+    /// The same in any direction. An oblique axis is measured from its first centre.
+    pub fn along(header: &Header, axis: Axis) -> Result<Self> {
+        let (info, length) = (&header.geometry.axes[axis], header.size[axis]);
+        let measured = || (0..length).map(|i| info.distance_at(i as f64)).collect();
+        Self::of(info, axis, header.geometry.line(axis, length).map_or_else(measured, |(_, centres)| centres))
+    }
+
+    pub fn of(info: &AxisInfo, axis: Axis, mut centres: Vec<f64>) -> Result<Self> {
+        let (length, turn) = (centres.len(), info.turn());
+        let listed = centres.clone();
+        turn.inspect(|&turn| unwind(&mut centres, turn));
+        let sign = if centres[length - 1] < centres[0] { -1.0 } else { 1.0 };
+        let ascending = |(i, sides): (usize, &[f64; 2])| {
+            let [a, b] = sides.map(|side| (near(side, listed[i], turn) + (centres[i] - listed[i])) * sign);
+            [a.min(b), a.max(b)]
+        };
+        let given = info.bounds.iter().filter(|bounds| bounds.len() == length).flatten();
+        let mut bounds: Vec<_> = given.enumerate().map(ascending).collect();
+        centres.iter_mut().for_each(|centre| *centre *= sign);
+        if !centres.is_sorted_by(|a, b| a < b) {
+            let cause = format!("the coordinates of {} neither rise nor fall all the way", info.label(axis));
+            return Err(Error::invalid(cause, "Use --size or --scale, or give other coordinates with --source-axis"));
+        }
+        let period = turn.and_then(|turn| period(&centres, turn));
+        if let Some((period, turn)) = period.zip(turn) {
+            // A repeated meridian may have half a cell at each end.
+            if let Some(&[again, _]) = bounds.get(period) {
+                bounds[0][0] = bounds[0][0].min(again - turn);
+            }
+            bounds.truncate(period);
+            centres.truncate(period);
+            centres.push(centres[0] + turn);
+        }
+        let sides = through_sides(&centres, &bounds, turn.filter(|_| period.is_some()));
+        let lone_step = info.spacing.or(sides.as_ref().map(|_| bounds[0][1] - bounds[0][0])).unwrap_or(1.0);
+        let mut ramp = Ramp::over_indices(&centres, 0.5, lone_step);
+        // Uneven layers end where their bounds say, and not half a step past their centres.
+        if let (Some(Ramp(sides)), true) = (&sides, info.is_uneven() && period.is_none()) {
+            ramp.0.splice(..0, sides.first().copied().filter(|side| side[1] < centres[0]));
+            ramp.0.extend(sides.last().filter(|side| side[1] > centres[length - 1]));
+        }
+        Ok(Self { centres: ramp, sides, bounds, sign, period, turn, pole: info.pole() })
+    }
+
+    pub fn period(&self) -> Option<usize> {
+        self.period
+    }
+
+    pub fn turn(&self) -> Option<f64> {
+        self.turn
+    }
+
+    pub fn has_bounds(&self) -> bool {
+        self.sides.is_some()
     }
 
     /// The texel coordinate of a world coordinate. Longitudes that differ by whole turns are the same place.
     pub fn texels_at(&self, world: f64) -> f64 {
-        let (first, last) = (self.centres[0], self.centres[self.centres.len() - 1]);
-        let mut value = world * self.sign;
-        let mut turns = 0.0;
-        if self.is_longitude && !(first..=last).contains(&value) {
-            turns = ((value - (first + last) / 2.0) / 360.0).round();
-            value -= 360.0 * turns;
-        }
-        let index = match self.centres.len() {
-            1 => (value - first) / self.lone_step,
-            count => {
-                let low = self.centres.partition_point(|&centre| centre <= value).clamp(1, count - 1) - 1;
-                low as f64 + (value - self.centres[low]) / (self.centres[low + 1] - self.centres[low])
-            }
-        };
+        self.texels_on(&self.centres, world, world)
+    }
+
+    /// The same for a side of the cell around `centre`, in which each texel reaches to its bounds.
+    pub fn side_texels_at(&self, world: f64, centre: f64) -> f64 {
+        self.texels_on(self.sides.as_ref().unwrap_or(&self.centres), world, centre)
+    }
+
+    fn texels_on(&self, ramp: &Ramp, world: f64, centre: f64) -> f64 {
+        let (first, last) = (ramp.0[0][1], ramp.0[ramp.0.len() - 1][1]);
+        // A region's cell stays in one piece, even on the far side of the Earth.
+        let anchor = self.sign * if self.period.is_some() { world } else { centre };
+        let turn = self.turn.filter(|_| !(first..=last).contains(&anchor));
+        let turns = turn.map_or(0.0, |turn| ((anchor - (first + last) / 2.0) / turn).round());
         // Counting the turns keeps neighbours in the output together across the seam.
-        index + 0.5 + if self.is_circle() { turns * self.length as f64 } else { 0.0 }
+        ramp.inverse_at(world * self.sign - turns * turn.unwrap_or(0.0)) + turns * self.period.unwrap_or(0) as f64
     }
 
     /// The world coordinate of a texel coordinate, continued in a straight line past the ends.
     pub fn world_at(&self, texels: f64) -> f64 {
-        let turns = if self.is_circle() { ((texels - 0.5) / self.length as f64).floor() } else { 0.0 };
-        let index = texels - 0.5 - turns * self.length as f64;
-        let ascending = match self.centres.len() {
-            1 => self.centres[0] + index * self.lone_step,
-            count => {
-                let low = (index.floor().max(0.0) as usize).min(count - 2);
-                self.centres[low] + (index - low as f64) * (self.centres[low + 1] - self.centres[low])
-            }
-        };
-        (ascending + 360.0 * turns) * self.sign
+        self.ascending_at(&self.centres, texels) * self.sign
     }
 
-    /// Grows in step with the length, or on a latitude axis the area, that lies before a texel coordinate.
-    pub fn measure(&self, texels: f64) -> f64 {
-        let world = self.world_at(texels) * self.sign;
-        if self.is_latitude { world.clamp(-90.0, 90.0).to_radians().sin() } else { world }
+    /// Undoes [`Self::side_texels_at`]. A cell ends at a pole.
+    pub fn side_at(&self, texels: f64) -> f64 {
+        let pole = self.pole.unwrap_or(f64::INFINITY);
+        self.ascending_at(self.sides.as_ref().unwrap_or(&self.centres), texels).clamp(-pole, pole) * self.sign
     }
+
+    fn ascending_at(&self, ramp: &Ramp, texels: f64) -> f64 {
+        let Some((period, turn)) = self.period.zip(self.turn) else { return ramp.at(texels) };
+        let turns = ((texels - ramp.0[0][0]) / period as f64).floor();
+        ramp.at(texels - turns * period as f64) + turns * turn
+    }
+
+    /// The length, or on a latitude the area, that one texel has between two sides.
+    pub fn share(&self, texel: f64, sides: [f64; 2]) -> f64 {
+        let [mut low, mut high] = sides.map(|texels| self.side_at(texels) * self.sign);
+        if let Some(&[least, most]) = self.bounds.get(texel as usize).filter(|_| self.has_bounds() && texel >= 0.0) {
+            (low, high) = (low.clamp(least, most), high.clamp(least, most));
+        }
+        let measure = |at: f64| self.pole.map_or(at, |pole| (at / pole * std::f64::consts::FRAC_PI_2).sin());
+        measure(high) - measure(low)
+    }
+}
+
+/// The longitude that is `value` but for whole turns, and at most half a turn from `other`.
+fn near(value: f64, other: f64, turn: Option<f64>) -> f64 {
+    let turn = turn.filter(|turn| (value - other).abs() > turn / 2.0);
+    turn.map_or(value, |turn| value - turn * ((value - other) / turn).round())
+}
+
+/// A region may cross the meridian at which the numbers start again.
+pub(super) fn unwind(longitudes: &mut [f64], turn: f64) {
+    for i in 1..longitudes.len() {
+        longitudes[i] = near(longitudes[i], longitudes[i - 1], Some(turn));
+    }
+}
+
+/// Each cell reaches halfway to its neighbours, or else is `lone_step` wide.
+pub(super) fn halfway_sides(centres: &[f64], lone_step: f64, turn: Option<f64>) -> Vec<[f64; 2]> {
+    let step = |j: usize| centres.get(j + 1).map_or(lone_step, |&next| near(next, centres[j], turn) - centres[j]);
+    let last = centres.len().saturating_sub(2);
+    let sides =
+        |(j, centre): (usize, &f64)| [centre - step(j.saturating_sub(1)) / 2.0, centre + step(j.min(last)) / 2.0];
+    centres.iter().enumerate().map(sides).collect()
+}
+
+/// Bounds that lie at most half a turn from their centres.
+pub(super) fn sides_around(centres: &[f64], bounds: &[[f64; 2]], turn: Option<f64>) -> Vec<[f64; 2]> {
+    centres.iter().zip(bounds).map(|(&centre, sides)| sides.map(|side| near(side, centre, turn))).collect()
+}
+
+fn period(centres: &[f64], turn: f64) -> Option<usize> {
+    let widest = centres.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
+    let gap = |centre: &f64| centres[0] + turn - centre;
+    let distinct = centres.iter().take_while(|centre| gap(centre) > widest * 0.01).count();
+    let is_closed = match centres.get(distinct) {
+        Some(again) => gap(again) > widest * -0.01,
+        None => gap(&centres[distinct - 1]) < widest * 1.01,
+    };
+    Some(distinct).filter(|&distinct| is_closed && distinct > 1)
+}
+
+/// `None` unless there are bounds, and they follow each other as the centres do.
+fn through_sides(centres: &[f64], bounds: &[[f64; 2]], circle: Option<f64>) -> Option<Ramp> {
+    let (mut first, mut last) = (bounds.first()?[0], bounds.last()?[1]);
+    if let Some(turn) = circle {
+        first = (first + last - turn) / 2.0;
+        last = first + turn;
+    }
+    let between = bounds.windows(2).map(|pair| (pair[0][1] + pair[1][0]) / 2.0);
+    let sides: Vec<f64> = [first].into_iter().chain(between).chain([last]).collect();
+    let mut knots = vec![[0.0, first]];
+    for (i, (pair, &centre)) in sides.windows(2).zip(centres).enumerate() {
+        knots.extend((pair[0] < centre && centre < pair[1]).then_some([i as f64 + 0.5, centre]));
+        knots.push([i as f64 + 1.0, pair[1]]);
+    }
+    sides.is_sorted_by(|a, b| a < b).then_some(Ramp(knots))
 }

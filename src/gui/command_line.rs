@@ -10,7 +10,7 @@ use crate::options::Words;
 use crate::present::colour::Shown;
 use crate::present::picture::View;
 use crate::texture::spelling::commas;
-use crate::{Cut, Error, Result, TextureOptions};
+use crate::{Cut, Error, OpenOptions, Result, TextureOptions};
 
 /// Stands for a built-in volume, which has no file.
 const PLACEHOLDER: &str = "FILE";
@@ -24,9 +24,18 @@ pub(super) fn path_word(path: &Path) -> Result<String> {
 
 /// The command's name, the file and its input options.
 pub(super) fn begin(command: &str, document: &Document, frame: Option<usize>) -> Result<Words> {
+    begin_with(command, document, &document.origin.options, frame)
+}
+
+pub(super) fn begin_with(
+    command: &str,
+    document: &Document,
+    open: &OpenOptions,
+    frame: Option<usize>,
+) -> Result<Words> {
     let file = document.origin.path().map_or(Ok(PLACEHOLDER.to_owned()), path_word)?;
     let mut words = Words(vec!["texelscope".into(), command.into(), file]);
-    words.input(&document.origin.options, frame);
+    words.input(open, frame);
     Ok(words)
 }
 

@@ -105,7 +105,7 @@ pub(crate) fn on_gpu(device: &Arc<Device>, side: usize, report: Report) -> Resul
         let Target { size, mapping, .. } = Target::new(header, &grid)?;
         let mut time = |id, what, seconds| report(samples(format!("gpu/{job}/{id}"), what, size, seconds));
         let to_texels = match &mapping {
-            Mapping::Affine(map) => DAffine3::from_translation(DVec3::splat(0.5)) * *map,
+            Mapping::Affine(map) | Mapping::Warped(map, _) => DAffine3::from_translation(DVec3::splat(0.5)) * *map,
             Mapping::Separable(_) => {
                 DAffine3::from_translation(DVec3::splat(0.25)) * DAffine3::from_scale(DVec3::splat(0.5))
             }

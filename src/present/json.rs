@@ -10,6 +10,7 @@ use crate::inspect::verify::Difference;
 use crate::inspect::verify_kinds::TopicDifference;
 use crate::inspect::{Finding, HostTexel, Probe};
 use crate::texture::{Descriptor, Lookup, Request};
+use crate::resample::{Export, Method};
 use crate::volume::{Axis, AxisInfo, Coordinate, Statistics};
 
 /// JSON has no numbers that are not finite, so those are strings.
@@ -29,6 +30,23 @@ fn array(values: &[f64]) -> Value {
 
 fn hex(bits: &[u32]) -> Value {
     bits.iter().map(|&bits| numbers::bits(bits)).collect()
+}
+
+/// The caller adds `paths` and `notes`, once they are known.
+pub(crate) fn export(export: &Export, method: Method) -> Value {
+    let (header, [changed, copied]) = (export.header(), export.variables());
+    json!({
+        "paths": [],
+        "variables": changed.iter().chain(copied).collect::<Vec<_>>(),
+        "copied": copied,
+        "size": header.size.to_array(),
+        "channels": header.channels,
+        "frames": header.frames,
+        "dtype": header.dtype.name(),
+        "bytes": export.bytes(),
+        "method": (export.bricks() > 0).then(|| method.name()),
+        "notes": [],
+    })
 }
 
 pub(crate) fn info(dataset: &Dataset, statistics: &Statistics) -> Value {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::encoding::decode;
-use crate::grid::Grid;
+use crate::grid::{Align, Grid};
 use crate::number::{FAULTY_CELLS, parse_as, parse_number, without_suffix};
 use crate::texture::AddressMode;
 use crate::volume::{Axis, Coordinate, PerAxis, Size, World};
@@ -80,6 +80,47 @@ pub(crate) fn size(text: &str) -> Result<Size> {
 
 pub(crate) fn per_axis(text: &str) -> Result<PerAxis<f64>> {
     one_or(numbers(text)?, "2 or 2,2,1").map(PerAxis::from)
+}
+
+/// One number for the axes in space, or one for each axis.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Amounts {
+    One(f64),
+    Each(PerAxis<f64>),
+}
+
+impl Amounts {
+    pub fn per_axis(self) -> PerAxis<f64> {
+        match self {
+            Self::One(amount) => PerAxis::splat(amount),
+            Self::Each(amounts) => amounts,
+        }
+    }
+
+    pub fn as_scale(self, align: Option<Align>) -> Grid {
+        match self {
+            Self::One(factor) => Grid::Zoom { factor, align },
+            Self::Each(factors) => Grid::Scale { factors, align },
+        }
+    }
+
+    pub fn as_spacing(self) -> Grid {
+        match self {
+            Self::One(spacing) => Grid::Isotropic(spacing),
+            Self::Each(spacing) => Grid::Spacing(spacing),
+        }
+    }
+}
+
+pub(crate) fn amounts(text: &str) -> Result<Amounts> {
+    if let [only] = numbers(text)?[..] { Ok(Amounts::One(only)) } else { per_axis(text).map(Amounts::Each) }
+}
+
+/// Names between commas. They may have spaces within them.
+pub(crate) fn names(text: &str) -> Result<Vec<String>> {
+    let names: Vec<String> =
+        text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
+    if names.is_empty() { Err(Error::invalid("no variable is named", "Write it as in t,u,v")) } else { Ok(names) }
 }
 
 pub(crate) fn border(text: &str) -> Result<[f64; 4]> {

@@ -1,8 +1,9 @@
 //! A header in words.
 
-use super::numbers::{computed, list, rounded};
+use super::numbers::{byte_size, computed, list, rounded};
 use super::text::{one_line, table};
 use crate::inspect::{Readback, Totals};
+use crate::resample::{Export, Method};
 use crate::volume::{Axis, AxisInfo, Geometry, Header, PerAxis};
 
 /// Such as "5 x 4 x 2, 3 channels of f32".
@@ -10,6 +11,23 @@ pub(crate) fn shape(header: &Header) -> String {
     let channels = if header.channels > 1 { format!("{} channels of ", header.channels) } else { String::new() };
     let frames = if header.frames > 1 { format!(", {} frames", header.frames) } else { String::new() };
     format!("{}, {channels}{}{frames}", header.size, header.dtype)
+}
+
+/// Such as "8 x 8 x 4, f32 (1 KiB), by the linear method", after the count of variables if there are several.
+pub(crate) fn export(export: &Export, method: Method) -> String {
+    let how = match export.bricks() {
+        0 => "converted".to_owned(),
+        1 => format!("by the {method} method"),
+        bricks => format!("by the {method} method in {bricks} bricks"),
+    };
+    format!("{} ({}), {how}", contents(export), byte_size(export.bytes()))
+}
+
+pub(crate) fn contents(export: &Export) -> String {
+    match export.variables().map(<[String]>::len).iter().sum::<usize>() {
+        0 | 1 => shape(export.header()),
+        count => format!("{count} variables, the fullest {}", shape(export.header())),
+    }
 }
 
 pub(crate) fn with_unit(text: String, unit: &Option<String>) -> String {

@@ -11,6 +11,7 @@ use super::footprint::Footprint;
 use super::gather::{Field, Origin, Span, gather};
 use super::labels::LabelDetector;
 use super::missing::fill_from_neighbours;
+use super::output_type::Encoding;
 use super::sampling::{Brick, Sampling};
 use super::weights::spline_halo;
 use crate::Result;
@@ -39,7 +40,7 @@ impl<T: Real> ByBlending<T> {
         kernel: Kernel,
         address: PerAxis<AddressMode>,
         options: &ResampleOptions,
-        output: &Header,
+        output: &Encoding,
     ) -> Result<Self> {
         let footprint = Footprint::new(source, mapping, kernel, address, T::TYPE)?;
         Ok(Self {
@@ -116,10 +117,6 @@ impl<T: Real> Sampling for ByBlending<T> {
         &self.encoder
     }
 
-    fn address(&self) -> PerAxis<AddressMode> {
-        self.address
-    }
-
     fn span(&self, block: &Block) -> Span {
         self.footprint.span(block)
     }
@@ -136,6 +133,9 @@ impl<T: Real> Sampling for ByBlending<T> {
         let is_unchanged = self.takes_stored_values() && !self.skip_missing && self.linear.is_none();
         if let Some(volume) = origin.source.resident().filter(|_| is_unchanged && span == Span::whole(self.source.size))
         {
+            let rows = volume.bytes().chunks_exact(self.source.row_bytes());
+            rows.take_while(|_| self.labels.is_undecided(&self.source))
+                .for_each(|row| self.labels.observe(&self.source, row));
             return Ok(Box::new(BlendedBrick {
                 channels: vec![(engine.load_volume(volume)?, None)],
                 sampling: self,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::encode::Encoder;
 use super::footprint::Footprint;
 use super::gather::{Field, Origin, Span, gather};
+use super::output_type::Encoding;
 use super::sampling::{Brick, Sampling};
 use crate::Result;
 use crate::backend::{Engine, LoadedBrick};
@@ -26,12 +27,12 @@ impl ByNearest {
         mapping: &Mapping,
         address: PerAxis<AddressMode>,
         colour: [f64; 4],
-        output: &Header,
+        output: &Encoding,
     ) -> Result<Self> {
         let mut border = vec![0; source.texel_bytes()];
         if address.to_array().contains(&AddressMode::Border) {
             let one_channel = Header { channels: 1, ..source.clone() };
-            let to_stored = Encoder::new(&Header::new(source.size, DataType::F64), &one_channel, false);
+            let to_stored = Encoder::new(&Header::new(source.size, DataType::F64), &one_channel.into(), false);
             let channels = (0..source.channels).map(|channel| to_stored.texel_of(colour[channel.min(3)]));
             border = channels.collect::<Result<Vec<_>>>()?.concat();
         }
@@ -43,10 +44,6 @@ impl ByNearest {
 impl Sampling for ByNearest {
     fn encoder(&self) -> &Encoder {
         &self.encoder
-    }
-
-    fn address(&self) -> PerAxis<AddressMode> {
-        self.address
     }
 
     fn span(&self, block: &Block) -> Span {

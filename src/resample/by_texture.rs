@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::encode::Encoder;
 use super::gather::{Field, Origin, Span, gather};
+use super::output_type::Encoding;
 use super::sampling::{Brick, Sampling};
 use crate::Result;
 use crate::backend::{Engine, LoadedTexels};
@@ -29,8 +30,8 @@ pub(super) struct ByTexture {
 }
 
 impl ByTexture {
-    pub fn new(source: &Header, setup: Setup, mapping: Mapping, output: &Header, as_fetched: bool) -> Self {
-        let incoming = if as_fetched { output.clone() } else { texel_header(source, &setup) };
+    pub fn new(source: &Header, setup: Setup, mapping: Mapping, output: &Encoding, as_fetched: bool) -> Self {
+        let incoming = if as_fetched { output.header.clone() } else { texel_header(source, &setup) };
         Self {
             addressing: PerAxis::from_fn(|axis| Addressing::new(&setup.sampler, source.size, axis)),
             encoder: Encoder::new(&incoming, output, false),
@@ -90,7 +91,8 @@ impl ByTexture {
             }),
         };
         let header = Header { channels: self.setup.channels, ..Header::new(span.size, self.setup.format) };
-        let bricks = gather(origin, span, self.address(), &self.groups().map(field).collect::<Vec<_>>())?;
+        let address = PerAxis::from_fn(|axis| self.addressing[axis].mode);
+        let bricks = gather(origin, span, address, &self.groups().map(field).collect::<Vec<_>>())?;
         bricks.into_iter().map(|texels| Volume::from_buffer(header.clone(), texels)).collect()
     }
 }
@@ -98,10 +100,6 @@ impl ByTexture {
 impl Sampling for ByTexture {
     fn encoder(&self) -> &Encoder {
         &self.encoder
-    }
-
-    fn address(&self) -> PerAxis<AddressMode> {
-        PerAxis::from_fn(|axis| self.addressing[axis].mode)
     }
 
     fn span(&self, block: &Block) -> Span {

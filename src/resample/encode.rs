@@ -1,75 +1,15 @@
-//! Chooses the output's type, and stores samples in it.
+//! Stores samples in the output's type.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::OutputType;
-use crate::formats::Writer;
+use super::output_type::{Encoding, StandIn};
 use crate::lock::lock;
 use crate::texture::Changes;
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
-
-/// Gives `header`, which has the source's type, the type that was asked for, as far as the format can hold it.
-pub(super) fn choose_type(
-    header: &mut Header,
-    wanted: OutputType,
-    fetched: Option<DataType>,
-    writer: Option<&Writer>,
-) -> Result<Vec<String>> {
-    let mut notes = Vec::new();
-    match (wanted, fetched) {
-        (OutputType::Same, _) => {}
-        (OutputType::Physical(dtype), _) => make_physical(header, dtype),
-        (OutputType::Fetched, Some(dtype)) => {
-            *header = Header { dtype, scale: 1.0, offset: 0.0, fill: None, value_unit: None, ..header.clone() }
-        }
-        (OutputType::Fetched, None) => {
-            return Err(Error::invalid(
-                "only the texture method has a fetched type",
-                "Add --method texture, or use another --dtype",
-            ));
-        }
-    }
-    let Some(writer) = writer else { return Ok(notes) };
-    let storage = (writer.storage)(header);
-    let loses_fill = header.has_numeric_fill()
-        && (!storage.fill || header.fill.map(|fill| storage.dtype.nearest(fill)) != header.fill);
-    let lost = match (header.is_scaled() && !storage.scale, loses_fill) {
-        (true, _) => Some("a scale and offset"),
-        (false, true) => Some("a fill value"),
-        (false, false) => None,
-    };
-    match lost {
-        Some(lost) if wanted == OutputType::Same => {
-            make_physical(header, if header.dtype == DataType::F64 { DataType::F64 } else { DataType::F32 });
-            let held = (writer.storage)(header).dtype;
-            notes.push(format!("{} cannot hold {lost}, so physical values are written as {held}", writer.title));
-        }
-        Some(_) => header.fill = None,
-        None => {}
-    }
-    let held = (writer.storage)(header).dtype;
-    if held != header.dtype {
-        let lack = format!("{} cannot hold {} values", writer.title, header.dtype);
-        if wanted != OutputType::Same {
-            return Err(Error::invalid(lack, format!("Use --dtype {held}, or another format")));
-        }
-        if notes.is_empty() {
-            notes.push(format!("{lack}, so they are written as {held}"));
-        }
-        header.dtype = held;
-        header.fill.take_if(|fill| fill.is_nan() && !held.is_float());
-    }
-    Ok(notes)
-}
-
-fn make_physical(header: &mut Header, dtype: DataType) {
-    let kept = |fill: &f64| !header.is_scaled() && dtype.nearest(*fill) == *fill;
-    header.fill = if dtype.is_float() { header.fill.map(|_| f64::NAN) } else { header.fill.filter(kept) };
-    (header.dtype, header.scale, header.offset) = (dtype, 1.0, 0.0);
-}
 
 /// Stores numbers, with NaN for missing, as the output's header says.
 pub(super) struct Encoder {
@@ -78,12 +18,21 @@ pub(super) struct Encoder {
     incoming: (f64, f64),
     /// Whether they are stored values, so that any rounding is worth a word. Otherwise only saturation is.
     is_copy: bool,
+    stand_in: Option<StandIn>,
+    has_stood_in: AtomicBool,
     changes: Mutex<Changes>,
 }
 
 impl Encoder {
-    pub fn new(incoming: &Header, output: &Header, is_copy: bool) -> Self {
-        Self { output: output.clone(), incoming: (incoming.scale, incoming.offset), is_copy, changes: Mutex::default() }
+    pub fn new(incoming: &Header, output: &Encoding, is_copy: bool) -> Self {
+        Self {
+            output: output.header.clone(),
+            incoming: (incoming.scale, incoming.offset),
+            is_copy,
+            stand_in: output.stand_in,
+            has_stood_in: AtomicBool::default(),
+            changes: Mutex::default(),
+        }
     }
 
     fn rescales(&self) -> bool {
@@ -92,14 +41,15 @@ impl Encoder {
 
     /// Whether numbers of this type are already what the output stores.
     pub fn takes_as_is(&self, dtype: DataType) -> bool {
-        dtype == self.output.dtype && !self.rescales() && !self.output.has_numeric_fill()
+        dtype == self.output.dtype && !self.rescales() && !self.output.has_numeric_fill() && self.stand_in.is_none()
     }
 
     /// The same for stored values, which have a fill in place of NaN.
     pub fn takes_stored_as_is(&self, source: &Header) -> bool {
+        let can_miss = source.dtype.is_float() || source.fill.is_some();
         let same_fill =
             source.fill == self.output.fill || !(source.has_numeric_fill() || self.output.has_numeric_fill());
-        source.dtype == self.output.dtype && !self.rescales() && same_fill
+        source.dtype == self.output.dtype && !self.rescales() && same_fill && !(self.stand_in.is_some() && can_miss)
     }
 
     /// Stores the source's own stored values.
@@ -138,16 +88,24 @@ impl Encoder {
         if self.rescales() {
             values.iter_mut().for_each(|value| *value = (*value * self.incoming.0 + self.incoming.1 - offset) / scale);
         }
-        match self.output.fill.filter(|fill| !fill.is_nan()) {
-            Some(fill) => values.iter_mut().for_each(|value| *value = beside_fill(dtype, *value, fill)),
-            None if !dtype.is_float() && values.iter().fold(false, |any, value| any | value.is_nan()) => {
+        let has_missing = |values: &[f64]| values.iter().fold(false, |any, value| any | value.is_nan());
+        let stand_in = self.stand_in.filter(|_| has_missing(values)).map(|own| self.stored(own)).transpose()?;
+        self.has_stood_in.fetch_or(stand_in.is_some(), Relaxed);
+        match (self.output.fill.filter(|fill| !fill.is_nan()), stand_in) {
+            (Some(fill), _) => values.iter_mut().for_each(|value| {
+                *value = if value.is_nan() { stand_in.unwrap_or(fill) } else { beside_fill(dtype, *value, fill) }
+            }),
+            (None, Some(stand_in)) => {
+                values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = stand_in)
+            }
+            (None, None) if !dtype.is_float() && has_missing(values) => {
                 let cause = format!("some samples are NaN, and {dtype} has no value for that");
                 return Err(Error::invalid(
                     cause,
-                    "Use --dtype f32 with a format that holds floats, or one that keeps a fill value, such as NetCDF",
+                    "Choose one with --fill, or use --dtype f32 with a format that holds floats",
                 ));
             }
-            None => {}
+            (None, None) => {}
         }
         dtype.encode(values, out);
         dtype.decode(out, stored);
@@ -168,18 +126,50 @@ impl Encoder {
         Ok(changes)
     }
 
-    pub fn notes(&self) -> Option<String> {
+    /// Packing may round it, but an integer that is not packed must hold it exactly.
+    fn stored(&self, stand_in: StandIn) -> Result<f64> {
+        let (Header { dtype, scale, offset, fill, .. }, StandIn::Chosen(physical) | StandIn::Inherited(physical)) =
+            (&self.output, stand_in);
+        let exact = (physical - offset) / scale;
+        let error = (dtype.nearest(exact) - exact).abs();
+        let fits = match dtype.is_float() {
+            true => dtype.nearest(exact).is_finite() == exact.is_finite(),
+            false => error <= if self.output.is_scaled() { 0.5 } else { 0.0 },
+        };
+        if !fits {
+            let packed = if self.output.is_scaled() {
+                format!(" with a scale of {scale} and an offset of {offset}")
+            } else {
+                String::new()
+            };
+            let cause = format!("--fill {physical} cannot be stored in {dtype}{packed}");
+            return Err(Error::invalid(cause, "Choose another value, or use --dtype f32"));
+        }
+        // Asking for the fill's own number keeps the samples marked as missing.
+        let is_rounded = !dtype.is_float() && error > 1e-6;
+        Ok(dtype.nearest(fill.filter(|_| is_rounded).map_or(exact, |fill| beside_fill(*dtype, exact, fill))))
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = String> {
         let action = if self.is_copy { "storing as" } else { "the range of" };
-        lock(&self.changes).describe(&format!("{action} {}", self.output.dtype))
+        let Header { dtype, scale, offset, .. } = self.output;
+        let stood_in = self.stand_in.filter(|_| self.has_stood_in.load(Relaxed)).and_then(|own| {
+            let written = self.stored(own).ok()? * scale + offset;
+            match own {
+                StandIn::Inherited(_) => Some(format!(
+                    "missing samples are written as {written}, the source's own number for them; --fill chooses another"
+                )),
+                StandIn::Chosen(wanted) => (!dtype.is_float() && (written - wanted).abs() > scale.abs() * 1e-6)
+                    .then(|| format!("the nearest that the packing has to --fill {wanted} is {}", written as f32)),
+            }
+        });
+        lock(&self.changes).describe(&format!("{action} {dtype}")).into_iter().chain(stood_in)
     }
 }
 
-/// Missing becomes the fill, and a number that would round to the fill takes the nearest other value.
+/// A number that would round to the fill takes the nearest other value.
 #[inline]
 fn beside_fill(dtype: DataType, value: f64, fill: f64) -> f64 {
-    if value.is_nan() {
-        return fill;
-    }
     if dtype.nearest(value) != fill {
         return value;
     }

@@ -4,18 +4,24 @@ use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use super::plan::Plan;
+use super::whole::{Unfit, Whole, has_shared_dimensions};
 use super::{Progress, ResampleOptions};
-use crate::Result;
 use crate::backend::Backend;
-use crate::dataset::Dataset;
-use crate::formats::{Inputs, Output};
+use crate::dataset::{Dataset, OpenOptions, Variables};
+use crate::formats::{Container, Inputs, Output};
 use crate::volume::{Geometry, Header};
+use crate::{Error, Result};
 
 /// An export that has been checked and sized, but not yet run.
 pub struct Export {
-    plan: Plan,
+    content: Content,
     destination: Destination,
     inputs: Inputs,
+}
+
+enum Content {
+    Volume(Plan),
+    Variables(Box<Whole>),
 }
 
 /// What an export did.
@@ -37,7 +43,7 @@ impl Export {
         path: impl AsRef<Path>,
     ) -> Result<Self> {
         let destination = Destination::new(path.as_ref())?;
-        let Destination { writer, path } = &destination;
+        let Destination { writer, path, .. } = &destination;
         dataset.inputs.check(path)?;
         let mut plan = Plan::new(backend, dataset.source(), options, None, Some(&destination))
             .map_err(|error| dataset.blame(error))?;
@@ -47,33 +53,136 @@ impl Export {
             header.geometry = Geometry::default();
         }
         plan.notes.extend(writer.notes(&header).map_err(|error| error.in_file(path))?);
-        Ok(Self { plan, destination, inputs: dataset.inputs.clone() })
+        Ok(Self { content: Content::Volume(plan), destination, inputs: dataset.inputs.clone() })
     }
 
-    /// The output's size, type and geometry.
+    /// The same for the named variables of a NetCDF, HDF5 or Zarr file, or with no names for all of them. The output is
+    /// NetCDF or Zarr, and keeps their coordinates, attributes, packing and compression.
+    pub fn plan_variables(
+        backend: &Backend,
+        input: impl AsRef<Path>,
+        names: &[String],
+        options: &ResampleOptions,
+        path: impl AsRef<Path>,
+    ) -> Result<Self> {
+        let (input, path) = (input.as_ref(), path.as_ref());
+        let container = Container::for_path(path).ok_or_else(|| {
+            Error::invalid("only NetCDF and Zarr hold several variables", "End the name with .nc or .zarr")
+                .in_file(path)
+        })?;
+        let variables = Variables::open(input)?.ok_or_else(|| {
+            Error::invalid("it is not a NetCDF, HDF5 or Zarr file of variables", "Leave out --vars").in_file(input)
+        })?;
+        Self::of_variables(backend, variables, names, options, container, path)?.map_err(|Unfit(grid)| {
+            Error::invalid(format!("{grid} takes one variable at a time"), "Choose it with --var").in_file(input)
+        })
+    }
+
+    /// What `resample` does with a file where it can: every variable, or `open.variable` with its coordinates.
+    /// `None` if the file, the options or the output allow only [`Self::plan`].
+    pub(crate) fn plan_whole(
+        backend: &Backend,
+        (input, open): (&Path, &OpenOptions),
+        options: &ResampleOptions,
+        path: &Path,
+    ) -> Result<Option<Self>> {
+        let names = open.variable.as_slice();
+        // One variable alone makes an OME-Zarr image.
+        let container = Container::for_path(path).filter(|&own| own == Container::NetCdf || names.is_empty());
+        let Some(container) =
+            container.filter(|_| open.leaves_as_it_is() && options.texture.channels.is_none_or(|own| own == 1))
+        else {
+            return Ok(None);
+        };
+        // Whatever keeps the file from opening is better said by opening it as a volume.
+        let Ok(Some(variables)) = Variables::open(input) else { return Ok(None) };
+        if !has_shared_dimensions(&variables.catalogue) {
+            return Ok(None);
+        }
+        Ok(Self::of_variables(backend, variables, names, options, container, path)?.ok())
+    }
+
+    fn of_variables(
+        backend: &Backend,
+        variables: Variables,
+        names: &[String],
+        options: &ResampleOptions,
+        container: Container,
+        path: &Path,
+    ) -> Result<Result<Self, Unfit>> {
+        let (input, inputs) = (variables.path.clone(), Inputs(vec![variables.path.clone()]));
+        inputs.check(path)?;
+        let mut chunkings = variables.catalogue.variables.iter().filter_map(|variable| variable.chunking.as_ref());
+        let destination = Destination::of_container(container, path, chunkings.any(|own| own.level.is_some()));
+        let whole = Whole::plan(backend, variables, names, options, (container, &destination));
+        let whole = whole.map_err(|error| error.in_file(&input))?;
+        Ok(whole.map(|whole| Self { content: Content::Variables(Box::new(whole)), destination, inputs }))
+    }
+
+    /// Keeps the output off these files too.
+    pub(crate) fn sparing(mut self, inputs: &[PathBuf]) -> Result<Self> {
+        self.inputs.0.extend_from_slice(inputs);
+        self.inputs.check(&self.destination.path).map(|()| self)
+    }
+
+    /// The output's size, type and geometry. Of several variables, it is that with the most dimensions.
     pub fn header(&self) -> &Header {
-        self.plan.header()
+        match &self.content {
+            Content::Volume(plan) => plan.header(),
+            Content::Variables(whole) => &whole.header,
+        }
     }
 
     /// What will change or be lost.
     pub fn notes(&self) -> &[String] {
-        &self.plan.notes
+        match &self.content {
+            Content::Volume(plan) => &plan.notes,
+            Content::Variables(whole) => &whole.notes,
+        }
     }
 
     /// About how much host memory it will take, in bytes.
     pub fn memory(&self) -> u64 {
-        self.plan.memory()
+        match &self.content {
+            Content::Volume(plan) => plan.memory(),
+            Content::Variables(whole) => whole.memory(),
+        }
     }
 
     pub(crate) fn bricks(&self) -> usize {
-        self.plan.bricks()
+        match &self.content {
+            Content::Volume(plan) => plan.bricks(),
+            Content::Variables(whole) => whole.bricks(),
+        }
+    }
+
+    /// Of all the values, before any compression.
+    pub(crate) fn bytes(&self) -> u64 {
+        match &self.content {
+            Content::Volume(plan) => plan.header().total_bytes(),
+            Content::Variables(whole) => whole.bytes(),
+        }
+    }
+
+    /// The variables that are resampled or converted, and those that are copied, leaving out coordinates.
+    pub(crate) fn variables(&self) -> [&[String]; 2] {
+        match &self.content {
+            Content::Volume(plan) => [plan.header().value_name.as_slice(), &[]],
+            Content::Variables(whole) => [&whole.names[0], &whole.names[1]],
+        }
     }
 
     /// Writes all or nothing: a failure or a cancel leaves any existing file as it was.
     pub fn write(self, replace: bool, progress: &Progress) -> Result<Written> {
-        let Destination { writer, path } = &self.destination;
-        let written = Output::begin(path, replace)
-            .and_then(|output| self.plan.run(progress, |source| writer.write_to(source, output.sparing(self.inputs))));
+        let Destination { writer, path, .. } = &self.destination;
+        let written =
+            Output::begin(path, replace).and_then(|output| match (self.content, output.sparing(self.inputs)) {
+                (Content::Variables(whole), output) => whole.write(output, progress),
+                (Content::Volume(plan), output) => {
+                    let ((paths, found), notes) = plan.run(progress, |source| writer.write_to(source, output))?;
+                    Ok((paths, [notes, found].concat()))
+                }
+            });
         let (paths, notes) = written.map_err(|error| error.in_file(path))?;
         Ok(Written { paths, notes })
     }

@@ -1,10 +1,12 @@
 //! Which source texels a precise filter reads for each block of the output.
 
+use std::sync::Arc;
+
 use glam::DAffine3;
 
 use super::gather::Span;
 use super::weights;
-use crate::grid::{AffineBlock, AffinePlaces, AxisWeights, Kernel, Mapping, Places, Stencil};
+use crate::grid::{AffineBlock, AffinePlaces, AxisWeights, Kernel, Mapping, Places, Stencil, Warp};
 use crate::texture::AddressMode;
 use crate::volume::{Block, DataType, Header, PerAxis, Size};
 use crate::{Error, Result};
@@ -21,7 +23,7 @@ pub(crate) struct Footprint {
 
 enum Taps {
     Tables(PerAxis<AxisWeights>),
-    Map(DAffine3),
+    Map(DAffine3, Option<Arc<Warp>>),
 }
 
 impl Footprint {
@@ -35,18 +37,19 @@ impl Footprint {
         let limits = PerAxis::from_fn(|axis| weights::index_limits(kernel, address[axis], source.size[axis], working));
         let mut prefilter = PerAxis::splat(kernel == Kernel::Cubic);
         let taps = match mapping {
-            Mapping::Affine(_) if kernel == Kernel::Area => {
+            Mapping::Affine(_) | Mapping::Warped(..) if kernel == Kernel::Area => {
                 let cause = "the area method needs output cells that line up with the source's axes";
                 return Err(Error::invalid(
                     cause,
                     "Reduce the volume with area first, then turn it with linear or cubic",
                 ));
             }
-            Mapping::Affine(map) => Taps::Map(*map),
+            Mapping::Affine(map) => Taps::Map(*map, None),
+            Mapping::Warped(map, warp) => Taps::Map(*map, Some(warp.clone())),
             Mapping::Separable(axes) => {
                 prefilter = PerAxis::from_fn(|axis| prefilter[axis] && !weights::is_on_centres(&axes[axis]));
                 let [x, y, z] = crate::volume::Axis::ALL.map(|axis| match (kernel, working) {
-                    (Kernel::Area, _) => weights::overlapping(source, axis, &axes[axis], limits[axis]),
+                    (Kernel::Area, _) => weights::overlapping(source, axis, &axes[axis], address[axis], limits[axis]),
                     (_, DataType::F64) => Ok(weights::interpolating::<f64>(kernel, &axes[axis], limits[axis])),
                     _ => Ok(weights::interpolating::<f32>(kernel, &axes[axis], limits[axis])),
                 });
@@ -64,10 +67,14 @@ impl Footprint {
                     let firsts = axes[axis].first[block[axis].clone()].iter().copied();
                     [firsts.clone().min().unwrap_or(0), firsts.max().unwrap_or(0) + axes[axis].taps as i64 - 1]
                 }
-                Taps::Map(map) => {
+                Taps::Map(map, warp) => {
                     let ((reach, taps), half) =
                         (self.kernel.reach(), if self.kernel == Kernel::Nearest { 0.5 } else { 0.0 });
-                    let extremes = AffineBlock::new(*map, block.clone()).extremes(axis);
+                    let map = AffineBlock::new(*map, block.clone());
+                    let extremes = match warp {
+                        Some(warp) => map.extremes_of(|corner| warp.at(&map, axis, corner)),
+                        None => map.extremes(axis),
+                    };
                     let [low, high] = extremes.map(|index| (index.clamp(least, most) + half).floor() as i64 + reach);
                     [low, high + taps as i64 - 1]
                 }
@@ -89,7 +96,8 @@ impl Footprint {
 
     pub fn stencil(&self, block: &Block, span: &Span) -> Stencil {
         let places = match &self.taps {
-            Taps::Map(map) => Places::Affine(AffinePlaces {
+            Taps::Map(map, warp) => Places::Affine(AffinePlaces {
+                warp: warp.clone(),
                 map: AffineBlock::new(*map, block.clone()),
                 limits: self.limits,
                 start: span.start,
@@ -109,7 +117,8 @@ impl Footprint {
     /// The linear kernel at the same places, and so within the same span.
     pub fn as_linear(&self, mapping: &Mapping) -> Self {
         let taps = match mapping {
-            Mapping::Affine(map) => Taps::Map(*map),
+            Mapping::Affine(map) => Taps::Map(*map, None),
+            Mapping::Warped(map, warp) => Taps::Map(*map, Some(warp.clone())),
             Mapping::Separable(axes) => Taps::Tables(PerAxis::from_fn(|axis| {
                 weights::interpolating::<f32>(Kernel::Linear, &axes[axis], self.limits[axis])
             })),

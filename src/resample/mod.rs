@@ -1,5 +1,6 @@
 //! Plans bricks, and streams them from a source through a back end to memory or a file.
 
+mod advice;
 mod by_blending;
 mod by_nearest;
 mod by_texture;
@@ -11,6 +12,7 @@ mod gather;
 mod labels;
 mod missing;
 mod options;
+mod output_type;
 mod outside;
 mod plan;
 mod sampling;
@@ -18,7 +20,9 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod tiling;
+mod view;
 mod weights;
+mod whole;
 
 use std::sync::Arc;
 

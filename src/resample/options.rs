@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
-use crate::grid::Grid;
+use crate::grid::{Grid, Target};
 use crate::named::named_enum;
 use crate::texture::TextureOptions;
-use crate::volume::DataType;
+use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 
 named_enum! {
@@ -86,8 +86,20 @@ pub struct ResampleOptions {
     pub skip_missing: bool,
     /// Samples outside the source are missing, whatever the address mode. An axis that wraps has no outside.
     pub missing_outside: bool,
+    /// The physical value that is written for missing samples, in the place of NaN or the source's fill.
+    pub fill: Option<f64>,
     /// Applies the address mode even to a longitude that goes all the way round, which otherwise wraps.
     pub no_longitude_wrap: bool,
     /// The host memory to work within, in bytes. By default, half of what is free.
     pub memory: Option<u64>,
+}
+
+impl ResampleOptions {
+    pub(crate) fn target(&self, source: &Header) -> Result<Target> {
+        if self.method == Method::Area {
+            Target::with_cells(source, &self.grid)
+        } else {
+            Target::new(source, &self.grid)
+        }
+    }
 }

@@ -7,14 +7,15 @@ use super::by_blending::ByBlending;
 use super::by_nearest::ByNearest;
 use super::by_texture::ByTexture;
 use super::destination::Destination;
-use super::encode::{Encoder, choose_type};
+use super::encode::Encoder;
+use super::output_type::{Encoding, choose_type};
 use super::outside::Outside;
 use super::sampling::Sampling;
 use super::stream::{Job, Resampled};
 use super::tiling::{Budget, Tiling};
-use super::{Method, OutputType, Progress, ResampleOptions};
-use crate::backend::Backend;
-use crate::grid::{Grid, Kernel, Target, WorldAxis};
+use super::{Method, OutputType, Progress, ResampleOptions, advice, view};
+use crate::backend::{Backend, Engine};
+use crate::grid::{Grid, Kernel, Mapping, Target, rounding_slack};
 use crate::texture::{AddressMode, Setup};
 use crate::volume::{Block, Buffer, DataType, Header, PerAxis, Regridding, SLAB_BYTES, Source};
 use crate::{Error, Result};
@@ -44,51 +45,49 @@ impl Plan {
         target: Option<Target>,
         destination: Option<&Destination>,
     ) -> Result<Self> {
-        let from = source.header();
         let is_conversion = target.is_none() && options.grid == Grid::Same && options.method != Method::Texture;
-        if let Some((destination, size)) = destination.zip(Target::foreseen_size(from, &options.grid)) {
-            destination.check_room(&Header::new(size, DataType::U8))?;
+        let is_picture = target.is_some() && destination.is_none();
+        if let Some(destination) = destination.filter(|_| target.is_none()) {
+            destination.check_foreseen(source.header(), &options.grid)?;
         }
-        let target = target.map_or_else(|| Target::new(from, &options.grid), Ok)?;
-        let setup = (options.method == Method::Texture).then(|| options.texture.resolve(from)).transpose()?;
-        if setup.is_some() && options.skip_missing {
-            return Err(Error::invalid(
-                "the texture unit cannot skip missing values",
-                "Use --method linear, cubic or area",
-            ));
-        }
-        let mut output = Header { size: target.size, geometry: target.geometry.clone(), ..from.clone() };
-        output.channels = setup.and(options.texture.channels).unwrap_or(from.channels);
+        let mut target = target.map_or_else(|| options.target(source.header()), Ok)?;
+        let (setup, address) = addressing(source.header(), &target, options)?;
+        let mut notes = std::mem::take(&mut target.notes);
+        let mut output = output_header(source.header(), &target, options, destination, &mut notes);
+        output.channels = setup.and(options.texture.channels).unwrap_or(output.channels);
         let first_frame = options.frame.map_or(Ok(0), |frame| output.keep_frame(frame).map(|()| frame))?;
         let writer = destination.map(|destination| destination.writer);
-        let mut notes = choose_type(&mut output, options.dtype, setup.map(|setup| setup.fetched_type()), writer)?;
-        output.metadata = match &options.grid {
-            Grid::Same => output.metadata,
-            Grid::Like(other) => from.metadata.after(Regridding::Like(&other.metadata), &mut notes),
-            Grid::Rotate { .. } => from.metadata.after(Regridding::Turned, &mut notes),
-            _ => from.metadata.after(Regridding::InPlace, &mut notes),
-        };
+        let output = choose_type(output, options, setup.map(|setup| setup.fetched_type()), writer, &mut notes)?;
         // Before the bricks are planned, which for an absurd size would itself take long.
-        notes.extend(destination.map(|destination| destination.check_room(&output)).transpose()?.flatten());
-        output.check()?;
+        notes.extend(destination.map(|destination| destination.check_room(&output.header)).transpose()?.flatten());
+        output.header.check()?;
         if is_conversion {
-            let encoder = Box::new(Encoder::new(from, &output, true));
+            let encoder = Box::new(Encoder::new(source.header(), &output, true));
             return Ok(Self { work: Work::Convert { source, first_frame, encoder }, notes });
         }
 
-        let budget = Budget::new(options.memory, backend.engines(), output.frames)?;
+        let source = view::seen_by(source, &mut target, address, setup.is_none())?;
+        let from = source.header();
+        let slack = if options.grid.follows_header() { rounding_slack(from) } else { PerAxis::default() };
+        let outside = Outside { mapping: target.mapping.clone(), source: from.size, address, slack };
+        if !is_picture {
+            notes.extend(advice::on(from, &target, &outside, options)?);
+        }
+        if options.method == Method::Nearest {
+            // A tie then goes to the higher index, whichever way the headers were rounded.
+            target.mapping.shift(slack);
+        }
+        let is_warped = matches!(target.mapping, Mapping::Warped(..));
+        let engines = if is_warped { &[Engine::Cpu][..] } else { backend.engines() };
+        let budget = Budget::new(options.memory, engines, output.header.frames)?;
         let sampling = match setup {
             Some(setup) => by_texture(backend, from, setup, &target, &output, options, budget),
-            None => precise(from, &target, &output, options)?,
+            None => precise(from, &target, address, &output, options)?,
         };
         let job = Job {
-            tiling: Tiling::choose(&*sampling, budget, backend.engines()),
-            outside: options.missing_outside.then(|| Outside {
-                mapping: target.mapping,
-                source: from.size,
-                address: sampling.address(),
-            }),
-            engines: backend.engines().to_vec(),
+            tiling: Tiling::choose(&*sampling, budget, engines),
+            outside: options.missing_outside.then_some(outside),
+            engines: engines.to_vec(),
             source: source.clone(),
             first_frame,
             sampling,
@@ -125,6 +124,15 @@ impl Plan {
         consume: impl FnOnce(&dyn Source) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         progress.start(self.header().total_bytes());
+        self.run_as_part(progress, consume)
+    }
+
+    /// The same within a larger job, whose progress counts bytes of output.
+    pub fn run_as_part<T>(
+        &self,
+        progress: &Progress,
+        consume: impl FnOnce(&dyn Source) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
         let (result, mut notes) = match &self.work {
             Work::Convert { source, first_frame, encoder } => {
                 (consume(&Converted { source: &**source, first_frame: *first_frame, encoder, progress })?, Vec::new())
@@ -136,12 +144,63 @@ impl Plan {
     }
 }
 
+/// The texture's set-up, if that is the method, and the address modes in force. Both are by the output's axes.
+fn addressing(
+    from: &Header,
+    target: &Target,
+    options: &ResampleOptions,
+) -> Result<(Option<Setup>, PerAxis<AddressMode>)> {
+    let mut texture = options.texture;
+    texture.address = PerAxis::from_fn(|axis| options.texture.address[target.order[axis]]);
+    if options.method != Method::Texture {
+        let circles = view::circles(from, target);
+        let wraps = |axis| circles[axis] && !options.no_longitude_wrap;
+        return Ok((
+            None,
+            PerAxis::from_fn(|axis| if wraps(axis) { AddressMode::Wrap } else { texture.address[axis] }),
+        ));
+    }
+    let setup = texture.resolve(from)?;
+    if options.skip_missing {
+        return Err(Error::invalid(
+            "the texture unit cannot skip missing values",
+            "Use --method linear, cubic or area",
+        ));
+    }
+    if matches!(target.mapping, Mapping::Warped(..)) {
+        let cause = "the texture method needs even spacing between grids that are oblique to each other";
+        return Err(Error::invalid(cause, "Use --method linear, cubic or nearest"));
+    }
+    Ok((Some(setup), PerAxis::from_fn(|axis| setup.sampler.effective_address(axis))))
+}
+
+/// The source's header on the new grid.
+fn output_header(
+    from: &Header,
+    target: &Target,
+    options: &ResampleOptions,
+    destination: Option<&Destination>,
+    notes: &mut Vec<String>,
+) -> Header {
+    let metadata = match &options.grid {
+        Grid::Same => from.metadata.clone(),
+        Grid::Like(other) => from.metadata.after(Regridding::Like(&other.metadata), notes),
+        Grid::Rotate { .. } => from.metadata.after(Regridding::Turned, notes),
+        _ => from.metadata.after(Regridding::InPlace, notes),
+    };
+    let geometry = match destination {
+        Some(destination) if !destination.writer.names_axes() => target.geometry.by_bearing(target.size),
+        _ => target.geometry.clone(),
+    };
+    Header { size: target.size, geometry, metadata, ..from.clone() }
+}
+
 fn by_texture(
     backend: &Backend,
     from: &Header,
     setup: Setup,
     target: &Target,
-    output: &Header,
+    output: &Encoding,
     options: &ResampleOptions,
     budget: Budget,
 ) -> Arc<dyn Sampling> {
@@ -157,13 +216,13 @@ fn by_texture(
     Arc::new(sampling)
 }
 
-fn precise(from: &Header, target: &Target, output: &Header, options: &ResampleOptions) -> Result<Arc<dyn Sampling>> {
-    let wraps = |axis| {
-        !options.no_longitude_wrap
-            && from.geometry.axes[axis].is_longitude()
-            && WorldAxis::new(from, axis).is_ok_and(|axis| axis.is_circle())
-    };
-    let address = PerAxis::from_fn(|axis| if wraps(axis) { AddressMode::Wrap } else { options.texture.address[axis] });
+fn precise(
+    from: &Header,
+    target: &Target,
+    address: PerAxis<AddressMode>,
+    output: &Encoding,
+    options: &ResampleOptions,
+) -> Result<Arc<dyn Sampling>> {
     let kernel = match options.method {
         Method::Cubic => Kernel::Cubic,
         Method::Area => Kernel::Area,
@@ -171,7 +230,7 @@ fn precise(from: &Header, target: &Target, output: &Header, options: &ResampleOp
         _ => return Ok(Arc::new(ByNearest::new(from, &target.mapping, address, options.texture.border, output)?)),
     };
     let outgrows_f32 = |dtype: DataType| dtype.bytes() >= 4 && dtype != DataType::F32;
-    Ok(if outgrows_f32(from.dtype) || output.dtype == DataType::F64 || kernel == Kernel::Area {
+    Ok(if outgrows_f32(from.dtype) || output.header.dtype == DataType::F64 || kernel == Kernel::Area {
         Arc::new(ByBlending::<f64>::new(from, &target.mapping, kernel, address, options, output)?)
     } else {
         Arc::new(ByBlending::<f32>::new(from, &target.mapping, kernel, address, options, output)?)

@@ -4,14 +4,10 @@ use super::encode::Encoder;
 use super::gather::{Origin, Span};
 use crate::Result;
 use crate::backend::Engine;
-use crate::texture::AddressMode;
-use crate::volume::{Block, PerAxis};
+use crate::volume::Block;
 
 pub(super) trait Sampling: Send + Sync {
     fn encoder(&self) -> &Encoder;
-
-    /// The address modes in force.
-    fn address(&self) -> PerAxis<AddressMode>;
 
     /// The source texels that a block of the output needs.
     fn span(&self, block: &Block) -> Span;

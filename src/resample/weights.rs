@@ -54,12 +54,15 @@ pub(super) fn overlapping(
     source: &Header,
     axis: Axis,
     samples: &Samples,
+    mode: AddressMode,
     [least, most]: [f64; 2],
 ) -> Result<AxisWeights> {
     let info = &source.geometry.axes[axis];
-    let world = (info.is_uneven() || info.is_latitude()).then(|| WorldAxis::new(source, axis).ok()).flatten();
-    let measure = |texels: f64| world.as_ref().map_or(texels, |world| world.measure(texels));
-    let sides = |&[a, b]: &[f64; 2]| (a.min(b), a.max(b));
+    let is_weighted = info.is_uneven() || info.is_latitude() || info.bounds.is_some();
+    let world = is_weighted.then(|| WorldAxis::along(source, axis).ok()).flatten();
+    // The mean is over the part of a cell that the source covers, unless the address mode puts something beyond it.
+    let [start, end] = if mode == AddressMode::Clamp { [0.0, source.size[axis] as f64] } else { [f64::MIN, f64::MAX] };
+    let sides = |&[a, b]: &[f64; 2]| (a.min(b).clamp(start, end), a.max(b).clamp(start, end));
     let ends = |cell| {
         let (low, high) = sides(cell);
         let first = low.floor().clamp(least, most);
@@ -83,8 +86,10 @@ pub(super) fn overlapping(
                 index
             }
         };
-        let shares =
-            (0..taps).map(|tap| first + tap as f64).map(|index| measure(edge(index + 1.0)) - measure(edge(index)));
+        let shares = (0..taps).map(|tap| first + tap as f64).map(|index| match &world {
+            Some(world) => world.share(index, [edge(index), edge(index + 1.0)]),
+            None => edge(index + 1.0) - edge(index),
+        });
         let total: f64 = shares.clone().sum();
         table.first.push(first as i64);
         table.weights.extend(

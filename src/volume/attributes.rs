@@ -21,6 +21,15 @@ impl Attribute {
         dtype.encode(numbers, &mut bytes);
         Self::Numbers(dtype, bytes)
     }
+
+    /// For a format that has no JSON. Numbers have no texts.
+    pub fn texts(&self) -> Vec<String> {
+        match self {
+            Self::Texts(texts) => texts.clone(),
+            Self::Json(value) => vec![value.to_string()],
+            Self::Numbers(..) => Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,6 +71,19 @@ impl Attributes {
     pub fn remove(&mut self, name: &str) -> Option<Attribute> {
         let place = self.0.iter().position(|(own, _)| own == name)?;
         Some(self.0.remove(place).1)
+    }
+
+    /// Removes those that describe the present grid or sum up its values, and returns their names.
+    pub fn forget_grid(&mut self) -> Vec<String> {
+        const STALE: [&str; 3] = ["actual_range", "GeoTransform", "_ChunkSizes"];
+        const STALE_ENDINGS: [&str; 6] =
+            ["_Nx", "_Ny", "_numberOfPoints", "IncrementInDegrees", "GridPointInDegrees", "ScansPositively"];
+        let is_stale = |name: &str| {
+            STALE.contains(&name)
+                || (name.starts_with("GRIB_") && STALE_ENDINGS.iter().any(|ending| name.ends_with(ending)))
+                || (name.starts_with("geospatial_l") && !name.ends_with("units"))
+        };
+        self.0.extract_if(.., |(name, _)| is_stale(name)).map(|(name, _)| name).collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -36,6 +36,33 @@ impl AxisInfo {
         self.spacing.is_none() && self.listed().is_some_and(|values| values.len() > 1)
     }
 
+    /// Whether the file says how far apart its texels are, or where.
+    pub(crate) fn is_placed(&self) -> bool {
+        self.spacing.is_some() || self.listed().is_some()
+    }
+
+    /// The least distance between centres.
+    pub(crate) fn finest_spacing(&self) -> f64 {
+        let steps = self.listed().filter(|_| self.is_uneven()).into_iter().flat_map(|all| all.windows(2));
+        steps.map(|pair| (pair[1] - pair[0]).abs()).reduce(f64::min).unwrap_or(self.mean_spacing())
+    }
+
+    /// The file's name for it, or else its letter.
+    pub(crate) fn label(&self, axis: Axis) -> &str {
+        self.name.as_deref().unwrap_or(axis.name())
+    }
+
+    /// The same with what it measures, such as "level (pressure in hPa)".
+    pub(crate) fn phrase(&self, axis: Axis) -> String {
+        let about = match (self.quantity().map(Quantity::name), self.unit.as_deref()) {
+            (Some(quantity), Some(unit)) => format!("{quantity} in {unit}"),
+            (Some(quantity), None) => quantity.to_owned(),
+            (None, Some(unit)) => format!("unit {unit:?}"),
+            (None, None) => "no unit".to_owned(),
+        };
+        format!("{} ({about})", self.label(axis))
+    }
+
     fn listed(&self) -> Option<&[f64]> {
         self.coordinates.as_deref().or(self.distances.as_deref())
     }
@@ -72,7 +99,7 @@ impl AxisInfo {
     pub(crate) fn quantity(&self) -> Option<Quantity> {
         use Quantity::*;
         let standard = match &*self.attribute("standard_name") {
-            "grid_longitude" | "grid_latitude" => return Some(Angle),
+            _ if self.is_rotated() => return Some(Angle),
             "realization" => Some(Index),
             "time" | "forecast_period" | "forecast_reference_time" => Some(Time),
             name => quantity_named(name),
@@ -102,7 +129,7 @@ impl AxisInfo {
 
     /// Whether a vertical length grows downwards, where that is known.
     pub(crate) fn is_depth(&self) -> Option<bool> {
-        let names = [self.attribute("positive"), self.attribute("standard_name"), self.name.clone()?.to_lowercase()];
+        let names = [self.attribute("positive"), self.attribute("standard_name"), self.label(Axis::Z).to_lowercase()];
         names.iter().find_map(|name| match &**name {
             "down" | "depth" => Some(true),
             "up" | "height" | "altitude" | "elevation" => Some(false),
@@ -119,8 +146,24 @@ impl AxisInfo {
         self.quantity() == Some(Quantity::Latitude)
     }
 
-    pub(crate) fn is_longitude(&self) -> bool {
-        self.quantity() == Some(Quantity::Longitude)
+    /// Whether it is a longitude or latitude about another pole than the Earth's.
+    pub(crate) fn is_rotated(&self) -> bool {
+        let says_so = |name: &str| quantity_named(name) == Some(Quantity::Angle);
+        says_so(&self.attribute("standard_name")) || self.name.as_deref().is_some_and(says_so)
+    }
+
+    /// A whole turn in its unit, if it is a longitude.
+    pub(crate) fn turn(&self) -> Option<f64> {
+        (self.quantity() == Some(Quantity::Longitude)).then(|| self.of_degrees(360.0))
+    }
+
+    /// The north pole in its unit, if it is a latitude.
+    pub(crate) fn pole(&self) -> Option<f64> {
+        self.is_latitude().then(|| self.of_degrees(90.0))
+    }
+
+    fn of_degrees(&self, degrees: f64) -> f64 {
+        degrees / self.known_unit().map_or(1.0, |unit| unit.size)
     }
 }
 

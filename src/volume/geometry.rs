@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::axis::mean_step;
-use super::{Axis, AxisInfo, PerAxis, Size, World, millimetres_per};
+use super::{Axis, AxisInfo, EarthGrid, PerAxis, Size, World, millimetres_per};
 use crate::named::named_enum;
 
 named_enum! {
@@ -46,14 +46,6 @@ pub struct Geometry {
     pub(crate) presumed_space: Option<Space>,
     /// What ties the axes to the Earth, where they are not simply longitude and latitude.
     pub(crate) earth: Option<EarthGrid>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum EarthGrid {
-    /// Each texel has a longitude and latitude of its own.
-    Curvilinear,
-    /// The attributes of CF's grid mapping: a projection, or a rotated pole.
-    Projected(super::Attributes),
 }
 
 impl Geometry {
@@ -151,19 +143,41 @@ impl Geometry {
 
     /// The same places, measured in another unit of length. `None` if some axis has no known unit of length.
     pub(crate) fn in_unit(&self, unit: &str) -> Option<Self> {
+        let [x, y, z] =
+            Axis::ALL.map(|axis| Some(millimetres_per(self.axes[axis].unit.as_deref()?)? / millimetres_per(unit)?));
         let mut scaled = self.clone();
+        scaled.scale(PerAxis::new(x?, y?, z?));
+        scaled.set_unit(unit);
+        Some(scaled)
+    }
+
+    /// The same places with every length in the unit of the first axis that has one. An axis with no unit shares it.
+    pub(crate) fn in_one_unit(&self) -> Self {
+        let length = |axis: Axis| millimetres_per(self.axes[axis].unit.as_deref()?);
+        let mut scaled = self.clone();
+        let Some((first, size)) = Axis::ALL.into_iter().find_map(|axis| Some((axis, length(axis)?))) else {
+            return scaled;
+        };
+        scaled.scale(PerAxis::from_fn(|axis| length(axis).map_or(1.0, |own| own / size)));
         for axis in Axis::ALL {
-            let info = &mut scaled.axes[axis];
-            let factor = millimetres_per(info.unit.as_deref()?)? / millimetres_per(unit)?;
+            if length(axis).is_some() || (self.axes[axis].unit.is_none() && self.axes[axis].quantity().is_none()) {
+                scaled.axes[axis].unit = self.axes[first].unit.clone();
+            }
+        }
+        scaled
+    }
+
+    /// Multiplies each axis's numbers by a positive factor.
+    pub(crate) fn scale(&mut self, factors: PerAxis<f64>) {
+        for (axis, factor) in Axis::ALL.into_iter().zip(factors.to_array()) {
+            let info = &mut self.axes[axis];
             info.spacing = info.spacing.map(|spacing| spacing * factor);
             let listed = info.coordinates.iter_mut().chain(&mut info.distances).flatten();
             listed.chain(info.bounds.iter_mut().flatten().flatten()).for_each(|value| *value *= factor);
-            if let Some(origin) = &mut scaled.origin {
+            if let Some(origin) = &mut self.origin {
                 origin[axis] *= factor;
             }
         }
-        scaled.set_unit(unit);
-        Some(scaled)
     }
 
     /// Drops whatever a file gave that no grid can have, so that later arithmetic need not check.

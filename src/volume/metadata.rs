@@ -139,6 +139,10 @@ impl Metadata {
     /// Drops what describes the texels' old places in the array.
     pub fn forget_grid(&mut self) {
         self.dropped.extend(self.keys.forget_grid());
+        let stale = [&mut self.attributes, &mut self.file_attributes].map(Attributes::forget_grid).concat();
+        self.dropped.extend(
+            listing(stale.iter().map(String::as_str)).map(|names| format!("attributes about the old grid ({names})")),
+        );
         self.drop_intent_if(Intent::is_tied_to_grid, "its own grid");
     }
 

@@ -2,7 +2,9 @@
 
 mod attributes;
 mod axis;
+mod bearings;
 mod buffer;
+mod earth;
 mod geometry;
 mod header;
 mod metadata;
@@ -20,7 +22,7 @@ pub(crate) use attributes::{Attribute, Attributes};
 pub use axis::AxisInfo;
 pub(crate) use axis::{bearing_named, quantity_named};
 pub(crate) use buffer::Buffer;
-pub(crate) use geometry::EarthGrid;
+pub(crate) use earth::EarthGrid;
 pub use geometry::{Geometry, Space};
 pub use header::Header;
 pub(crate) use metadata::{

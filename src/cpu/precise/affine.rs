@@ -5,15 +5,19 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::{add_tap, empty_sum, vectorized};
 use crate::cpu::tiles::for_each_tile;
 use crate::cpu::{Width, prefetch};
-use crate::grid::{AffinePlaces, Kernel, Real};
+use crate::grid::{AffinePlaces, Kernel, Real, Warp};
 use crate::volume::{Axis, Size};
 
 /// Positions are worked out for a run of samples first, which the compiler vectorizes.
 const RUN: usize = 32;
 
 #[inline(always)]
-fn position(places: &AffinePlaces, axis: Axis, index: [f64; 3]) -> f64 {
-    let ([least, most], position) = (places.limits[axis], places.map.at(axis as usize, index));
+fn position(places: &AffinePlaces, warp: Option<&Warp>, axis: Axis, index: [f64; 3]) -> f64 {
+    let [least, most] = places.limits[axis];
+    let position = match warp {
+        Some(warp) => warp.at(&places.map, axis, index),
+        None => places.map.at(axis as usize, index),
+    };
     // Unlike `clamp`, these compile to one instruction each.
     let position = if position < least { least } else { position };
     if position > most { most } else { position }
@@ -23,7 +27,8 @@ fn position(places: &AffinePlaces, axis: Axis, index: [f64; 3]) -> f64 {
 pub(super) fn nearest(places: &AffinePlaces, index: [f64; 3]) -> [i64; 3] {
     let mut texel = [0; 3];
     for axis in Axis::ALL {
-        texel[axis as usize] = (position(places, axis, index) + 0.5).floor() as i64 - places.start[axis];
+        texel[axis as usize] =
+            (position(places, places.warp.as_deref(), axis, index) + 0.5).floor() as i64 - places.start[axis];
     }
     texel
 }
@@ -36,7 +41,7 @@ pub(super) fn blend<T: Real>(
     places: &AffinePlaces,
     out: &mut [T],
 ) {
-    match (kernel, width) {
+    match (kernel, width.filter(|_| places.warp.is_none())) {
         (Kernel::Cubic, _) => blend_with(values, size, places, T::cubic_weights, out),
         (_, Some(width)) if width.try_linear(cast_slice(values), size, places, cast_slice_mut(out)) => {}
         _ => blend_with(values, size, places, T::linear_weights, out),
@@ -107,8 +112,15 @@ fn blend_run<T: Real, const TAPS: usize>(
     let mut offsets = [(1u64 << 52) as f64; RUN];
     for (axis, stride) in Axis::ALL.into_iter().zip([1, size.x, size.x * size.y]) {
         let shift = (1 - TAPS as i64 / 2 - places.start[axis]) as f64;
+        let mut positions = [0.0; RUN];
+        let run = positions.iter_mut().zip(0..).map(|(out, i)| (out, [x + f64::from(i), y, z]));
+        // Choosing outside the loop leaves the usual one free to vectorize.
+        match places.warp.as_deref() {
+            None => run.for_each(|(out, index)| *out = position(places, None, axis, index)),
+            warp => run.for_each(|(out, index)| *out = position(places, warp, axis, index)),
+        }
         for i in 0..RUN {
-            let position = position(places, axis, [x + f64::from(i as i32), y, z]);
+            let position = positions[i];
             offsets[i] = (position.floor() + shift).mul_add(stride as i64 as f64, offsets[i]);
             let sample = weights_of(position - position.floor());
             for tap in 0..TAPS {

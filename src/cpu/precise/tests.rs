@@ -38,7 +38,8 @@ fn every_width_turns_a_brick_as_the_portable_path_does() {
     for map in [turn * DAffine3::from_scale(DVec3::splat(0.4)), DAffine3::from_scale(DVec3::new(0.5, 1.0, 0.25))] {
         for (start, block) in [(0, Block::new(0..75, 0..19, 0..35)), (-3, Block::new(5..6, 2..11, 7..9))] {
             let limits = PerAxis::from_fn(|axis| [start as f64, (start + BRICK[axis] as i64 - 2) as f64]);
-            let places = AffinePlaces { map: AffineBlock::new(map, block), limits, start: PerAxis::splat(start) };
+            let places =
+                AffinePlaces { map: AffineBlock::new(map, block), warp: None, limits, start: PerAxis::splat(start) };
             assert_every_width_is_portable(&Stencil { kernel: Kernel::Linear, places: Places::Affine(places) });
         }
     }

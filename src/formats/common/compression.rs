@@ -12,8 +12,19 @@ use crate::{Error, Result};
 /// Level 3 is close to the default in size on volumes, and several times as fast.
 pub const LEVEL: u32 = 3;
 
+/// The first byte of every value, then the second, and so on, which compresses better.
+pub fn shuffled(values: &[u8], width: usize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(values.len());
+    (0..width).for_each(|byte| out.extend(values.chunks_exact(width).map(|value| value[byte])));
+    out
+}
+
 pub fn zlib(block: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(LEVEL));
+    zlib_at(LEVEL, block)
+}
+
+pub fn zlib_at(level: u32, block: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(level.min(9)));
     encoder.write_all(block)?;
     encoder.finish()
 }

@@ -9,7 +9,8 @@ use hdf5_reader::error::Error::DecompressionError;
 use hdf5_reader::messages::filter_pipeline::FilterDescription;
 
 use crate::formats::bytes::{Bytes, require_length};
-use crate::formats::common::compression::{Compression, lzf, zstd};
+use crate::formats::cf::Chunking;
+use crate::formats::common::compression::{Compression, LEVEL, lzf, zstd};
 use crate::{Error, Result};
 
 /// Takes the stored bytes, and the most that they may decode to.
@@ -29,6 +30,27 @@ const ADDED: &[(u16, &str, Decoder)] = &[
     (BLOSC, "Blosc", blosc),
     (ZSTD, "Zstandard", |bytes, most| read_at_most(zstd(bytes).ok()?, most)),
 ];
+
+/// How a dataset is cut up and compressed, if it is.
+pub(super) fn chunking(container: &super::Container, dataset: &hdf5_reader::Dataset) -> Option<Chunking> {
+    const SZIP_AND_LZ4: [(u16, &str); 2] = [(4, "SZIP"), (32004, "LZ4")];
+    let mut chunking =
+        Chunking { shape: dataset.chunks()?.iter().map(|&own| own as usize).collect(), ..Chunking::default() };
+    let object = container.file.get_or_parse_header(dataset.address()).ok()?;
+    for message in &object.messages {
+        let hdf5_reader::messages::HdfMessage::FilterPipeline(pipeline) = message else { continue };
+        for filter in &pipeline.filters {
+            let mut names = ADDED.iter().map(|&(id, name, _)| (id, name)).chain(SZIP_AND_LZ4);
+            match (filter.id, names.find(|(id, _)| *id == filter.id)) {
+                (DEFLATE, _) => chunking.level = Some(filter.client_data.first().map_or(LEVEL, |&level| level.min(9))),
+                (SHUFFLE, _) => chunking.is_shuffled = true,
+                (_, Some((_, name))) => (chunking.level, chunking.other) = (Some(LEVEL), Some(name.to_owned())),
+                _ => {}
+            }
+        }
+    }
+    Some(chunking)
+}
 
 /// The decoders for a pipeline whose chunks hold `chunk_bytes`, or an error that names a filter we lack.
 pub(super) fn registry(pipeline: &[FilterDescription], chunk_bytes: usize) -> Result<FilterRegistry> {

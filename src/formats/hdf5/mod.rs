@@ -12,11 +12,20 @@ use hdf5_reader::error::Error as Fault;
 use hdf5_reader::{Hdf5File, RangeRequestStorage, Storage};
 
 use super::bytes::Bytes;
-use super::common::variable;
-use super::{Hints, Input, Opened, Reader};
+use super::cf::{Catalogue, Kind};
+use super::{Input, Reader};
 use crate::{Error, Result};
 
-pub(super) const READER: Reader = Reader { name: "hdf5", recognises, open };
+pub(super) const READER: Reader = Reader {
+    name: "hdf5",
+    recognises,
+    open: |input, hints| catalogue(input, Kind::Hdf5, hints.variable.as_deref())?.open(hints),
+};
+
+/// NetCDF-4 puts this before a variable that shares a dimension's name without being its coordinates.
+pub(super) const RENAMED: &str = "_nc4_non_coord_";
+/// How the name of a scale begins if it is only NetCDF-4's record of a dimension.
+pub(super) const BARE_DIMENSION: &str = "This is a netCDF dimension but not a netCDF variable";
 
 const SIGNATURE: &[u8; 8] = b"\x89HDF\r\n\x1a\n";
 
@@ -47,12 +56,8 @@ pub(super) fn is_netcdf(input: &Input) -> bool {
     recognises(input) && is_marked() == Some(true)
 }
 
-pub(super) fn open(input: &Input, hints: &Hints) -> Result<Opened> {
-    let mut notes = Vec::new();
-    let variables = catalogue::variables(&Container::open(input)?, hints.variable.as_deref(), &mut notes)?;
-    let mut opened = variable::open(&variables, hints)?;
-    opened.notes.append(&mut notes);
-    Ok(opened)
+pub(super) fn catalogue(input: &Input, kind: Kind, wanted: Option<&str>) -> Result<Catalogue> {
+    catalogue::read(&Container::open(input)?, kind, wanted)
 }
 
 #[derive(Clone)]

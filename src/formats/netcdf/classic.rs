@@ -8,9 +8,9 @@ use netcdf_reader::{NcAttrValue, NcAttribute, NcFormat, NcType, NcVariable};
 
 use crate::formats::array::ArraySource;
 use crate::formats::bytes::{Bytes, require_length};
-use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
+use crate::formats::cf::{Catalogue, Content, Dimension, Kind, Variable};
 use crate::formats::{Endian, Input};
-use crate::volume::{Buffer, DataType};
+use crate::volume::{Attribute, Attributes, Buffer, DataType};
 use crate::{Error, Result};
 
 /// Each type, with the number that stands for it in a header.
@@ -36,11 +36,16 @@ pub(super) fn format(input: &Input) -> Option<NcFormat> {
     }
 }
 
-pub(super) fn variables(input: &Input, format: NcFormat) -> Result<Vec<Variable>> {
+pub(super) fn catalogue(input: &Input, format: NcFormat) -> Result<Catalogue> {
     let bytes = input.bytes()?;
-    let stored = read_header(&*bytes, format)?.variables;
-    let stride = data::compute_record_stride(&stored).map_err(Error::damaged)?;
-    Ok(stored.iter().map(|stored| variable(stored, &bytes, stride)).collect())
+    let header = read_header(&*bytes, format)?;
+    let stride = data::compute_record_stride(&header.variables).map_err(Error::damaged)?;
+    let variables = header.variables.iter().map(|stored| variable(stored, &bytes, stride)).collect();
+    let mut catalogue =
+        Catalogue::new(Kind::NetCdf3, variables, vec![(String::new(), attributes(&header.global_attributes))]);
+    let unlimited = header.dimensions.iter().filter(|dimension| dimension.is_unlimited);
+    catalogue.unlimited = unlimited.map(|dimension| (dimension.name.clone(), dimension.size as usize)).collect();
+    Ok(catalogue)
 }
 
 /// A header does not give its own length, so ever more of the file is tried. The crate does the same, but gives up
@@ -82,30 +87,51 @@ fn read_header(file: &dyn Bytes, format: NcFormat) -> Result<ClassicHeader> {
 fn variable(stored: &NcVariable, bytes: &Arc<dyn Bytes>, stride: u64) -> Variable {
     let dimension = |own: &netcdf_reader::NcDimension| {
         let name = Some(own.name.clone());
-        Dimension { coordinates: name.clone(), name, ..Dimension::unnamed(own.size) }
+        Dimension { coordinates: name.clone(), name, is_unlimited: own.is_unlimited, ..Dimension::unnamed(own.size) }
     };
-    let dimensions = stored.dimensions.iter().map(dimension).collect();
-    let attributes = Attributes(stored.attributes.iter().filter_map(attribute).collect());
-    let mut variable = Variable::new(stored.name.clone(), dimensions, attributes, "text");
-    if let Some((dtype, ..)) = TYPES.into_iter().find(|(_, known, _)| *known == stored.dtype) {
-        let (file, start) = (bytes.clone(), stored.data_offset);
-        let (bytes, offset): (Arc<dyn Bytes>, _) = match stored.record_size {
-            record @ 1.. if stored.is_record_var => (Arc::new(Records { file, start, record, stride }), 0),
-            _ => (file, start),
-        };
-        variable.set_values(dtype, move |header, layout| {
-            ArraySource::dense(header, layout, bytes.clone(), offset, Endian::Big)
-        });
-    }
-    variable
+    let dimensions: Vec<Dimension> = stored.dimensions.iter().map(dimension).collect();
+    let (file, start) = (bytes.clone(), stored.data_offset);
+    let (bytes, offset): (Arc<dyn Bytes>, _) = match stored.record_size {
+        record @ 1.. if stored.is_record_var => (Arc::new(Records { file, start, record, stride }), 0),
+        _ => (file, start),
+    };
+    let count = dimensions.iter().fold(1, |count, own| own.length.saturating_mul(count));
+    let content = match TYPES.into_iter().find(|(_, known, _)| *known == stored.dtype) {
+        Some((dtype, ..)) => Content::Numbers(
+            dtype,
+            Arc::new(move |header, layout| ArraySource::dense(header, layout, bytes.clone(), offset, Endian::Big)),
+        ),
+        None => Content::Letters(Arc::new(move || {
+            bytes.require(offset.saturating_add(count as u64))?;
+            let mut letters = vec![0; count];
+            bytes.read_at(offset, &mut letters).map(|()| letters)
+        })),
+    };
+    Variable::new(stored.name.clone(), dimensions, attributes(&stored.attributes), content)
 }
 
-fn attribute(stored: &NcAttribute) -> Option<(String, Attribute)> {
-    let value = match &stored.value {
-        NcAttrValue::Chars(text) => Attribute::Texts(vec![text.clone()]),
-        value => Attribute::Numbers(value.as_f64_vec()?),
+fn attributes(stored: &[NcAttribute]) -> Attributes {
+    fn numbers<T: crate::volume::Scalar>(values: &[T]) -> Attribute {
+        Attribute::Numbers(T::TYPE, bytemuck::pod_collect_to_vec(values))
+    }
+    let attribute = |stored: &NcAttribute| {
+        let value = match &stored.value {
+            NcAttrValue::Chars(text) => Attribute::text(text),
+            NcAttrValue::Bytes(values) => numbers(values),
+            NcAttrValue::Shorts(values) => numbers(values),
+            NcAttrValue::Ints(values) => numbers(values),
+            NcAttrValue::Floats(values) => numbers(values),
+            NcAttrValue::Doubles(values) => numbers(values),
+            NcAttrValue::UBytes(values) => numbers(values),
+            NcAttrValue::UShorts(values) => numbers(values),
+            NcAttrValue::UInts(values) => numbers(values),
+            NcAttrValue::Int64s(values) => numbers(values),
+            NcAttrValue::UInt64s(values) => numbers(values),
+            _ => return None,
+        };
+        Some((stored.name.clone(), value))
     };
-    Some((stored.name.clone(), value))
+    Attributes(stored.iter().filter_map(attribute).collect())
 }
 
 /// One variable's share of every record, as if it were in one piece.

@@ -1,5 +1,6 @@
 //! Zarr 2 and 3, with OME's and xarray's metadata. Only decoding chunks needs the `zarr` feature.
 
+mod attributes;
 // Only the reading of chunks uses all of it.
 #[cfg_attr(not(feature = "zarr"), allow(dead_code))]
 mod folder;
@@ -9,23 +10,36 @@ mod ome;
 mod tests;
 #[cfg(feature = "zarr")]
 mod values;
-mod write;
+pub(super) mod write_dataset;
+mod write_ome;
 
 #[cfg(not(feature = "zarr"))]
 mod values {
     use super::*;
     use crate::formats::array::{ArraySource, Layout};
 
+    fn lacking() -> Error {
+        Error::unsupported("in this build, reading Zarr", "Build Texelscope with `--features zarr`")
+    }
+
     pub fn open(_: &Folder, _: &serde_json::Value, _: crate::volume::Header, _: Layout) -> Result<ArraySource> {
-        Err(Error::unsupported("in this build, reading Zarr", "Build Texelscope with `--features zarr`"))
+        Err(lacking())
+    }
+
+    pub fn texts(_: &Folder, _: &serde_json::Value) -> Result<Vec<String>> {
+        Err(lacking())
+    }
+
+    pub fn encoder(_: serde_json::Value, _: bool) -> Result<fn(Vec<u8>) -> Result<Vec<u8>>> {
+        Err(lacking())
     }
 }
 
 use std::path::Path;
 
+use super::cf::{self, Catalogue, Collection, Kind};
 use super::common::archive::{self, Archive};
 use super::common::members::is_node;
-use super::common::variable;
 use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, folder_of};
 use crate::{Error, Result};
 use folder::Folder;
@@ -37,9 +51,20 @@ pub(super) const WRITER: Writer = Writer {
     extensions: &["zarr"],
     is_compressed: true,
     storage: |header| Storage::plain(header.dtype),
-    losses: write::losses,
+    losses: write_ome::losses,
     keeps: &[Part::Title, Part::ChannelNames, Part::ChannelColours],
-    write: write::write,
+    write: write_ome::write,
+};
+
+/// Zarr as xarray has it, which holds whatever NetCDF does.
+pub(super) const DATASET_WRITER: Writer = Writer {
+    title: "Zarr",
+    extensions: WRITER.extensions,
+    storage: |header| Storage { dtype: header.dtype, ..(super::netcdf::WRITER.storage)(header) },
+    write: |source, output| {
+        write_dataset::write(&Collection::of_volume(source.header(), Kind::Zarr(2)), &mut cf::feed_from(source), output)
+    },
+    ..super::netcdf::WRITER
 };
 
 fn recognises(input: &Input) -> bool {
@@ -57,24 +82,33 @@ fn folder(input: &Input) -> Option<&Path> {
     is_node(folder).then_some(folder)
 }
 
-fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+fn root(input: &Input) -> Result<nodes::Node> {
     let folder = match folder(input) {
         Some(path) => Folder::on_disk(path.canonicalize()?),
         None => Folder::zipped(input)?,
     };
-    let root = nodes::Node::read(folder, String::new())?;
+    nodes::Node::read(folder, String::new())
+}
+
+/// `None` for a lone array, and for a microscope's images, whose arrays are levels rather than variables.
+pub(super) fn catalogue(input: &Input) -> Result<Option<Catalogue>> {
+    let group = Some(root(input)?).filter(|root| !root.is_array());
+    let store = group.map(|group| nodes::Store::under(group, usize::MAX)).transpose()?;
+    Ok(store.filter(|store| store.images.is_empty()).map(|store| store.catalogue))
+}
+
+fn open(input: &Input, hints: &Hints) -> Result<Opened> {
+    let root = root(input)?;
     if root.is_array() {
         return open_array(root, hints);
     }
-    let mut store = nodes::Store::under(root, usize::MAX)?;
+    let store = nodes::Store::under(root, usize::MAX)?;
     let mut hints = hints.clone();
     // The levels of a pyramid are one volume, so there is nothing to ask.
     if let (None, [image]) = (&hints.variable, &store.images[..]) {
         hints.variable = Some(image.clone());
     }
-    let mut opened = variable::open(&store.variables, &hints)?;
-    opened.notes.append(&mut store.notes);
-    Ok(opened)
+    store.catalogue.open(&hints)
 }
 
 /// An array's coordinates and OME metadata are in the group around it, if there is one.
@@ -84,17 +118,17 @@ fn open_array(array: nodes::Node, hints: &Hints) -> Result<Opened> {
         return Err(Error::invalid(format!("it is one array, and holds none named {wanted:?}"), "Leave out --var"));
     }
     let read = |group| nodes::Store::under(nodes::Node::read(group, String::new())?, 1);
-    let around = match array.folder.group().map(read).transpose() {
+    let (around, note) = match array.folder.group().map(read).transpose() {
         Err(error) if matches!(error.cause(), Error::Damaged { .. }) => {
-            let note = format!("the group around it, and any coordinates there, are passed over: {error}");
-            nodes::Store { notes: vec![note], ..Default::default() }
+            (None, Some(format!("the group around it, and any coordinates there, are passed over: {error}")))
         }
-        around => around?.unwrap_or_default(),
+        around => (around?, None),
     };
-    let mut opened = match around.variables.iter().find(|variable| variable.name == name) {
-        Some(variable) => variable::open_one(variable, &around.variables, hints)?,
-        None => variable::open_one(&nodes::Store::under(array, 0)?.variables[0], &[], hints)?,
+    let (catalogue, name) = match around.filter(|around| around.catalogue.get(&name).is_some()) {
+        Some(around) => (around.catalogue, name),
+        None => (nodes::Store::under(array, 0)?.catalogue, String::new()),
     };
-    opened.notes.extend(around.notes);
+    let mut opened = catalogue.open_one(catalogue.get(&name).unwrap_or(&catalogue.variables[0]), hints)?;
+    opened.notes.extend(note);
     Ok(opened)
 }

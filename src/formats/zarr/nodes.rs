@@ -1,14 +1,16 @@
 //! Reads the JSON that describes a store's groups and arrays.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{Folder, ome, values};
+use super::{Folder, attributes, ome, values};
 use crate::encoding::decode;
-use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
-use crate::volume::DataType;
+use crate::formats::cf::{Catalogue, Chunking, Content, Dimension, Kind, Variable, join};
+use crate::formats::common::compression::LEVEL;
+use crate::formats::limits::MOST_COORDINATES;
+use crate::volume::{Attribute, DataType};
 use crate::{Error, Result};
 
 pub(super) struct Node {
@@ -61,31 +63,28 @@ fn quote_non_finite(mut text: &str) -> String {
     out
 }
 
-pub(super) fn join(group: &str, name: &str) -> String {
-    if group.is_empty() { name.to_owned() } else { format!("{group}/{name}") }
-}
-
-#[derive(Default)]
 pub(super) struct Store {
-    pub variables: Vec<Variable>,
+    pub catalogue: Catalogue,
     /// The finest level of each OME image, leaving out the label images that belong to another.
     pub images: Vec<String>,
-    pub notes: Vec<String>,
 }
 
 impl Store {
     /// The arrays at most `depth` folders below `root`.
     pub fn under(root: Node, depth: usize) -> Result<Self> {
-        let (mut store, mut levels, mut arrays) = (Self::default(), HashMap::new(), Vec::new());
+        let kind = Kind::Zarr(if root.metadata["zarr_format"] == 3 { 3 } else { 2 });
+        let (mut levels, mut arrays, mut groups) = (HashMap::new(), Vec::new(), Vec::new());
+        let (mut images, mut notes) = (Vec::new(), Vec::new());
         let (mut waiting, mut visited) = (VecDeque::from([(root, depth)]), HashSet::new());
         while let Some((node, depth)) = waiting.pop_front() {
             if node.is_array() {
                 arrays.push(node);
             } else if depth > 0 && visited.insert(node.folder.identity()?) {
-                let pyramid = ome::levels(&node.attributes, &node.name, &mut store.notes);
+                let pyramid = ome::levels(&node.attributes, &node.name, &mut notes);
                 let is_label = node.name.split('/').any(|part| part == "labels");
-                store.images.extend(pyramid.first().filter(|_| !is_label).map(|level| level.array.clone()));
+                images.extend(pyramid.first().filter(|_| !is_label).map(|level| level.array.clone()));
                 levels.extend(pyramid.into_iter().map(|level| (level.array.clone(), level)));
+                groups.push((node.name.clone(), attributes::read(&node.attributes)));
                 for folder in node.folder.nodes()? {
                     let name = join(&node.name, &folder.name());
                     waiting.push_back((Node::read(folder, name)?, depth - 1));
@@ -93,11 +92,13 @@ impl Store {
             }
         }
         let names: HashSet<String> = arrays.iter().map(|array| array.name.clone()).collect();
-        for array in arrays {
+        let described = arrays.into_iter().map(|array| {
             let level = levels.remove(&array.name);
-            store.variables.push(variable(array, level, &names)?);
-        }
-        Ok(store)
+            variable(array, level, &names)
+        });
+        let mut catalogue = Catalogue::new(kind, described.collect::<Result<_>>()?, groups);
+        catalogue.notes = notes;
+        Ok(Self { catalogue, images })
     }
 }
 
@@ -114,24 +115,66 @@ fn variable(array: Node, level: Option<ome::Level>, names: &HashSet<String>) -> 
         Dimension { name: label.map(str::to_owned), coordinates, ..Dimension::unnamed(length) }
     };
     let mut dimensions: Vec<_> = shape.iter().enumerate().map(labelled).collect();
-    let listed = attributes.as_object().into_iter().flatten();
-    let mut found = Attributes(listed.filter_map(|(key, value)| Some((key.clone(), attribute(key, value)?))).collect());
+    let mut found = attributes::read(&attributes);
+    let stored = metadata.get("dtype").unwrap_or(&metadata["data_type"]).clone();
+    let (is_truth, dtype) = (stored == "bool" || stored == "|b1", stored.as_str().and_then(data_type));
     if let Some(level) = &level {
         level.describe(&mut dimensions).map_err(|error| error.in_file(&folder.path))?;
     } else if attributes.get("_ARRAY_DIMENSIONS").is_some()
-        && let Some(fill) = metadata["fill_value"].as_f64().filter(|&fill| fill != 0.0)
+        && found.get("_FillValue").is_none()
+        && let fill @ Attribute::Numbers(..) = attributes::attribute("", &metadata["fill_value"])
     {
         // Zarr's fill is only what absent chunks hold. But in Zarr 2, xarray moves `_FillValue` there, and keeps no
-        // other record of it. Zero is left alone, since it is the default of every other writer.
-        found.0.entry("_FillValue".to_owned()).or_insert(Attribute::Numbers(vec![fill]));
+        // other record of it.
+        found.set("_FillValue", fill);
     }
-    let stored = metadata.get("dtype").unwrap_or(&metadata["data_type"]);
-    let mut variable = Variable::new(name, dimensions, found, &format!("values of type {stored}"));
-    variable.metadata = level.map(|level| level.metadata).unwrap_or_default();
-    if let Some(dtype) = stored.as_str().and_then(data_type) {
-        variable.set_values(dtype, move |header, layout| values::open(&folder, &metadata, header, layout));
+    if is_truth {
+        // With this, xarray makes truths of the bytes again.
+        found.set("dtype", Attribute::text("bool"));
     }
-    Ok(variable)
+    let chunking = chunking(&metadata);
+    let is_small = shape
+        .iter()
+        .try_fold(1u64, |count, &length| count.checked_mul(length))
+        .is_some_and(|count| count <= MOST_COORDINATES as u64);
+    let is_text =
+        |kind: &str| ["|O", "|S", "<U", "string", "fixed_length_utf32"].iter().any(|start| kind.starts_with(start));
+    let content = match (dtype, stored.as_str().or(stored["name"].as_str())) {
+        (Some(dtype), _) => {
+            Content::Numbers(dtype, Arc::new(move |header, layout| values::open(&folder, &metadata, header, layout)))
+        }
+        (_, Some(kind)) if is_text(kind) && is_small => {
+            Content::Texts(Arc::new(move || values::texts(&folder, &metadata)))
+        }
+        _ => Content::Other(format!("values of type {stored}")),
+    };
+    let metadata = level.map(|level| level.metadata).unwrap_or_default();
+    Ok(Variable { metadata, chunking, ..Variable::new(name, dimensions, found, content) })
+}
+
+/// The chunks inside any shards, and the codecs that compress their bytes.
+fn chunking(metadata: &Value) -> Option<Chunking> {
+    let shards = metadata["codecs"].as_array().into_iter().flatten().find(|codec| codec["name"] == "sharding_indexed");
+    let grid = shards.map_or(&metadata["chunk_grid"]["configuration"], |shards| &shards["configuration"]);
+    let shape = serde_json::from_value(metadata.get("chunks").unwrap_or(&grid["chunk_shape"]).clone()).ok()?;
+    let (codecs, first) = match shards.map_or(metadata, |_| grid)["codecs"].as_array() {
+        Some(all) => {
+            let last: Vec<Value> = all.iter().skip_while(|codec| codec["name"] != "bytes").skip(1).cloned().collect();
+            let first = last.iter().find(|codec| codec["name"] != "crc32c").cloned().unwrap_or_default();
+            (Value::from(last), first)
+        }
+        None => (metadata["compressor"].clone(), metadata["compressor"].clone()),
+    };
+    let name = first["id"].as_str().or(first["name"].as_str());
+    let other = name.filter(|name| !name.ends_with("zlib") && *name != "gzip").map(str::to_owned);
+    let level = first["level"].as_u64().or(first["configuration"]["level"].as_u64()).filter(|_| other.is_none());
+    Some(Chunking {
+        shape,
+        level: name.map(|_| level.map_or(LEVEL, |level| level.min(9) as u32)),
+        is_shuffled: other.is_some(),
+        other,
+        codecs: Some(codecs).filter(|codecs| !codecs.is_null()),
+    })
 }
 
 /// From Zarr 2's `<u2`, or Zarr 3's `uint16`.
@@ -143,17 +186,4 @@ fn data_type(name: &str) -> Option<DataType> {
         None => name.replace("uint", "u").replace("int", "i").replace("float", "f"),
     };
     DataType::ALL.iter().copied().find(|dtype| dtype.name() == short)
-}
-
-fn attribute(key: &str, value: &Value) -> Option<Attribute> {
-    Some(match value {
-        Value::String(text) => match BASE64_STANDARD.decode(text).ok().and_then(|bytes| bytes.try_into().ok()) {
-            // This is how xarray writes a float's fill in Zarr 3.
-            Some(bytes) if key == "_FillValue" => Attribute::Numbers(vec![f64::from_le_bytes(bytes)]),
-            _ => Attribute::Texts(vec![text.clone()]),
-        },
-        Value::Bool(truth) => Attribute::Texts(vec![truth.to_string()]),
-        Value::Array(items) => Attribute::Numbers(items.iter().map(Value::as_f64).collect::<Option<_>>()?),
-        number => Attribute::Numbers(vec![number.as_f64()?]),
-    })
 }

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::nodes::join;
-use crate::formats::common::dimensions::Meaning;
-use crate::formats::common::variable::Dimension;
+use crate::formats::cf::dimensions::Meaning;
+use crate::formats::cf::{Dimension, join};
 use crate::volume::{Channel, Metadata, Unit};
 use crate::{Error, Result};
 

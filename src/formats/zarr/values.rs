@@ -21,20 +21,68 @@ use crate::formats::{Endian, Snapshot, limits};
 use crate::volume::Header;
 use crate::{Error, Result};
 
-pub(super) fn open(folder: &Folder, metadata: &Value, header: Header, layout: Layout) -> Result<ArraySource> {
-    let fix = "Write the array again with regular chunks and Blosc, Zstandard or gzip";
-    if let Some(grid) = metadata["chunk_grid"]["name"].as_str().filter(|&grid| grid != "regular") {
-        return Err(Error::unsupported(format!("a {grid} grid of chunks"), fix));
-    }
-    limits::check_volume(header.total_bytes(), folder.stored_bytes(header.total_bytes())?)?;
-    let parsed = serde_json::from_value(metadata.clone())
-        .map_err(|_| Error::damaged("the array's metadata is not that of Zarr 2 or 3").in_file(&folder.path))?;
-    let array = Array::new_with_metadata(Arc::new(folder.clone()), "/", parsed).map_err(|error| match error {
+const FIX: &str = "Write the array again with regular chunks and Blosc, Zstandard or gzip";
+
+fn array_on<S>(storage: Arc<S>, metadata: Value) -> Result<Array<S>> {
+    let parsed = serde_json::from_value(metadata)
+        .map_err(|_| Error::damaged("the array's metadata is not that of Zarr 2 or 3"))?;
+    Array::new_with_metadata(storage, "/", parsed).map_err(|error| match error {
         ArrayCreateError::InvalidFillValue { .. }
         | ArrayCreateError::InvalidFillValueMetadata { .. }
         | ArrayCreateError::ChunkGridCreateError(_) => Error::damaged(error),
-        error => Error::unsupported(format!("this array's encoding ({error})"), fix),
-    })?;
+        error => Error::unsupported(format!("this array's encoding ({error})"), FIX),
+    })
+}
+
+/// Compresses one chunk of an array that has this metadata, but for its version.
+pub(super) fn encoder(mut metadata: Value, is_third: bool) -> Result<impl Fn(Vec<u8>) -> Result<Vec<u8>> + Sync> {
+    metadata["zarr_format"] = if is_third { 3 } else { 2 }.into();
+    if is_third {
+        metadata["node_type"] = "array".into();
+    }
+    let array = array_on(Arc::new(()), metadata)?;
+    let shape = array.chunk_shape(&vec![0; array.dimensionality()]).map_err(Error::damaged)?;
+    Ok(move |values: Vec<u8>| {
+        let (codecs, options) = (array.codecs(), CodecOptions::default().with_concurrent_target(1));
+        let encoded = codecs.encode(values.into(), &shape, array.data_type(), array.fill_value(), &options);
+        let refused = |error| Error::unsupported(format!("writing this compression ({error})"), "Write .nc");
+        encoded.map(|bytes| bytes.into_owned()).map_err(refused)
+    })
+}
+
+/// Every element of an array of text, whether its lengths vary or are padded to one.
+pub(super) fn texts(folder: &Folder, metadata: &Value) -> Result<Vec<String>> {
+    let mut metadata = metadata.clone();
+    // Zarr 2's padded text is read as the plain bytes that it is.
+    let kind = metadata["dtype"].as_str().unwrap_or("<U").to_owned();
+    let (is_wide, letters) = (kind.starts_with("<U"), kind.get(2..).and_then(|count| count.parse::<usize>().ok()));
+    if let Some(letters) = letters {
+        metadata["dtype"] = format!("|V{}", letters.saturating_mul(if is_wide { 4 } else { 1 })).into();
+        metadata["fill_value"] = Value::Null;
+    }
+    let array = array_on(Arc::new(folder.clone()), metadata)?;
+    let count = array.shape().iter().product::<u64>();
+    limits::check_piece(count.saturating_mul(array.data_type().fixed_size().unwrap_or(1) as u64), 0)?;
+    let all: ArrayBytes = array.retrieve_array_subset(&array.subset_all()).map_err(Error::damaged)?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned();
+    let Some(width) = array.data_type().fixed_size().filter(|&width| width > 0) else {
+        let (bytes, offsets) = all.into_variable().map_err(Error::damaged)?.into_parts();
+        return Ok(offsets.windows(2).map(|ends| text(&bytes[ends[0]..ends[1]])).collect());
+    };
+    let wide = |bytes: &[u8]| {
+        let codes = bytes.as_chunks().0.iter().map(|&code| u32::from_le_bytes(code)).take_while(|&code| code != 0);
+        codes.map(|code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    };
+    let bytes = all.into_fixed().map_err(Error::damaged)?;
+    Ok(bytes.chunks(width).map(|own| if is_wide { wide(own) } else { text(own) }).collect())
+}
+
+pub(super) fn open(folder: &Folder, metadata: &Value, header: Header, layout: Layout) -> Result<ArraySource> {
+    if let Some(grid) = metadata["chunk_grid"]["name"].as_str().filter(|&grid| grid != "regular") {
+        return Err(Error::unsupported(format!("a {grid} grid of chunks"), FIX));
+    }
+    limits::check_volume(header.total_bytes(), folder.stored_bytes(header.total_bytes())?)?;
+    let array = array_on(Arc::new(folder.clone()), metadata.clone()).map_err(|error| error.in_file(&folder.path))?;
     let shape = layout.shape();
     let inner = array.subchunk_shape().filter(|_| array.is_exclusively_sharded());
     let shards = inner.clone().map(|inner| Shards::new(&array, metadata, inner)).transpose()?;

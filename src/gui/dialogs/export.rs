@@ -1,6 +1,6 @@
 //! Exporting the resampled volume: what it will be, a preview, progress and cancel.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{RichText, TextureHandle, Ui, vec2};
@@ -8,7 +8,7 @@ use egui::{RichText, TextureHandle, Ui, vec2};
 use super::export_form::{Form, NAME_WIDTH, usual_extension};
 use super::path_field::{Browse, Event, PathField, beside};
 use super::{Answer, Dialog, buttons_with};
-use crate::grid::Target;
+use crate::formats::Container;
 use crate::gui::app::{Action, Message};
 use crate::gui::command_line;
 use crate::gui::document::Document;
@@ -23,9 +23,10 @@ use crate::present::picture::Pane;
 use crate::present::summary;
 use crate::present::text::sentence;
 use crate::resample::resample_frame;
+use crate::volume::listing;
 use crate::{
-    Backend, BackendChoice, DataType, Error, Export, Method, OutputType, Plane, ResampleOptions, Result, Slice,
-    TextureOptions, Viewport, Volume,
+    Backend, BackendChoice, DataType, Error, Export, Method, OpenOptions, OutputType, Plane, ResampleOptions, Result,
+    Slice, TextureOptions, Viewport, Volume,
 };
 
 /// What is fixed while the dialog is open.
@@ -40,15 +41,41 @@ impl Subject {
         form.options(self.settings.texture, self.document.origin.frame)
     }
 
-    fn plan(&self, backend: &Backend, form: &Form, path: &std::path::Path) -> Result<Export> {
-        let mut dataset = self.document.all_frames()?;
-        dataset.inputs.0.extend(form.inputs()?);
-        Export::plan(backend, &dataset, &self.options(form)?, path)
+    /// Whether the output could take every variable of the file.
+    fn could_take_all(&self, path: &Path) -> bool {
+        let Document { origin, dataset, .. } = &*self.document;
+        let is_container = ["netcdf", "zarr", "hdf5"].contains(&dataset.format()) && origin.path().is_some();
+        is_container && origin.options.leaves_as_it_is() && Container::for_path(path).is_some()
     }
 
-    fn command(&self, form: &Form, path: &std::path::Path) -> Result<Words> {
+    /// How `resample` would be told to open the file.
+    fn open_options(&self, form: &Form, path: &Path) -> OpenOptions {
+        let Document { origin, dataset, .. } = &*self.document;
+        match (self.could_take_all(path), form.all_variables) {
+            (true, true) => OpenOptions::default(),
+            (true, false) => OpenOptions { variable: dataset.variable().map(str::to_owned), ..OpenOptions::default() },
+            _ => origin.options.clone(),
+        }
+    }
+
+    fn plan(&self, backend: &Backend, form: &Form, path: &Path) -> Result<Export> {
+        let (options, open) = (self.options(form)?, self.open_options(form, path));
+        let file = self.document.origin.path().filter(|_| self.could_take_all(path));
+        let export = match file.map(|file| Export::plan_whole(backend, (file, &open), &options, path)).transpose()? {
+            Some(Some(export)) => export,
+            Some(None) if form.all_variables && self.document.dataset.variables().len() > 1 => {
+                let cause = "this file or this grid takes one variable at a time";
+                return Err(Error::invalid(cause, "Turn off All variables"));
+            }
+            _ => Export::plan(backend, &self.document.all_frames()?, &options, path)?,
+        };
+        export.sparing(&[form.inputs()?, self.document.inputs().0].concat())
+    }
+
+    fn command(&self, form: &Form, path: &Path) -> Result<Words> {
         let options = self.options(form)?;
-        let mut words = command_line::begin("resample", &self.document, options.frame)?;
+        let open = self.open_options(form, path);
+        let mut words = command_line::begin_with("resample", &self.document, &open, options.frame)?;
         form.add_words(&mut words)?;
         if options.method == Method::Texture {
             command_line::add_texture(&mut words, &self.document, &options.texture);
@@ -64,7 +91,7 @@ impl Subject {
     fn preview(&self, context: &egui::Context, form: &Form) -> Result<(TextureHandle, Option<String>)> {
         let options =
             ResampleOptions { dtype: OutputType::Physical(DataType::F64), frame: None, ..self.options(form)? };
-        let target = Target::new(self.document.header(), &options.grid)?.middle_slice(1024);
+        let target = options.target(self.document.header())?.middle_slice(1024);
         let sample = |options: &ResampleOptions| {
             resample_frame(&Backend::cpu(), Arc::new(self.document.volume.clone()), options, Some(target.clone()))
                 .map(|(slice, _)| slice)
@@ -162,7 +189,16 @@ impl ExportDialog {
             widgets::fitted_picture(ui, picture.as_ref(), vec2(240.0, 240.0));
         });
         ui.add_space(6.0);
-        row(ui, "Save as", NAME_WIDTH, |ui| self.path.show(ui, "Output file", &[Browse::Save]))
+        let event = row(ui, "Save as", NAME_WIDTH, |ui| self.path.show(ui, "Output file", &[Browse::Save]));
+        if self.subject.could_take_all(&self.path.path()) {
+            let names = self.subject.document.dataset.variables();
+            row(ui, "", NAME_WIDTH, |ui| {
+                ui.checkbox(&mut self.form.all_variables, "All variables")
+                    .on_hover_text("The whole file on the new grid, with its coordinates and attributes");
+                hint(ui, listing(names.iter().map(String::as_str)).unwrap_or_default());
+            });
+        }
+        event
     }
 
     /// Returns whether the export can start.
@@ -171,12 +207,12 @@ impl ExportDialog {
         let estimate =
             self.estimate.ask_current(&self.worker, &(self.form.clone(), self.path.path()), move |_, (form, path)| {
                 let export = subject.plan(&Backend::cpu(), form, path)?;
-                let (header, memory) = (export.header(), byte_size(export.memory()));
+                let memory = byte_size(export.memory());
                 Ok((
                     format!(
                         "{}: {} of values, made in about {memory} of memory",
-                        summary::shape(header),
-                        byte_size(header.total_bytes())
+                        summary::contents(&export),
+                        byte_size(export.bytes())
                     ),
                     export.notes().to_vec(),
                 ))

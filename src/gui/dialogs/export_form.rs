@@ -22,6 +22,7 @@ enum Kind {
     Scale,
     Size,
     Spacing,
+    Straighten,
     Rotate,
     Matrix,
     Like,
@@ -39,33 +40,42 @@ pub(super) struct Form {
     matrix: String,
     like: std::path::PathBuf,
     axes: PerAxis<String>,
+    /// What each of those is called, since a file may have an x that is not its fastest axis.
+    names: PerAxis<String>,
     align: Option<Align>,
     pub method: Method,
     dtype: OutputType,
     skip_missing: bool,
     missing_outside: bool,
+    fill: String,
     all_frames: bool,
+    /// Whether a NetCDF or Zarr output takes every variable of the file.
+    pub all_variables: bool,
     memory: String,
 }
 
 impl Form {
     pub fn new(header: &Header) -> Self {
         let finest = header.geometry.spacing().and_then(|spacing| spacing.to_array().into_iter().reduce(f64::min));
+        let is_map = Axis::ALL.iter().any(|&axis| header.geometry.axes[axis].is_latitude());
         Self {
             kind: Kind::Scale,
-            scale: if header.size.z == 1 { "2, 2, 1" } else { "2" }.into(),
+            scale: if is_map && header.size.z > 1 { flat_scale(header) } else { "2".into() },
             size: list(&header.size.to_array(), |length| length.to_string()),
             spacing: rounded(finest.unwrap_or(1.0), 7),
             rotation: "0, 0, 1 : 30".into(),
             matrix: "1,0,0,0, 0,1,0,0, 0,0,1,0".into(),
             like: Default::default(),
             axes: Default::default(),
+            names: PerAxis::from_fn(|axis| header.geometry.axes[axis].label(axis).to_owned()),
             align: None,
             method: Method::Texture,
             dtype: OutputType::Same,
             skip_missing: false,
             missing_outside: false,
+            fill: String::new(),
             all_frames: true,
+            all_variables: true,
             memory: String::new(),
         }
     }
@@ -80,9 +90,10 @@ impl Form {
         let (align, size) = (self.align, || parse::size(&self.size));
         let grid = match self.kind {
             Kind::Same => Grid::Same,
-            Kind::Scale => Grid::Scale { factors: parse::per_axis(&self.scale)?, align },
+            Kind::Scale => parse::amounts(&self.scale)?.as_scale(align),
             Kind::Size => Grid::Size { size: size()?, align },
-            Kind::Spacing => Grid::Spacing(parse::per_axis(&self.spacing)?),
+            Kind::Spacing => parse::amounts(&self.spacing)?.as_spacing(),
+            Kind::Straighten => Grid::Straight(given(&self.spacing).map(parse::per_axis).transpose()?),
             Kind::Rotate => parse::rotation(&self.rotation, Some(size()?))?,
             Kind::Matrix => Grid::Matrix { rows: parse::matrix(&self.matrix)?, size: Some(size()?) },
             Kind::Like if self.like.as_os_str().is_empty() => {
@@ -93,7 +104,7 @@ impl Form {
                 let given = Axis::ALL.into_iter().filter(|&axis| !self.axes[axis].trim().is_empty());
                 Grid::Axes(
                     given
-                        .map(|axis| Ok((axis.to_string(), parse::axis_values(&self.axes[axis])?)))
+                        .map(|axis| Ok((self.names[axis].clone(), parse::axis_values(&self.axes[axis])?)))
                         .collect::<Result<_>>()?,
                 )
             }
@@ -106,8 +117,9 @@ impl Form {
             frame: (!self.all_frames).then_some(frame),
             skip_missing: self.skip_missing && self.can_skip(),
             missing_outside: self.missing_outside,
+            fill: given(&self.fill).map(parse::number).transpose()?,
             no_longitude_wrap: texture.address != PerAxis::default(),
-            memory: Some(self.memory.trim()).filter(|text| !text.is_empty()).map(parse::bytes).transpose()?,
+            memory: given(&self.memory).map(parse::bytes).transpose()?,
         })
     }
 
@@ -127,6 +139,7 @@ impl Form {
             Kind::Same | Kind::Size => words,
             Kind::Scale => words.value("scale", tight(&self.scale)),
             Kind::Spacing => words.value("spacing", tight(&self.spacing)),
+            Kind::Straighten => words.flag("straighten", true).optional("spacing", given(&self.spacing).map(tight)),
             Kind::Rotate => words.value("rotate", tight(&self.rotation)),
             Kind::Matrix => words.value("matrix", tight(&self.matrix)),
             Kind::Like => words.value("like", path_word(&self.like)?),
@@ -136,7 +149,11 @@ impl Form {
                         self.axes[axis].trim().strip_prefix('@').map(|file| path_word(file.as_ref())).transpose()?;
                     words.value(
                         "axis",
-                        format!("{axis}={}", listed.map_or(tight(&self.axes[axis]), |file| format!("@{file}"))),
+                        format!(
+                            "{}={}",
+                            self.names[axis],
+                            listed.map_or(tight(&self.axes[axis]), |file| format!("@{file}"))
+                        ),
                     );
                 }
                 words
@@ -148,7 +165,8 @@ impl Form {
         .optional("dtype", Some(self.dtype).filter(|&dtype| dtype != OutputType::Same))
         .flag("skip-missing", self.skip_missing && self.can_skip())
         .flag("nan-outside", self.missing_outside)
-        .optional("memory", Some(self.memory.trim()).filter(|text| !text.is_empty()));
+        .optional("fill", given(&self.fill))
+        .optional("memory", given(&self.memory));
         Ok(())
     }
 
@@ -162,6 +180,7 @@ impl Form {
             (Kind::Scale, "So many times as many samples in the same box"),
             (Kind::Size, "So many samples in the same box"),
             (Kind::Spacing, "Exactly this spacing, from the same corner"),
+            (Kind::Straighten, "An even grid along the world's axes, for a tilted scan"),
             (Kind::Rotate, "Turn the content about its centre"),
             (Kind::Matrix, "Any map from an output index to a source index"),
             (Kind::Like, "Another file's grid"),
@@ -179,6 +198,7 @@ impl Form {
             Kind::Same | Kind::Size => {}
             Kind::Scale => field(ui, "Scale", &mut self.scale, "2 or 2, 2, 1"),
             Kind::Spacing => field(ui, "Spacing", &mut self.spacing, "1 or 0.5, 0.5, 2"),
+            Kind::Straighten => field(ui, "Spacing", &mut self.spacing, "each axis's finest"),
             Kind::Rotate => field(ui, "Turn", &mut self.rotation, "axis x, y, z : degrees"),
             Kind::Matrix => field(ui, "Matrix", &mut self.matrix, "12 numbers, row by row"),
             Kind::Like => drop(row(ui, "File", NAME_WIDTH, |ui| like.show(ui, "Grid's file", &[Browse::File]))),
@@ -238,6 +258,10 @@ impl Form {
                 .accessible_name("Output type")
                 .on_hover_text("same keeps the stored type and scale; fetched is the fetch's own result");
             ui.add_space(12.0);
+            ui.label("Fill");
+            widgets::text_field(ui, "Fill", &mut self.fill, "for missing", 90.0)
+                .on_hover_text("The physical value to write for missing samples");
+            ui.add_space(12.0);
             ui.label("Memory");
             widgets::text_field(ui, "Memory", &mut self.memory, "half of what is free", ui.available_width());
         });
@@ -252,6 +276,17 @@ impl Form {
             }
         });
     }
+}
+
+/// The text of a field that may be left empty.
+fn given(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+/// Doubles a map, and keeps its levels or times.
+fn flat_scale(header: &Header) -> String {
+    let is_horizontal = |axis: Axis| matches!(header.geometry.axes[axis].bearing(), Some(Axis::X | Axis::Y));
+    Axis::ALL.map(|axis| if is_horizontal(axis) { "2" } else { "1" }).join(", ")
 }
 
 /// The source's own format where it can be written, and otherwise one that keeps its geometry.

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::{is_node, ome};
 use crate::Result;
+use crate::formats::cf::SPACE;
 use crate::formats::common::times::time_line;
-use crate::formats::common::variable::SPACE;
 use crate::formats::common::{compression, losses};
 use crate::formats::{Endian, Output, npy};
 use crate::volume::{Axis, Channel, Header, Size, Source, for_each_slab};
