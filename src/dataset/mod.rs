@@ -97,8 +97,9 @@ impl Dataset {
     fn open_unnamed(path: &Path, options: &OpenOptions, is_for_grid: bool) -> Result<Self> {
         let OpenOptions { variable, axes, raw, endian, skip, .. } = options.clone();
         let snapshot = Snapshot::of(&[path.to_owned()]);
-        let (format, mut opened) =
-            crate::panics::without_panic(|| formats::open(path, &Hints { variable, axes, raw, endian, skip, is_for_grid }))?;
+        let (format, mut opened) = crate::panics::without_panic(|| {
+            formats::open(path, &Hints { variable, axes, raw, endian, skip, is_for_grid })
+        })?;
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
         let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::guard::Guarded;
-use crate::panics::without_panic;
 use crate::Result;
 use crate::formats::cf::Catalogue;
 use crate::formats::{self, Snapshot};
+use crate::panics::without_panic;
 use crate::volume::Source;
 
 pub(crate) struct Variables {

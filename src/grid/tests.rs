@@ -30,10 +30,7 @@ fn texels(target: &Target, axis: Axis) -> &[f64] {
 
 /// The source index that an output index reads.
 fn source_index(target: &Target, index: [usize; 3]) -> PerAxis<f64> {
-    match &target.mapping {
-        Mapping::Separable(axes) => PerAxis::from_fn(|axis| axes[axis].texels[index[axis as usize]] - 0.5),
-        Mapping::Affine(map) => map.transform_point3(index.map(|i| i as f64).into()).to_array().into(),
-    }
+    PerAxis::from_fn(|axis| target.mapping.texels()(axis, index) - 0.5)
 }
 
 #[test]

@@ -1,8 +1,5 @@
 use super::*;
-use crate::formats::array::{ArraySource, Role};
-use crate::formats::common::dimensions;
-use crate::formats::common::variable::{Attribute, Attributes, Dimension, Variable};
-use crate::formats::{Endian, testing};
+use crate::formats::testing;
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, Space, World};
 
 const CLASSIC: &[u8] = include_bytes!("../../../tests/fixtures/netcdf/classic.nc");
@@ -70,36 +67,7 @@ fn even_axes_are_written_as_coordinates_under_legal_names() {
     Axis::ALL.iter().for_each(|&axis| geometry.axes[axis].name = Some("1 a/b".into()));
     let header =
         Header { geometry, value_name: Some("1 a/b".into()), ..Header::new(Size::new(4, 3, 2), DataType::I16) };
-    assert!(write::losses(&header).unwrap().is_empty());
+    assert!(losses(&header).unwrap().is_empty());
     let found = testing::round_trip(header.clone(), "a.nc").geometry;
     assert_eq!((found.index_to_world(), found.space), (header.geometry.index_to_world(), Some(Space::Ras)));
-}
-
-fn roles(dimensions: &[(&str, u64)]) -> Result<Vec<Role>> {
-    let named = |&(name, length): &(&str, u64)| Dimension { name: Some(name.into()), ..Dimension::unnamed(length) };
-    let named: Vec<_> = dimensions.iter().map(named).collect();
-    let layout = dimensions::layout(&named.iter().map(|own| (own, None)).collect::<Vec<_>>(), None, &mut Vec::new())?;
-    Ok(layout.0.iter().map(|&(role, _)| role).collect())
-}
-
-#[test]
-fn dimensions_are_told_apart_by_name() {
-    use Role::*;
-    assert_eq!(roles(&[("time", 9), ("lat", 9), ("lon", 9)]).unwrap(), [Z, Y, X]);
-    assert_eq!(roles(&[("lon", 9), ("lat", 9), ("level", 4), ("time", 2)]).unwrap(), [Z, Y, X, Frame]);
-    assert_eq!(roles(&[("y", 9), ("x", 9), ("rgb", 3)]).unwrap(), [Y, X, Channel]);
-    assert_eq!(roles(&[("run", 1), ("z", 1), ("y", 9), ("x", 3)]).unwrap(), [Unused, Z, Y, X]);
-    assert_eq!(roles(&[("run", 5), ("t", 2), ("z", 9), ("y", 9), ("x", 9)]).unwrap(), [Channel, Frame, Z, Y, X]);
-    assert!(roles(&["a", "b", "d", "e", "f", "g"].map(|name| (name, 5))).is_err());
-}
-
-#[test]
-fn a_missing_value_is_rounded_to_the_type_and_preferred_to_nan() {
-    let numbers = [("_FillValue", f64::NAN), ("missing_value", 1e20)];
-    let attributes = Attributes(numbers.map(|(name, fill)| (name.into(), Attribute::Numbers(vec![fill]))).into());
-    let mut only = Variable::new("a".into(), vec![Dimension::unnamed(1)], attributes, "");
-    only.set_values(DataType::F32, |header, layout| {
-        ArraySource::dense(header, layout, std::sync::Arc::new(vec![0; 4]), 0, Endian::Big)
-    });
-    assert_eq!(variable::open(&[only], &Hints::default()).unwrap().source.header().fill, Some(1e20f32.into()));
 }

@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::nodes::join;
 use crate::formats::bytes::{self, Bytes};
+use crate::formats::cf::join;
 use crate::formats::common::archive::{Archive, Member};
 use crate::formats::common::members::{MARKS, is_node};
 use crate::formats::common::paths::{check_link, check_links, natural_order, visible_entries};

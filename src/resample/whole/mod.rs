@@ -106,7 +106,9 @@ impl Whole {
         };
         if names.is_empty() {
             let unchanged = catalogue.unlimited.iter().filter(|(key, _)| !changes.by_key.contains_key(key));
-            unchanged.for_each(|(key, length)| drop(collection.extent(key, *length, true)));
+            for (key, length) in unchanged {
+                collection.extent(key, *length, true);
+            }
         } else {
             let is_used = |group: &str| variables.iter().any(|own| own.name.starts_with(&format!("{group}/")));
             collection.groups.retain(|(group, _)| group.is_empty() || is_used(group));
