@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::arguments::{GridArguments, Resample};
 use super::opening::{open, with_backend};
 use super::terminal;
-use crate::formats::Container;
+use crate::formats::{Container, Inputs};
 use crate::inspect::findings;
 use crate::present::{json, summary};
 use crate::{Backend, BackendChoice, Dataset, Error, Export, Grid, Method, ResampleOptions, Result};
@@ -40,6 +40,7 @@ fn plan(arguments: &Resample) -> Result<(Export, Method, Notes)> {
     let Resample { file, output, vars, texture, .. } = arguments;
     let (open_options, mut notes) = (arguments.input.options(), Notes::default());
     let (grid, others) = grid(&arguments.grid)?;
+    Inputs(others.clone()).check(output)?;
     let mut backend = None;
     let mut prepare = |dump: Option<crate::TextureOptions>| {
         // A dump's settings count as given, except that with no grid it is converted like any other file.

@@ -1,8 +1,8 @@
 //! Another file's grid, through what both files' axes mean.
 
+use super::cells::{halfway_sides, sides_around, unwind};
 use super::pairing::{self, Line};
 use super::target::check_size;
-use super::world_axis::{halfway_sides, sides_around, unwind};
 use super::{Samples, Target, WorldAxis, turn};
 use crate::volume::{Axis, AxisInfo, Geometry, Header, PerAxis, Size, World};
 use crate::{Error, Result};
@@ -84,14 +84,11 @@ fn aligned(
         }
         let factor = factor?;
         let mut centres: Vec<f64> = centres.iter().map(|centre| centre * factor).collect();
+        let halfway = halfway_sides(&centres, partner.info.spacing.unwrap_or(0.0) * factor, line.info);
         world.turn().inspect(|&turn| unwind(&mut centres, turn));
-        let sides = match &partner.info.bounds {
-            Some(bounds) => {
-                let bounds: Vec<_> = bounds.iter().map(|sides| sides.map(|side| side * factor)).collect();
-                sides_around(&centres, &bounds, world.turn())
-            }
-            None => halfway_sides(&centres, partner.info.spacing.unwrap_or(0.0) * factor, world.turn()),
-        };
+        let bounds =
+            partner.info.bounds.as_ref().map(|all| all.iter().map(|sides| sides.map(|side| side * factor)).collect());
+        let sides = sides_around(&centres, &bounds.unwrap_or(halfway), world.turn());
         paired.push((line, partner, Samples::listed(source.size[line.axis], &world, &centres, &sides)));
     }
     if paired.is_empty() {
@@ -134,8 +131,7 @@ fn aligned(
         if let (Some(_), None, Some(centres @ [_, _, ..])) =
             (&line.info.bounds, &info.bounds, info.coordinates.as_deref())
         {
-            let (sides, pole) = (halfway_sides(centres, 0.0, info.turn()), info.pole().unwrap_or(f64::INFINITY));
-            info.bounds = Some(sides.iter().map(|cell| cell.map(|side| side.clamp(-pole, pole))).collect());
+            info.bounds = Some(halfway_sides(centres, 0.0, info));
         }
         target.set_samples(partner.axis, samples);
     }

@@ -1,5 +1,6 @@
 //! Where to sample: resizes, rotations, other files' grids and world coordinates.
 
+mod cells;
 mod lattice;
 mod like;
 mod mapping;
@@ -11,7 +12,7 @@ mod samples;
 mod stencil;
 mod target;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod turn;
 mod world_axis;
 

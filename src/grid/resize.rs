@@ -1,7 +1,7 @@
 //! Grids that put other samples along the source's own axes.
 
+use super::cells::{halfway_sides, true_start};
 use super::target::{check_positive, check_size, rounded_count};
-use super::world_axis::halfway_sides;
 use super::{Align, Samples, Target, WorldAxis};
 use crate::volume::{Axis, Header, PerAxis, Quantity, Size};
 use crate::{Error, Result};
@@ -17,7 +17,16 @@ pub(super) fn resized(source: &Header, size: Size, align: Option<Align>) -> Resu
             None => Samples::resized(n, m, align),
         })
     };
-    Ok(along_own_axes(source, PerAxis::from_fn(resized)))
+    let mut target = along_own_axes(source, PerAxis::from_fn(resized));
+    for axis in Axis::ALL.into_iter().filter(|&axis| size[axis] != source.size[axis]) {
+        let (info, centres) =
+            (&source.geometry.axes[axis], source.geometry.axes[axis].coordinates.as_deref().unwrap_or_default());
+        if let Some(start) = true_start(centres, info.turn()) {
+            let (name, before, after) = (info.label(axis), centres[start - 1], centres[start]);
+            target.notes.push(format!("{name} jumps from {before} to {after}, and samples blend across the gap; --spacing or --axis avoids that"));
+        }
+    }
+    Ok(target)
 }
 
 pub(super) fn scaled(source: &Header, factors: PerAxis<f64>, align: Option<Align>) -> Result<Target> {
@@ -133,9 +142,20 @@ fn spaced(source: &Header, axis: Axis, wanted: f64) -> Result<Option<Samples>> {
             };
             let pole = info.pole().unwrap_or(f64::INFINITY);
             let centres: Vec<f64> = (0..count).map(|j| (first + j as f64 * step).clamp(-pole, pole)).collect();
-            Ok(Some(Samples::listed(n, &world, &centres, &halfway_sides(&centres, step, None))))
+            Ok(Some(Samples::listed(n, &world, &centres, &halfway_sides(&centres, step, info))))
         }
     }
+}
+
+/// Makes 30.000000000000014 the 30 that people will select it by.
+fn tidied(mut centres: Vec<f64>) -> Vec<f64> {
+    let largest = centres.iter().fold(0.0, |largest, at| at.abs().max(largest));
+    let scale = 10f64.powi(11 - largest.log10().floor().clamp(-11.0, 11.0) as i32);
+    for at in &mut centres {
+        let round = (*at * scale).round() / scale + 0.0;
+        *at = if (round - *at).abs() <= 8.0 * f64::EPSILON * largest { round } else { *at };
+    }
+    centres
 }
 
 /// Samples in order along some axes, which keep the source's directions.
@@ -157,10 +177,10 @@ fn along_own_axes(source: &Header, axes: PerAxis<Option<Samples>>) -> Target {
             let at =
                 |&texels: &f64| world.as_ref().map(|own| own.world_at(texels)).or(info.coordinate_at(texels - 0.5));
             let pole = info.pole().unwrap_or(f64::INFINITY);
-            geometry
-                .set_coordinates(axis, samples.texels.iter().filter_map(at).map(|at| at.clamp(-pole, pole)).collect());
+            let centres = samples.texels.iter().filter_map(at).map(|at| at.clamp(-pole, pole));
+            geometry.set_coordinates(axis, tidied(centres.collect()));
             let sides = |world: WorldAxis| samples.cells.iter().map(|cell| cell.map(|at| world.side_at(at))).collect();
-            geometry.axes[axis].bounds = world.filter(WorldAxis::has_bounds).map(sides);
+            geometry.axes[axis].bounds = world.filter(|_| info.bounds.is_some()).map(sides);
         } else if info.distances.is_some() {
             let distance = |texels: &f64| info.distance_at(texels - 0.5) - info.distance_at(first[axis]);
             geometry.axes[axis].distances = (count > 1).then(|| samples.texels.iter().map(distance).collect());
@@ -192,11 +212,10 @@ pub(super) fn listed(source: &Header, wanted: &[(String, Vec<f64>)]) -> Result<T
             return Err(Error::invalid(cause, format!("Give latitudes from -{pole} to {pole}")));
         }
         let world = WorldAxis::new(source, axis)?;
-        let sides = halfway_sides(centres, 0.0, world.turn());
+        let sides = halfway_sides(centres, 0.0, info);
         target.set_samples(axis, Samples::listed(source.size[axis], &world, centres, &sides));
         target.geometry.set_coordinates(axis, centres.clone());
-        let within_poles = || sides.iter().map(|cell| cell.map(|side| side.clamp(-pole, pole))).collect();
-        target.geometry.axes[axis].bounds = (world.has_bounds() && centres.len() > 1).then(within_poles);
+        target.geometry.axes[axis].bounds = Some(sides).filter(|_| info.bounds.is_some() && centres.len() > 1);
     }
     Ok(target)
 }

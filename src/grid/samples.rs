@@ -12,6 +12,8 @@ pub(crate) struct Samples {
     pub cells: Vec<[f64; 2]>,
     /// The texels in a turn, if they are longitudes that count whole turns of a full circle.
     pub period: Option<usize>,
+    /// The source texel that counts as the first. Those before it follow the last.
+    pub start: usize,
 }
 
 impl Samples {
@@ -67,13 +69,20 @@ impl Samples {
             normalized: thin(&self.normalized, first, stride),
             cells: thin(&self.cells, first, stride),
             period: self.period,
+            start: self.start,
         }
     }
 
     fn new(length: usize, texels: Vec<f64>, cells: Vec<[f64; 2]>) -> Self {
         let texels: Vec<f64> = texels.into_iter().map(snap).collect();
         let normalized = texels.iter().map(|texel| texel / length as f64).collect();
-        Self { texels, normalized, cells: cells.into_iter().map(|cell| cell.map(snap)).collect(), period: None }
+        Self {
+            texels,
+            normalized,
+            cells: cells.into_iter().map(|cell| cell.map(snap)).collect(),
+            period: None,
+            start: 0,
+        }
     }
 }
 

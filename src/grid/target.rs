@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::cells::true_start;
 use super::ramp::Ramp;
 use super::{Align, Grid, Mapping, Samples, Warp, like, resize, turn};
 use crate::volume::{Axis, Geometry, Header, PerAxis, Size};
@@ -40,6 +41,28 @@ impl Target {
     }
 
     fn make(source: &Header, grid: &Grid, needs_cells: bool) -> Result<Self> {
+        let start = |axis: Axis| {
+            true_start(source.geometry.axes[axis].coordinates.as_deref()?, source.geometry.axes[axis].turn())
+        };
+        let is_by_place = matches!(grid, Grid::Spacing(_) | Grid::Isotropic(_) | Grid::Axes(_) | Grid::Like(_));
+        let Some((own, start)) =
+            Axis::ALL.into_iter().find_map(|axis| Some((axis, start(axis)?))).filter(|_| is_by_place)
+        else {
+            return Self::in_order(source, grid, needs_cells);
+        };
+        let mut rolled = source.clone();
+        rolled.geometry.roll(own, start);
+        let mut target = Self::in_order(&rolled, grid, needs_cells)?;
+        let axis = Axis::ALL.into_iter().find(|&axis| target.order[axis] == own).unwrap_or(own);
+        match &mut target.mapping {
+            Mapping::Separable(_) if target.kept[axis] => target.geometry.roll(axis, source.size[own] - start),
+            Mapping::Separable(axes) => axes[axis].start = start,
+            _ => return Self::in_order(source, grid, needs_cells),
+        }
+        Ok(target)
+    }
+
+    fn in_order(source: &Header, grid: &Grid, needs_cells: bool) -> Result<Self> {
         let target = match grid {
             Grid::Same => Self::unchanged(source),
             Grid::Size { size, align } => resize::resized(source, *size, *align)?,

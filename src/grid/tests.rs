@@ -1,3 +1,5 @@
+pub(crate) mod meaning;
+
 use super::*;
 use crate::volume::{Axis, DataType, Geometry, Space};
 

@@ -1,5 +1,6 @@
 //! Between world coordinates and texels, on one axis that may be uneven, descending or circular.
 
+use super::cells::{halfway_sides, near, unwind};
 use super::ramp::Ramp;
 use crate::volume::{Axis, AxisInfo, Header};
 use crate::{Error, Result};
@@ -54,7 +55,9 @@ impl WorldAxis {
             let [a, b] = sides.map(|side| (near(side, listed[i], turn) + (centres[i] - listed[i])) * sign);
             [a.min(b), a.max(b)]
         };
-        let given = info.bounds.iter().filter(|bounds| bounds.len() == length).flatten();
+        let polar = (info.is_latitude() && length > 1).then(|| halfway_sides(&listed, 0.0, info));
+        let given =
+            info.bounds.as_ref().filter(|bounds| bounds.len() == length).or(polar.as_ref()).into_iter().flatten();
         let mut bounds: Vec<_> = given.enumerate().map(ascending).collect();
         centres.iter_mut().for_each(|centre| *centre *= sign);
         if !centres.is_sorted_by(|a, b| a < b) {
@@ -88,10 +91,6 @@ impl WorldAxis {
 
     pub fn turn(&self) -> Option<f64> {
         self.turn
-    }
-
-    pub fn has_bounds(&self) -> bool {
-        self.sides.is_some()
     }
 
     /// The texel coordinate of a world coordinate. Longitudes that differ by whole turns are the same place.
@@ -134,39 +133,12 @@ impl WorldAxis {
     /// The length, or on a latitude the area, that one texel has between two sides.
     pub fn share(&self, texel: f64, sides: [f64; 2]) -> f64 {
         let [mut low, mut high] = sides.map(|texels| self.side_at(texels) * self.sign);
-        if let Some(&[least, most]) = self.bounds.get(texel as usize).filter(|_| self.has_bounds() && texel >= 0.0) {
+        if let Some(&[least, most]) = self.bounds.get(texel as usize).filter(|_| self.sides.is_some() && texel >= 0.0) {
             (low, high) = (low.clamp(least, most), high.clamp(least, most));
         }
         let measure = |at: f64| self.pole.map_or(at, |pole| (at / pole * std::f64::consts::FRAC_PI_2).sin());
         measure(high) - measure(low)
     }
-}
-
-/// The longitude that is `value` but for whole turns, and at most half a turn from `other`.
-fn near(value: f64, other: f64, turn: Option<f64>) -> f64 {
-    let turn = turn.filter(|turn| (value - other).abs() > turn / 2.0);
-    turn.map_or(value, |turn| value - turn * ((value - other) / turn).round())
-}
-
-/// A region may cross the meridian at which the numbers start again.
-pub(super) fn unwind(longitudes: &mut [f64], turn: f64) {
-    for i in 1..longitudes.len() {
-        longitudes[i] = near(longitudes[i], longitudes[i - 1], Some(turn));
-    }
-}
-
-/// Each cell reaches halfway to its neighbours, or else is `lone_step` wide.
-pub(super) fn halfway_sides(centres: &[f64], lone_step: f64, turn: Option<f64>) -> Vec<[f64; 2]> {
-    let step = |j: usize| centres.get(j + 1).map_or(lone_step, |&next| near(next, centres[j], turn) - centres[j]);
-    let last = centres.len().saturating_sub(2);
-    let sides =
-        |(j, centre): (usize, &f64)| [centre - step(j.saturating_sub(1)) / 2.0, centre + step(j.min(last)) / 2.0];
-    centres.iter().enumerate().map(sides).collect()
-}
-
-/// Bounds that lie at most half a turn from their centres.
-pub(super) fn sides_around(centres: &[f64], bounds: &[[f64; 2]], turn: Option<f64>) -> Vec<[f64; 2]> {
-    centres.iter().zip(bounds).map(|(&centre, sides)| sides.map(|side| near(side, centre, turn))).collect()
 }
 
 fn period(centres: &[f64], turn: f64) -> Option<usize> {

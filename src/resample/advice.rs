@@ -32,7 +32,7 @@ fn beyond(source: &Header, target: &Target, outside: &Outside, options: &Resampl
     if inside == 0.0 && must_meet {
         let astray = Axis::ALL.into_iter().find(|&axis| outside.share_inside_along(axis) == Some(0.0));
         let detail = astray.map(|axis| {
-            format!(": {} in the source, and {} in the new grid", extent(source, axis), {
+            format!(": {} here, but {} in the new grid", extent(source, axis), {
                 extent(&Header { size: target.size, geometry: target.geometry.clone(), ..source.clone() }, axis)
             })
         });

@@ -1,3 +1,5 @@
+mod meaning;
+
 use super::*;
 use crate::formats::testing::counting;
 use crate::grid::Grid;
@@ -325,7 +327,7 @@ fn an_export_says_what_it_changes() {
     let labels: Vec<u8> = (0..100).map(|i| i / 10).collect();
     assert!(export(row(&labels), &options(Method::Linear, sized(30, 1, 1))).contains("look like labels"));
     assert_eq!(
-        export(noise(Size::new(9, 9, 9), 1, DataType::U8, false), &options(Method::Linear, sized(30, 1, 1))),
+        export(noise(Size::new(9, 9, 9), 1, DataType::U8, false), &options(Method::Linear, sized(30, 9, 5))),
         ""
     );
 }

@@ -81,6 +81,15 @@ impl Geometry {
         (info.coordinates, info.distances, info.bounds) = (Some(values), None, None);
     }
 
+    /// Makes the texel at `start` the first of a listed axis. Those before it follow the last.
+    pub(crate) fn roll(&mut self, axis: Axis, start: usize) {
+        let AxisInfo { coordinates: Some(mut centres), mut bounds, .. } = self.axes[axis].clone() else { return };
+        centres.rotate_left(start);
+        bounds.iter_mut().for_each(|bounds| bounds.rotate_left(start));
+        self.set_coordinates(axis, centres);
+        self.axes[axis].bounds = bounds;
+    }
+
     /// Gives all three axes one unit.
     pub fn set_unit(&mut self, unit: &str) {
         for axis in Axis::ALL {

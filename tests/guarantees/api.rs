@@ -246,6 +246,12 @@ const _: fn(Size, PerAxis<f64>, World, Header) -> [Grid; 8] = |size, factors, ab
     ]
 };
 
+const _: fn(&Backend, PerAxis<f64>, ResampleOptions) -> Result<Export> = |backend, spacing, mut options| {
+    let _ = [Grid::Zoom { factor: 0f64, align: None::<Align> }, Grid::Isotropic(0f64), Grid::Straight(Some(spacing))];
+    options.fill = Some(0f64);
+    Export::plan_variables(backend, "in.nc", &[String::new()], &options, "out.nc")
+};
+
 const _: fn(Error) -> bool = |error| {
     use Error::*;
     matches!(error, File { path: _, error: _ } | Io(_) | Damaged { cause: _ } | Truncated { needed: _, found: _ })

@@ -56,8 +56,6 @@ fn paths_used(module: &str, code: &str) -> Vec<String> {
 /// The child of `parent` that a path lies in. Each file of `common` counts by itself.
 fn child(parent: &str, path: &str) -> Option<String> {
     let rest = path.strip_prefix(parent)?.strip_prefix("::")?;
-    // These two are the halves of one reader of CF variables.
-    let rest = rest.replace("common::dimensions", "common::variable");
     Some(rest.split("::").take(if rest.starts_with("common::") { 2 } else { 1 }).collect::<Vec<_>>().join("::"))
 }
 

@@ -25,6 +25,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ("slice", &["--oblique --mosaic --true-proportions --corner --step --pixels --log"]),
     ("slice", &["--second-filter --second-address --project --opacity"]),
     ("resample", &["--method --dtype --skip-missing --nan-outside --memory", WRITING, INPUT, TEXTURE]),
+    ("resample", &["--vars --fill --json --straighten"]),
     ("resample", &["--size --scale --align --spacing --rotate --matrix --like --axis"]),
     ("compare", &["--tolerance --sum --difference --force --json --var-b", INPUT]),
     ("code", &["--for --at", INPUT, TEXTURE]),

@@ -44,9 +44,7 @@ pub(super) fn others(attributes: &Attributes) -> Attributes {
 /// Replaces whatever the attributes say about the stored values with what the header says.
 pub(super) fn describe_packing(attributes: &mut Attributes, header: &Header) {
     attributes.0.retain(|(name, _)| !PACKING.contains(&name.as_str()) && !VALID_RANGE.contains(&name.as_str()));
-    // Readers otherwise take a float's default fill for missing, and some do not take NaN.
-    let fill = header.fill.or(header.dtype.is_float().then_some(f64::NAN));
-    fill.inspect(|&fill| attributes.set("_FillValue", Attribute::numbers(header.dtype, &[fill])));
+    header.fill.inspect(|&fill| attributes.set("_FillValue", Attribute::numbers(header.dtype, &[fill])));
     if header.is_scaled() {
         attributes.set("scale_factor", Attribute::numbers(DataType::F64, &[header.scale]));
         attributes.set("add_offset", Attribute::numbers(DataType::F64, &[header.offset]));
@@ -59,13 +57,14 @@ pub(crate) fn describe_anew(attributes: &mut Attributes, stored: DataType, from:
     if from.value_unit.is_some() && to.value_unit.is_none() {
         attributes.remove("units");
     }
+    let stored = if packing(from) == packing(to) { stored } else { to.dtype };
     if packing(from) != packing(to) {
         describe_packing(attributes, to);
-        return to.dtype;
     }
     if attributes.remove(UNUSED_FILL).is_some() {
         attributes.remove("_FillValue");
     }
+    // Floats may now hold NaN, which some readers take for missing only if it is declared.
     let is_declared = ["_FillValue", "missing_value"].iter().any(|name| !attributes.numbers(name).is_empty());
     if let Some(fill) = to.fill.or(to.dtype.is_float().then_some(f64::NAN)).filter(|_| !is_declared)
         && let Attribute::Numbers(_, bits) = Attribute::numbers(to.dtype, &[fill])

@@ -168,7 +168,8 @@ pub(super) fn write(collection: &Collection, feed: &mut Feed, output: &Output) -
     let spare_room = collection.members.iter().filter_map(Member::spare_fill).count() * SpareFill::BYTES;
     let values_start = (plan.header(&attributes, 0).len() + spare_room) as u64;
     let mut sink = output.create()?;
-    let _reservation = sink.reserve(values_start + plan.length)?;
+    sink.write_all(&plan.header(&attributes, values_start))?;
+    let _reservation = sink.reserve(plan.length)?;
     let mut notes = Vec::new();
     for (index, (member, slot)) in collection.members.iter().zip(&plan.slots).enumerate() {
         let (mut spare, mut done) = (member.spare_fill(), 0);
@@ -190,6 +191,7 @@ pub(super) fn write(collection: &Collection, feed: &mut Feed, output: &Output) -
         attributes[index].0.extend(spare.into_iter().flat_map(|spare| spare.conclude(&member.path, &mut notes).0));
     }
     output.note(notes);
+    // The values may have called for more attributes.
     sink.seek(0)?;
     sink.write_all(&plan.header(&attributes, values_start))?;
     sink.set_length(values_start + plan.length)?;

@@ -61,14 +61,14 @@ impl Owner<'_> {
         }
     }
 
-    /// One text is NetCDF's `char`, which every reader knows, and several are its `string`.
+    /// One plain text is NetCDF's `char`, which every reader knows. Others are its `string`, which says that it is UTF-8.
     fn set_texts(&self, name: &str, texts: &[String]) -> rust_hdf5::Result<()> {
         let all: Vec<&str> = texts.iter().map(String::as_str).collect();
         let letters = |text: &str| if text.is_empty() { vec![0] } else { text.as_bytes().to_vec() };
         let kind = |text: &str| DatatypeMessage::fixed_string(text.len().max(1) as u32);
         match (self, &all[..]) {
-            (Self::Group(group), [only]) => group.set_attr_typed(name, kind(only), letters(only)),
-            (Self::Dataset(own), [only]) => own.set_attr_typed(name, kind(only), letters(only)),
+            (Self::Group(group), [only]) if only.is_ascii() => group.set_attr_typed(name, kind(only), letters(only)),
+            (Self::Dataset(own), [only]) if only.is_ascii() => own.set_attr_typed(name, kind(only), letters(only)),
             (Self::Group(group), _) => group.set_attr_string_array(name, &all),
             (Self::Dataset(own), _) => own
                 .new_attr::<rust_hdf5::VarLenUnicode>()
@@ -195,6 +195,10 @@ fn write_values(
         }
     })?;
     cutter.iter_mut().try_for_each(Cutter::flush)?;
+    // The last chunk has lengthened an unlimited dimension to its own end.
+    if dataset.shape().map_err(explain)? != wide(&shape) {
+        dataset.set_extent(&wide(&shape)).map_err(explain)?;
+    }
     let mut notes = Vec::new();
     let attributes = spare.map(|spare| spare.conclude(&member.path, &mut notes)).unwrap_or_default();
     output.note(notes);

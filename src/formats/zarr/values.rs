@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use zarrs::array::{
     Array, ArrayBytes, ArrayCreateError, ArrayError, ArrayShardedExt, ArrayShardedReadableExt,
@@ -56,9 +57,10 @@ pub(super) fn texts(folder: &Folder, metadata: &Value) -> Result<Vec<String>> {
     // Zarr 2's padded text is read as the plain bytes that it is.
     let kind = metadata["dtype"].as_str().unwrap_or("<U").to_owned();
     let (is_wide, letters) = (kind.starts_with("<U"), kind.get(2..).and_then(|count| count.parse::<usize>().ok()));
-    if let Some(letters) = letters {
-        metadata["dtype"] = format!("|V{}", letters.saturating_mul(if is_wide { 4 } else { 1 })).into();
-        metadata["fill_value"] = Value::Null;
+    if let Some(width) = letters.map(|letters| letters.saturating_mul(if is_wide { 4 } else { 1 })) {
+        limits::check_piece(width as u64, 0)?;
+        metadata["dtype"] = format!("|V{width}").into();
+        metadata["fill_value"] = BASE64_STANDARD.encode(vec![0; width]).into();
     }
     let array = array_on(Arc::new(folder.clone()), metadata)?;
     let count = array.shape().iter().product::<u64>();

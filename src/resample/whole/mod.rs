@@ -2,6 +2,8 @@
 
 mod changes;
 mod members;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
