@@ -158,11 +158,8 @@ pub(super) fn check_earth(source: &Header, other: &Header, notes: &mut Vec<Strin
     match (&source.geometry.earth, &other.geometry.earth) {
         (None, None) => return Ok(()),
         _ if !has_place(source) || !has_place(other) => return Ok(()),
-        (Some(own @ EarthGrid::Projected(_)), Some(theirs @ EarthGrid::Projected(_))) => {
-            if own.is_same_projection(theirs) {
-                return Ok(());
-            }
-        }
+        (Some(own), Some(theirs)) if own.is_same_projection(theirs) => return Ok(()),
+        (Some(EarthGrid::Projected(_)), Some(EarthGrid::Projected(_))) => {}
         _ if are_flat => {
             notes
                 .push("only one of the two grids names its projection, if any does; both are taken to share it".into());

@@ -9,8 +9,8 @@ use crate::diagnose::{Cause, Diagnosis, Question};
 use crate::inspect::verify::Difference;
 use crate::inspect::verify_kinds::TopicDifference;
 use crate::inspect::{Finding, HostTexel, Probe};
-use crate::texture::{Descriptor, Lookup, Request};
 use crate::resample::{Export, Method};
+use crate::texture::{Descriptor, Lookup, Request};
 use crate::volume::{Axis, AxisInfo, Coordinate, Statistics};
 
 /// JSON has no numbers that are not finite, so those are strings.

@@ -100,6 +100,19 @@ fn info_keeps_its_fields() {
 }
 
 #[test]
+fn resample_keeps_its_fields() {
+    let folder = Folder::new();
+    folder.stdout("resample in.npy --source-spacing 2 -o in.nc");
+    let answer = folder.json("resample in.nc --vars data --spacing 7 --fill -1 -o out.nc");
+    assert_fields(
+        &answer,
+        &["/ paths:a variables:a copied:a size:a channels:n frames:n dtype:s bytes:n method:s notes:a"],
+    );
+    assert_eq!((&answer["paths"][0], &answer["variables"][0]), (&"out.nc".into(), &"data".into()));
+    assert!(answer["notes"][0].as_str().unwrap().contains("aliases"), "{answer}");
+}
+
+#[test]
 fn sample_keeps_its_fields() {
     assert_fields(
         &Folder::new().json("sample in.npy --at 1,1,1 --address wrap --explain"),

@@ -9,6 +9,8 @@ use crate::formats::array::{Layout, Role};
 use crate::formats::common::times::set_time_line;
 use crate::volume::{Axis, AxisInfo, DataType, EarthGrid, Header, PerAxis, Quantity};
 
+type Bounds = Vec<[f64; 2]>;
+
 impl Variable {
     /// What it measures, if it is taken as coordinates.
     pub fn as_axis(&self) -> AxisInfo {
@@ -40,7 +42,7 @@ impl Catalogue {
     }
 
     /// The coordinates and the cell bounds that the file lists.
-    fn places(&self, dimension: &Dimension) -> Result<(Option<Vec<f64>>, Option<Vec<[f64; 2]>>)> {
+    fn places(&self, dimension: &Dimension) -> Result<(Option<Vec<f64>>, Option<Bounds>)> {
         let Some(listed) = self.coordinates_of(dimension).filter(|own| own.rank() == 1) else {
             return Ok((None, None));
         };

@@ -257,6 +257,31 @@ fn a_copied_command_makes_the_very_same_export() {
 }
 
 #[test]
+fn the_export_takes_every_variable_or_only_the_one_shown() {
+    let mut window = Window::launch(Launch::default());
+    let [input, by_window, by_command] =
+        ["w.nc", "w-resampled.nc", "other.nc"].map(|name| window.folder.path().join(name));
+    std::fs::write(&input, include_bytes!("../../../tests/fixtures/netcdf/weather3.nc")).unwrap();
+    window.open(&input);
+    window.click("t");
+    for expected in [&["t", "swapped", "land", "rain"][..], &["t"]] {
+        window.click("Export…");
+        if expected.len() == 1 {
+            window.harness.get_by_label("All variables").click();
+        }
+        ["Method: Linear", "Copy as command"].iter().for_each(|label| window.click(label));
+        window.run_copied(&by_command);
+        window.click(if by_window.exists() { "Replace" } else { "Export" });
+        assert!(std::fs::read(&by_window).unwrap() == std::fs::read(&by_command).unwrap(), "{}", window.copied());
+        let written =
+            crate::Dataset::open(&by_window, &crate::OpenOptions { variable: Some("t".into()), ..Default::default() })
+                .unwrap();
+        assert_eq!(written.header().size, Size::new(10, 8, 3), "{}", window.copied());
+        assert_eq!(written.variables(), expected);
+    }
+}
+
+#[test]
 fn every_control_has_a_name_and_is_on_the_screen_when_small_and_at_4k() {
     for (size, scale) in [(vec2(1024.0, 700.0), 1.0), (vec2(1920.0, 1080.0), 2.0)] {
         let mut window = Window::launch_with(Launch::default(), Memory::default(), size, scale);
