@@ -20,47 +20,49 @@ from pathlib import Path
 
 FUZZ = Path(__file__).resolve().parent
 ROOT = FUZZ.parent
+SOURCE_FOLDERS = [ROOT / "crates", ROOT / "src"]
+FIXTURES = ROOT / "crates/formats/tests/fixtures"
 CORPUS = FUZZ / "corpus"
 ARTIFACTS = FUZZ / "artifacts"
 
-# Each parser's source under src/, whose strings become its dictionary.
+# Each parser's source under crates/ or src/, whose strings become its dictionary.
 SOURCES = {
-    "numpy": "formats/np[yz]",
-    "nrrd": "formats/nrrd",
-    "tiff": "formats/tiff",
-    "dicom": "formats/dicom",
-    "vtk-xml": "formats/vtk",
-    "vtk-legacy": "formats/vtk/legacy",
-    "metaimage": "formats/metaimage",
-    "dx": "formats/dx",
-    "nifti": "formats/nifti",
-    "mrc": "formats/mrc",
-    "dds": "formats/dds",
-    "cube": "formats/cube",
-    "raw": "formats/raw",
-    "zarr": "formats/zarr",
-    "tiff-description": "formats/tiff",
-    "jpeg-ls": "formats/dicom/jpeg_ls",
+    "numpy": "formats/src/np[yz]",
+    "nrrd": "formats/src/nrrd",
+    "tiff": "formats/src/tiff",
+    "dicom": "formats/src/dicom",
+    "vtk-xml": "formats/src/vtk",
+    "vtk-legacy": "formats/src/vtk/legacy",
+    "metaimage": "formats/src/metaimage",
+    "dx": "formats/src/dx",
+    "nifti": "formats/src/nifti",
+    "mrc": "formats/src/mrc",
+    "dds": "formats/src/dds",
+    "cube": "formats/src/cube",
+    "raw": "formats/src/raw",
+    "zarr": "formats/src/zarr",
+    "tiff-description": "formats/src/tiff",
+    "jpeg-ls": "formats/src/dicom/jpeg_ls",
     "transcript": "diagnose/(observations|printed)",
-    "typed": "present/parse|formats/raw_layout",
+    "typed": "present/parse|formats/src/raw_layout",
     "dump": "dataset/dump",
-    "hdf5": "formats/(hdf5|common/variable)",
-    "netcdf": "formats/(netcdf|common/variable)",
-    "ktx2": "formats/ktx2",
-    "slices": "formats/slices",
-    "pnm": "formats/picture",
-    "bmp": "formats/picture",
-    "jpeg": "formats/picture",
-    "hdr": "formats/picture",
-    "exr": "formats/picture",
+    "hdf5": "formats/src/(hdf5|common/variable)",
+    "netcdf": "formats/src/(netcdf|common/variable)",
+    "ktx2": "formats/src/ktx2",
+    "slices": "formats/src/slices",
+    "pnm": "formats/src/picture",
+    "bmp": "formats/src/picture",
+    "jpeg": "formats/src/picture",
+    "hdr": "formats/src/picture",
+    "exr": "formats/src/picture",
 }
 AWKWARD_NUMBERS = [b"-1", b"65536", b"2147483647", b"4294967296", b"9223372036854775807", b"18446744073709551615"]
 AWKWARD_NUMBERS += [b"1e308", b"1e-320", b"nan", b"inf", b"\xff\xff\xff\x7f", b"\xff" * 8]
 
 
 def strings_of(parser: str) -> set[bytes]:
-    source = ROOT / "src"
-    files = [path for path in source.rglob("*.rs") if re.match(SOURCES[parser], path.relative_to(source).as_posix())]
+    names = {path: path.relative_to(top).as_posix() for top in SOURCE_FOLDERS for path in top.rglob("*.rs")}
+    files = [path for path, name in names.items() if re.match(SOURCES[parser], name)]
     return {found for path in files for found in re.findall(rb'"((?:[^"\\\n]|\\.)+)"', path.read_bytes())}
 
 
@@ -74,17 +76,18 @@ def make_seeds() -> None:
     """Takes the files that the formats' tests write and read, and the strings in the tests of typed text."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"TEXELSCOPE_SEEDS": folder}
-        subprocess.run(["cargo", "test", "--lib", "formats::"], cwd=ROOT, env=environment, check=True)
+        command = ["cargo", "test", "--lib", "--package", "texelscope-formats", "--features", "zarr"]
+        subprocess.run(command, cwd=ROOT, env=environment, check=True)
         seeds = {kind.name: [path.read_bytes() for path in kind.iterdir()] for kind in Path(folder).iterdir()}
     vtk = seeds.pop("vtk")
     seeds["vtk-xml"] = [seed for seed in vtk if b"<VTKFile" in seed]
     seeds["vtk-legacy"] = [seed for seed in vtk if b"<VTKFile" not in seed]
     description = re.compile(rb'(?:ImageJ=|<OME|\{"shape)[^\0]*')
     seeds["tiff-description"] = [found for seed in seeds["tiff"] for found in description.findall(seed)]
-    seeds["jpeg-ls"] = [(ROOT / "tests/fixtures/dicom/lossless.jls").read_bytes()]
+    seeds["jpeg-ls"] = [(FIXTURES / "dicom/lossless.jls").read_bytes()]
     seeds["dump"] = [(ROOT / "tests/fixtures/dump/version1.nrrd").read_bytes()]
     # Its one chunk takes an unoptimised decoder many seconds.
-    seeds["hdf5"] = [seed for seed in seeds["hdf5"] if seed != (ROOT / "tests/fixtures/hdf5/large.h5").read_bytes()]
+    seeds["hdf5"] = [seed for seed in seeds["hdf5"] if seed != (FIXTURES / "hdf5/large.h5").read_bytes()]
     for parser in ["typed", "transcript"]:
         seeds[parser] = [text.replace(rb"\n", b"\n") for text in strings_of(parser)]
     for parser in SOURCES:

@@ -1,8 +1,8 @@
-// Marches one ray for each pixel through a texture object. src/cpu/march.rs does the same arithmetic in the same order.
+// Marches one ray for each pixel through a texture object. cpu/march.rs does the same arithmetic in the same order.
 
 #include "samples.cuh"
 
-// Both are explained in src/grid/rays.rs.
+// Both are explained in grid/rays.rs.
 struct Rays {
     float origin[3], across[3], down[3], step[3], size[3], to_coordinate[3], density[3], lamp[3];
     float gain, bias, absorption;

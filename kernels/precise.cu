@@ -1,4 +1,4 @@
-// The precise filters, from a brick in plain memory. src/grid/stencil.rs gives the order of the arithmetic, which the
+// The precise filters, from a brick in plain memory. grid/stencil.rs gives the order of the arithmetic, which the
 // CPU shares, so that both give the same bits.
 
 #include "samples.cuh"
@@ -123,7 +123,7 @@ __device__ __forceinline__ void sum_box(const T* brick, uint3 held, const int* f
     out[offset_of(size, at.x, at.y, at.z)] = sum;
 }
 
-// `AffinePlaces` in src/grid/stencil.rs.
+// `AffinePlaces` in grid/stencil.rs.
 struct Places {
     Affine map;
     double limits[3][2];

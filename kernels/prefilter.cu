@@ -1,4 +1,4 @@
-// Turns values into cubic B-spline coefficients in place, with the arithmetic of src/cpu/precise/prefilter.rs.
+// Turns values into cubic B-spline coefficients in place, with the arithmetic of cpu/precise/prefilter.rs.
 //
 // A block holds a few lines in shared memory for both sweeps, so that each value is read and written once. Of longer lines it
 // holds a segment at a time.

@@ -16,7 +16,7 @@ __device__ __forceinline__ uint3 block_corner(uint3 size, unsigned width, unsign
     return make_uint3(blockIdx.x % across * width, row % down * height, row / down * depth);
 }
 
-// `AffineBlock` in src/grid/lattice.rs, with the same order of additions.
+// `AffineBlock` in grid/lattice.rs, with the same order of additions.
 struct Affine {
     double rows[3][4];
     double start[3];

@@ -1,36 +1,28 @@
-//! What the package in `fuzz/` needs beyond the public API. It exists only in that build, and in tests.
+//! What the package in `fuzz/` needs beyond the public API. It exists only in that build.
 
-#[cfg(fuzzing)]
-pub use reach::*;
+use std::path::Path;
 
-/// Parts the files of an input that is several.
-pub const NEXT_FILE: &[u8] = b"\0next file:";
+pub use crate::formats::testing::NEXT_FILE;
+use crate::present::parse;
+use crate::{AxisOrder, BackendChoice, RawLayout};
 
-#[cfg(fuzzing)]
-mod reach {
-    use std::path::Path;
+/// The reader that claims a file, whether or not it can open it.
+pub fn format_of(path: &Path) -> Option<&'static str> {
+    crate::formats::format_of(path)
+}
 
-    use crate::present::parse;
-    use crate::{AxisOrder, BackendChoice, RawLayout};
+/// One typed number.
+pub fn number(word: &str) -> Option<f64> {
+    parse::number(word).ok()
+}
 
-    /// The reader that claims a file, whether or not it can open it.
-    pub fn format_of(path: &Path) -> Option<&'static str> {
-        crate::formats::format_of(path)
-    }
-
-    /// One typed number.
-    pub fn number(word: &str) -> Option<f64> {
-        parse::number(word).ok()
-    }
-
-    /// Tries text as every kind of option. `file` holds the same text.
-    pub fn parse_as_everything(text: &str, file: &Path) {
-        drop((parse::coordinate(text), parse::size(text), parse::per_axis(text), parse::border(text)));
-        drop((parse::range(text), parse::address(text), parse::permutation(text), parse::matrix(text)));
-        drop((parse::rotation(text, None), parse::bytes(text), parse::axis(text)));
-        drop(parse::axis_values(&format!("@{}", file.display())));
-        drop((text.parse::<AxisOrder>(), text.parse::<BackendChoice>()));
-        drop(text.parse::<RawLayout>().map(RawLayout::bytes));
-        crate::formats::layout_from_name(&file.with_file_name(text.replace(['/', '\\'], "_")));
-    }
+/// Tries text as every kind of option. `file` holds the same text.
+pub fn parse_as_everything(text: &str, file: &Path) {
+    drop((parse::coordinate(text), parse::size(text), parse::per_axis(text), parse::border(text)));
+    drop((parse::range(text), parse::address(text), parse::permutation(text), parse::matrix(text)));
+    drop((parse::rotation(text, None), parse::bytes(text), parse::axis(text)));
+    drop(parse::axis_values(&format!("@{}", file.display())));
+    drop((text.parse::<AxisOrder>(), text.parse::<BackendChoice>()));
+    drop(text.parse::<RawLayout>().map(RawLayout::bytes));
+    crate::formats::layout_from_name(&file.with_file_name(text.replace(['/', '\\'], "_")));
 }

@@ -55,29 +55,21 @@
 
 mod backend;
 mod cli;
-mod cpu;
 mod cuda;
 mod dataset;
 mod diagnose;
-mod encoding;
-mod error;
 mod examples;
-mod formats;
-#[cfg(any(test, fuzzing))]
+#[cfg(fuzzing)]
 pub mod fuzzing;
-mod grid;
 #[cfg(feature = "gui")]
 mod gui;
 mod inspect;
-mod lock;
-mod named;
-mod number;
 mod options;
-mod panics;
 mod present;
 mod resample;
-mod texture;
-mod volume;
+
+use texelscope_core::{cpu, error, grid, named, texture, volume};
+use texelscope_formats::{self as formats, encoding, lock, number, panics};
 
 pub use backend::{Backend, BackendChoice};
 pub use cuda::DeviceInfo;
@@ -85,9 +77,12 @@ pub use dataset::{Dataset, OpenOptions};
 pub use diagnose::{
     Cause, CoordinateMap, Diagnosis, GotAs, Observation, Preview, Question, Status, Transcript, diagnose,
 };
+#[doc(inline)]
 pub use error::{Error, Result};
 pub use examples::{Example, Scene};
+#[doc(inline)]
 pub use formats::{AxisOrder, Endian, RawLayout};
+#[doc(inline)]
 pub use grid::{Align, Grid};
 pub use inspect::{
     Combination, Comparison, Cut, Finding, HostTexel, Layer, Plane, Probe, Projection, RayMode, RayOptions, Readback,
@@ -95,10 +90,12 @@ pub use inspect::{
 };
 pub use present::code::{DUMP_HEADER, Language};
 pub use resample::{Export, Method, OutputType, ResampleOptions, Written, resample};
+#[doc(inline)]
 pub use texture::{
     AddressMode, Api, CopyLayout, CopyOptions, Descriptor, DescriptorOptions, Filter, HostOrder, Limits, Lookup,
     Packing, ReadMode, Request, Sampler, Setup, TextureData, TextureKind, TextureOptions, TextureStorage,
 };
+#[doc(inline)]
 pub use volume::{
     Axis, AxisInfo, Coordinate, DataType, Geometry, Header, PerAxis, Progress, Scalar, Size, Space, Statistics,
     TexelIndex, Volume, World,

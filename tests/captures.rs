@@ -20,6 +20,7 @@ fn array(entry: &Value, part: &str, axes: &str) -> Volume {
     Dataset::open(folder().join("captures.npz"), &options).unwrap().read_frame(0).unwrap()
 }
 
+#[allow(clippy::field_reassign_with_default, reason = "options are set as the documentation sets them")]
 fn texture(backend: &Backend, entry: &Value) -> Texture {
     let volume = array(entry, "volume", "zyxc");
     let mut options = TextureOptions::default();

@@ -192,7 +192,7 @@ impl Fetches {
                 _ => lookup,
             };
             let layer = layer.map(|layer| whole(layer.values[i])).transpose()?.or(arguments.layer);
-            Ok(Request { at: points.map(row).unwrap_or_default(), layer, lookup })
+            Ok(Request { at: points.map(row).unwrap_or_default(), layer, lookup, non_exhaustive: () })
         };
         (0..self.count()).map(request).collect()
     }

@@ -148,6 +148,6 @@ fn describe(context: &Context, ordinal: usize) -> Called<DeviceInfo> {
             context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         ),
         memory: context.total_memory()? as u64,
-        limits: Limits { usual, alternate },
+        limits: Limits::new(usual, alternate),
     })
 }

@@ -24,11 +24,11 @@ impl Arguments {
     fn of(request: &Request) -> Self {
         let layer = request.layer.unwrap_or(0);
         let (whole, gradients) = match request.lookup {
-            Lookup::Plain => (layer, [[0.0; 3]; 2]),
             Lookup::Lod(lod) => (layer, [[lod; 3]; 2]),
             Lookup::Grad(dx, dy) => (layer, [dx.to_array(), dy.to_array()]),
             Lookup::Gather(component) => (component as i32, [[0.0; 3]; 2]),
             Lookup::Index(index) => (index, [[0.0; 3]; 2]),
+            _ => (layer, [[0.0; 3]; 2]),
         };
         Self { at: request.at.to_array(), whole, gradients }
     }
@@ -37,11 +37,11 @@ impl Arguments {
 /// The kernels' `Kind` and `Lookup`.
 fn call(descriptor: &Descriptor, lookup: Lookup) -> [u32; 2] {
     let lookup = match lookup {
-        Lookup::Plain => 0,
         Lookup::Lod(_) => 1,
         Lookup::Grad(..) => 2,
         Lookup::Gather(_) => 3,
         Lookup::Index(_) => 4,
+        _ => 0,
     };
     [descriptor.kind as u32, lookup]
 }

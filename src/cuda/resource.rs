@@ -74,20 +74,7 @@ fn format_of(descriptor: &Descriptor) -> (u32, u32) {
         DataType::F16 => CU_AD_FORMAT_HALF,
         _ => CU_AD_FORMAT_FLOAT,
     };
-    match descriptor.packing {
-        None => (plain as u32, descriptor.setup.channels as u32),
-        Some(Packing::Bc1) => (0x91, 4),
-        Some(Packing::Bc2) => (0x93, 4),
-        Some(Packing::Bc3) => (0x95, 4),
-        Some(Packing::Bc4) => (0x97, 1),
-        Some(Packing::Bc4Signed) => (0x98, 1),
-        Some(Packing::Bc5) => (0x99, 2),
-        Some(Packing::Bc5Signed) => (0x9A, 2),
-        Some(Packing::Bc6h) => (0x9B, 3),
-        Some(Packing::Bc6hSigned) => (0x9C, 3),
-        Some(Packing::Bc7) => (0x9D, 4),
-        Some(Packing::Rgb10a2) => (0x50, 4),
-    }
+    descriptor.packing.map_or((plain as u32, descriptor.setup.channels as u32), Packing::array_format)
 }
 
 fn shape_of(descriptor: &Descriptor) -> ArrayShape {
@@ -126,7 +113,7 @@ impl Resource {
                     .during(&allocating)?;
                 Handle::Mipmapped(chain)
             }
-            TextureStorage::Pitched | TextureStorage::Linear => Handle::Ordinary(rows(&queue, descriptor, &stored[0])?),
+            _ => Handle::Ordinary(rows(&queue, descriptor, &stored[0])?),
         };
         let resource = Self { handle, made_for: *descriptor, queue };
         for (level, texels) in (0..).zip(stored) {

@@ -2,7 +2,6 @@
 
 pub(crate) mod dump;
 mod guard;
-mod rearrange;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -10,7 +9,7 @@ mod variables;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use rearrange::{Rearranged, permute_further};
+pub(crate) use crate::volume::rearrange::{Rearranged, permute_further};
 pub(crate) use variables::Variables;
 
 use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot, TextureFile};
@@ -128,7 +127,7 @@ impl Dataset {
 
     fn arranged(mut source: Box<dyn Source>, path: &Path, options: &OpenOptions, snapshot: Snapshot) -> Result<Self> {
         if options.select.is_some() || options.permute.is_some() {
-            source = Box::new(rearrange::Rearranged::new(source, options.select.clone(), options.permute)?);
+            source = Box::new(Rearranged::new(source, options.select.clone(), options.permute)?);
         }
         let host = Arc::new(source.header().clone());
         let source = options.copy.wrap(source)?;

@@ -55,7 +55,7 @@ fn options_that_do_not_fit_name_the_file() {
 fn statistics_count_the_fill_as_stored_but_not_as_physical() {
     let header = Header { scale: -2.0, fill: Some(-9.0), ..Header::new(Size::new(5, 1, 1), DataType::F32) };
     let volume = Volume::from_bytes(header, bytemuck::cast_slice(&[1.0, 3.0, -9.0, f32::NAN, f32::INFINITY])).unwrap();
-    let Statistics { stored, sum, physical, missing } = Dataset::from(volume).statistics(0).unwrap();
+    let Statistics { stored, sum, physical, missing, .. } = Dataset::from(volume).statistics(0).unwrap();
     assert_eq!((stored, sum, physical, missing), (Some([-9.0, 3.0]), -5.0, Some([-6.0, -2.0]), 3));
 }
 
@@ -71,7 +71,7 @@ fn permuting_an_uneven_series_keeps_its_space_and_every_place() {
     header.geometry.space = Some(crate::volume::Space::Lps);
     header.geometry.set_coordinates(Axis::Z, vec![33.0, 31.0, 30.0]);
     for order in [[Axis::Y, Axis::X, Axis::Z], [Axis::Z, Axis::X, Axis::Y]].map(PerAxis::from) {
-        let moved = rearrange::Rearranged::new(Box::new(counting(header.clone())), None, Some(order)).unwrap();
+        let moved = Rearranged::new(Box::new(counting(header.clone())), None, Some(order)).unwrap();
         let (geometry, index) = (&moved.header().geometry, PerAxis::new(1.0, 0.0, 1.0));
         let place = geometry.world_at(PerAxis::from_fn(|axis| index[order[axis]])).to_vector();
         assert!(place.abs_diff_eq([6.0, 6.0, 31.0].into(), 1e-9), "{place}");

@@ -126,7 +126,7 @@ pub(super) fn of_probe(probe: &Probe, header: &Header) -> Vec<Finding> {
 
 /// The options that give this set-up on any volume.
 fn options_of(setup: &Setup) -> TextureOptions {
-    let Setup { format, channels, sampler } = *setup;
+    let Setup { format, channels, sampler, .. } = *setup;
     TextureOptions {
         format: Some(format),
         channels: Some(channels),
@@ -135,6 +135,7 @@ fn options_of(setup: &Setup) -> TextureOptions {
         filter: sampler.filter,
         read: Some(sampler.read),
         border: sampler.border.map(f64::from),
+        non_exhaustive: (),
     }
 }
 

@@ -2,7 +2,6 @@
 
 pub(crate) mod bench;
 pub(crate) mod bench_kinds;
-pub(crate) mod cases;
 mod compare;
 mod cut;
 pub(crate) mod findings;
@@ -14,7 +13,6 @@ mod slice;
 #[cfg(test)]
 mod tests;
 mod texture;
-pub(crate) mod topics;
 mod unmodelled;
 pub(crate) mod verify;
 pub(crate) mod verify_kinds;
@@ -29,6 +27,7 @@ pub use projection::{Projection, RayMode, RayOptions};
 pub use readback::{Readback, Totals, Verdict};
 pub(crate) use slice::PIXELS_PER_TASK;
 pub use slice::{Layer, Slice};
+pub(crate) use texelscope_core::{cases, topics};
 pub use texture::Texture;
 pub use verify::{Verification, verify};
 pub use verify_kinds::TopicVerification;

@@ -8,7 +8,7 @@ use crate::backend::LoadedTexels;
 use crate::cpu::blend;
 use crate::cuda::Tally;
 use crate::named::named_enum;
-use crate::texture::{Filter, ReadMode, Sampler, Setup, upload};
+use crate::texture::{Filter, ReadMode, Setup, upload};
 use crate::volume::Volume;
 
 const TEXELS_AT_ONCE: usize = 4096;
@@ -88,9 +88,9 @@ pub struct Readback {
 impl Texture {
     /// Reduces the uploaded array where it lies, and judges it against `host`: the volume before any copy parameters.
     pub fn read_back(&self, host: &Volume) -> Result<Readback> {
-        let sampler =
-            Sampler { normalized: false, filter: Filter::Point, read: ReadMode::Element, ..self.setup().sampler };
-        let setup = Setup { sampler, ..*self.setup() };
+        let mut setup = *self.setup();
+        (setup.sampler.normalized, setup.sampler.filter, setup.sampler.read) =
+            (false, Filter::Point, ReadMode::Element);
         // A texture's size, and the channels that are not padding.
         let shape = |volume: &Volume| (volume.header().size, volume.header().channels.min(setup.channels));
         let (size, channels) = shape(self.volume());

@@ -197,7 +197,7 @@ pub(crate) fn request_at(descriptor: &Descriptor, place: PerAxis<f64>, lookup: L
     };
     let is_indexed = descriptor.storage == TextureStorage::Linear && lookup == Lookup::Plain;
     let lookup = if is_indexed { Lookup::Index(place.x.floor() as i32) } else { lookup };
-    Request { at, layer: kind.is_layered().then_some(layer), lookup }
+    Request { at, layer: kind.is_layered().then_some(layer), lookup, non_exhaustive: () }
 }
 
 /// The coordinate of each pixel. Marks in `inside` those that lie within the volume.

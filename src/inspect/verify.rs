@@ -130,3 +130,19 @@ fn tally(case: &Case, seed: u64, lattice: &Lattice, theirs: &[u32], ours: &[u32]
         first,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verifying_counts_the_samples_that_differ() {
+        let found = compare(50_000, 1, Limits::HOPPER, &Default::default(), |case, lattice, out| {
+            cpu::fetch(&case.texels, &case.setup, lattice, out);
+            out[0] ^= 1;
+            Ok(())
+        });
+        let found = found.unwrap();
+        assert!(found.samples >= 50_000 && found.differences == 2 * found.setups as u64, "{found:?}");
+    }
+}

@@ -75,6 +75,7 @@ impl KindArguments {
             gather_flag: self.gather_flag,
             anisotropy: self.anisotropy.unwrap_or(0),
             api: self.api.unwrap_or_default(),
+            non_exhaustive: (),
         }
     }
 }

@@ -82,6 +82,7 @@ impl Input {
                 reinterpret: self.reinterpret.or(copy.reinterpret),
                 allow_overrun: self.allow_overrun || copy.allow_overrun,
                 declared: self.declared.unwrap_or(copy.declared),
+                non_exhaustive: (),
             },
             variable: self.var.clone(),
             axes: self.axes.clone(),
@@ -140,6 +141,7 @@ impl TextureArguments {
             border: self.border.unwrap_or(base.border),
             address: self.address.unwrap_or(base.address),
             filter: self.filter.unwrap_or(base.filter),
+            non_exhaustive: (),
         }
     }
 

@@ -69,7 +69,8 @@ impl Words {
 
     /// Names what differs from `base`, the options that hold where none are given.
     pub fn texture(&mut self, options: &TextureOptions, base: &TextureOptions) -> &mut Self {
-        let TextureOptions { format, channels, normalized, address, filter, read, border } = *options;
+        let TextureOptions { format, channels, normalized, address, filter, read, border, non_exhaustive: () } =
+            *options;
         self.optional("format", format)
             .optional("channels", channels)
             .flag("normalized", normalized)

@@ -271,12 +271,12 @@ fn call(probe: &Probe) -> String {
     let mut arguments = vec![parts(request.at)];
     arguments.extend(kind.is_layered().then(|| request.layer.unwrap_or(0).to_string()));
     match request.lookup {
-        Lookup::Plain => {}
         Lookup::Lod(lod) => arguments.push(single(lod)),
         Lookup::Grad(dx, dy) if kind.coordinates() == 1 => arguments.extend([dx, dy].map(parts)),
         Lookup::Grad(dx, dy) => arguments.extend([dx, dy].map(|gradient| format!("{{{}}}", parts(gradient)))),
         Lookup::Gather(component) => arguments.push(component.to_string()),
         Lookup::Index(index) => arguments = vec![index.to_string()],
+        _ => {}
     }
     format!("{}({})", probe.call(), arguments.join(", "))
 }

@@ -176,11 +176,11 @@ fn add_arguments(to: &mut Value, descriptor: &Descriptor, request: &Request, flo
         to["layer"] = request.layer.unwrap_or(0).into();
     }
     match request.lookup {
-        Lookup::Plain => {}
         Lookup::Lod(lod) => to["lod"] = float(lod),
         Lookup::Grad(dx, dy) => (to["dx"], to["dy"]) = (vector(dx), vector(dy)),
         Lookup::Gather(component) => to["component"] = component.into(),
         Lookup::Index(index) => (to["at"], to["index"]) = (json!([index]), index.into()),
+        _ => {}
     }
 }
 

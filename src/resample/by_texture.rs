@@ -13,7 +13,7 @@ use crate::backend::{Engine, LoadedTexels};
 use crate::cpu::{Addressing, blend};
 use crate::grid::{Lattice, Mapping};
 use crate::lock::lock;
-use crate::texture::{AddressMode, Changes, Sampler, Setup, convert_texels, texel_header, upload};
+use crate::texture::{AddressMode, Changes, Setup, convert_texels, texel_header, upload};
 use crate::volume::{Axis, Block, Buffer, Coordinate, Header, PerAxis, Volume};
 
 pub(super) struct ByTexture {
@@ -175,7 +175,7 @@ impl TextureBrick {
         let (mut setup, mut lattice) = (self.sampling.setup, self.sampling.lattice(block));
         let points: Vec<Coordinate>;
         if !self.sampling.is_whole {
-            setup.sampler = Sampler { normalized: false, address: PerAxis::splat(AddressMode::Clamp), ..setup.sampler };
+            (setup.sampler.normalized, setup.sampler.address) = (false, PerAxis::splat(AddressMode::Clamp));
             lattice = if let Lattice::Separable(axes) = &lattice {
                 Lattice::Separable(PerAxis::from_fn(|axis| axes[axis].iter().map(|&at| self.shift(axis, at)).collect()))
             } else {

@@ -1,23 +1,24 @@
 //! Within a module too, imports go one way.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
 
-use crate::folder::entries_under;
+use crate::folder::source_files;
 
-/// Each module's path from the crate's root, and its code without comments and tests.
+/// Each module's path as the root package names it, and its code without comments and tests.
 fn modules() -> BTreeMap<String, String> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let read = |path: &Path| {
-        let relative = path.strip_prefix(&root).unwrap().with_extension("");
-        let parts: Vec<_> = relative.iter().map(|part| part.to_str().unwrap()).filter(|&part| part != "mod").collect();
-        let source = fs::read_to_string(path).unwrap();
+    let read = |(name, source): (String, String)| {
+        let parts: Vec<_> = name.trim_end_matches(".rs").split('/').filter(|&part| part != "mod").collect();
         let product = source.lines().take_while(|line| !line.ends_with("mod tests {"));
-        let code = product.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
+        let mut code = product.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
+        if parts[0] == "formats" {
+            code = code.replace("crate::", "crate::formats::");
+            for outside in ["encoding", "error", "lock", "named", "number", "panics", "texture", "volume"] {
+                code = code.replace(&format!("crate::formats::{outside}::"), &format!("crate::{outside}::"));
+            }
+        }
         (!parts.iter().any(|part| part.starts_with("test"))).then(|| (parts.join("::"), code))
     };
-    entries_under(&root).iter().filter(|path| path.is_file()).filter_map(|path| read(path)).collect()
+    source_files().into_iter().filter_map(read).collect()
 }
 
 /// The paths in the tree that starts `text`, as in `a::{b, c::D}`, and what follows it.

@@ -106,3 +106,23 @@ pub fn entries_under(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     paths.flat_map(|path| [entries_under(&path), vec![path]].concat()).collect()
 }
+
+/// Every Rust file of the three packages, by its path as the root package names it, such as `formats/npy/mod.rs`.
+pub fn source_files() -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for folder in ["src", "crates/core/src", "crates/formats/src"] {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        for path in entries_under(&root).into_iter().filter(|path| path.is_file()) {
+            let name = path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+            let name = match (folder, name.as_str()) {
+                ("crates/core/src", "lib.rs") => "core.rs".into(),
+                ("crates/formats/src", "lib.rs") => "formats/mod.rs".into(),
+                ("crates/formats/src", "encoding.rs" | "lock.rs" | "number.rs" | "panics.rs") => name,
+                ("crates/formats/src", _) => format!("formats/{name}"),
+                _ => name,
+            };
+            assert!(files.insert(name, fs::read_to_string(&path).unwrap()).is_none(), "{path:?} has a namesake");
+        }
+    }
+    files
+}

@@ -1,10 +1,9 @@
 //! Each module uses only those before it, as in docs/architecture.md.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::path::Path;
 
-use crate::folder::entries_under;
+use crate::folder::{entries_under, source_files};
 
 /// Modules in one string are side by side, and never use each other.
 const LAYERS: &[&str] = &[
@@ -15,6 +14,9 @@ const LAYERS: &[&str] = &[
     "formats",
     "grid",
     "cpu",
+    "cases",
+    "topics",
+    "cpu_texture",
     "cuda",
     "backend",
     "dataset",
@@ -25,7 +27,7 @@ const LAYERS: &[&str] = &[
     "present",
     "options",
     "cli gui fuzzing",
-    "lib main",
+    "core lib main",
 ];
 
 fn layer(module: &str) -> Option<usize> {
@@ -66,26 +68,42 @@ fn the_scan_sees_every_way_of_naming_a_module() {
 
 #[test]
 fn no_module_uses_a_later_one() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let files = source_files();
     // What the root exports still belongs to the module that it comes from.
-    let (library, mut homes) = (fs::read_to_string(root.join("lib.rs")).unwrap(), HashMap::new());
+    let (library, mut homes) = (&files["lib.rs"], HashMap::new());
     for export in library.split("\npub use ").skip(1).map(|rest| rest.split(';').next().unwrap()) {
         let home = words(export).next().unwrap();
         homes.extend(words(export).skip(1).map(|name| (name, home)));
     }
     assert_eq!(homes["Progress"], "volume");
     let mut faults = Vec::new();
-    for path in entries_under(&root).into_iter().filter(|path| path.is_file()) {
-        let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
+    for (name, source) in &files {
         if words(name).any(|part| part == "tests" || part == "testing") {
             continue;
         }
         let module = words(name).next().unwrap();
         let own = layer(module).unwrap_or_else(|| panic!("{module} has no place in the layers"));
-        for used in names_used(&fs::read_to_string(&path).unwrap()) {
+        for used in names_used(source) {
             let home = homes.get(&*used).filter(|_| layer(&used).is_none()).copied().unwrap_or(&used);
             faults.extend((home != module && layer(home) >= Some(own)).then(|| format!("{name} uses {used}")));
         }
     }
     assert_eq!(faults, [""; 0]);
+}
+
+#[test]
+fn the_core_crate_stays_small_and_touches_no_file() {
+    let read = |name: &str| std::fs::read_to_string(format!("{}/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let manifest = read("crates/core/Cargo.toml");
+    let table = manifest.split("[dependencies]\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let used: Vec<_> = table.filter_map(|line| words(line).next()).collect();
+    assert_eq!(
+        used,
+        ["bcdec_rs", "bytemuck", "fastrand", "glam", "half", "memmap2", "rayon", "serde_json", "thiserror"]
+    );
+    let sources = entries_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/core/src"));
+    assert!(sources.len() > 50);
+    for path in sources.iter().filter(|path| path.is_file()) {
+        assert!(!words(&std::fs::read_to_string(path).unwrap()).any(|word| word == "fs"), "{path:?}");
+    }
 }

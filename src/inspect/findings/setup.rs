@@ -78,7 +78,7 @@ fn border(setup: &Setup) -> Option<Finding> {
 /// Why CUDA refuses these options for this array, if it does, with the nearest options that mend that.
 pub(crate) fn of_refusal(options: &TextureOptions, array: &Header) -> Option<Finding> {
     let Err(error) = options.resolve(array) else { return too_large(array.size) };
-    let Setup { format, channels, sampler } = options.with_defaults(array);
+    let Setup { format, channels, sampler, .. } = options.with_defaults(array);
     let mut mended = *options;
     let (id, label) = if !Setup::FORMATS.contains(&format) {
         mended.format = Some(DataType::F32);

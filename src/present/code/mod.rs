@@ -47,7 +47,7 @@ impl Texture {
         if !self.descriptor().is_plain_volume() {
             return "Texelscope writes programs only for plain 3D arrays.\n".into();
         }
-        let setup @ Setup { format, channels, sampler } = self.setup();
+        let setup @ Setup { format, channels, sampler, .. } = self.setup();
         let size = self.texels().header().size;
         let model = self.model();
         let expected = model.steps(&at.into()).result[..*channels].to_vec();

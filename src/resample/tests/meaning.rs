@@ -1,8 +1,8 @@
 //! Values and notes on grids whose axes mean something.
 
 use super::*;
-use crate::grid::tests::meaning::listing;
 use crate::volume::{Geometry, Space};
+use texelscope_core::cases::listing;
 
 fn filled(header: Header, value: impl Fn(World) -> f64) -> Volume {
     let at = |place| header.geometry.world_at(header.size.texel_at(place).to_array().map(|i| i as f64).into());

@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::cf::{Catalogue, Content};
 use crate::formats::testing;
-use crate::grid::tests::meaning::listing;
 use crate::{Backend, Dataset, Export, Grid, Method, OpenOptions, Progress, ResampleOptions, Result};
+use texelscope_core::cases::listing;
 
 const FILES: [&str; 2] = ["weather3.nc", "weather4.nc"];
 
