@@ -46,7 +46,7 @@ impl Builder<'_> {
                 .map(|own| own.name.as_str())
                 .collect()
         };
-        let (bounds, measures) = (named("bounds"), named("cell_measures"));
+        let (bounds, measures, mappings) = (named("bounds"), named("cell_measures"), named("grid_mapping"));
         let remade = variables.iter().filter(|own| own.is_coordinate() && is_changed(own));
         let remade: HashSet<&str> =
             remade.filter_map(|own| catalogue.bounds_of(own)).map(|own| own.name.as_str()).collect();
@@ -84,7 +84,7 @@ impl Builder<'_> {
                 }
                 None => self.add_copy(variable)?,
             }
-            if is_changed(variable) || (!self.changes.by_key.is_empty() && variable.rank() == 0) {
+            if is_changed(variable) || (!self.changes.by_key.is_empty() && mappings.contains(name)) {
                 stale.extend(self.collection.members[first..].iter_mut().flat_map(|own| own.attributes.forget_grid()));
             }
         }
@@ -153,8 +153,8 @@ impl Builder<'_> {
 
     fn add_copy(&mut self, variable: &Variable) -> Result<()> {
         let values = match &variable.content {
-            Content::Letters(read) => Values::Letters(self.input.read(|_| read())?),
-            Content::Texts(read) => Values::Texts(self.input.read(|_| read())?),
+            Content::Letters(read) => Values::Letters(padded(self.input.read(|_| read())?, variable)?),
+            Content::Texts(read) => Values::Texts(padded(self.input.read(|_| read())?, variable)?),
             _ => {
                 if variable.count() > 0 {
                     let source = self.input.source(|_| variable.open_plain())?;
@@ -272,6 +272,17 @@ impl Builder<'_> {
         let Collection { groups, members, .. } = &mut self.collection;
         groups.iter_mut().map(|(_, own)| own).chain(members.iter_mut().map(|own| &mut own.attributes)).for_each(mend);
     }
+}
+
+/// The last records of a variable may never have been written.
+fn padded<T: Clone + Default>(mut elements: Vec<T>, variable: &Variable) -> Result<Vec<T>> {
+    let grows_within = variable.dimensions.iter().skip(1).any(|dimension| dimension.is_unlimited);
+    if elements.len() != variable.count() && (grows_within || variable.count() > 1 << 26) {
+        let feature = format!("{}, which is text that is only partly written,", variable.name);
+        return Err(Error::unsupported(feature, "Leave it out with --vars"));
+    }
+    elements.resize(variable.count(), T::default());
+    Ok(elements)
 }
 
 /// Names the variable in an error about the user's options.

@@ -122,8 +122,12 @@ fn spaced(source: &Header, axis: Axis, wanted: f64) -> Result<Option<Samples>> {
         check_size(Size::new(count, 1, 1)).map(|()| count)
     };
     let ends = between_poles(source, axis).unwrap_or([0.0, n as f64]);
+    // The cells of a circle that repeats a meridian add up to more than one turn.
+    let circle = info.turn().filter(|_| WorldAxis::along(source, axis).is_ok_and(|world| world.period().is_some()));
     match info.spacing {
-        Some(own) if ends == [0.0, n as f64] => {
+        Some(own)
+            if ends == [0.0, n as f64] && circle.is_none_or(|turn| (n as f64 * own - turn).abs() < own / 100.0) =>
+        {
             Ok(Some(Samples::from_fn(n, count(n as f64 * own / wanted)?, |j| (j + 0.5) * wanted / own)))
         }
         None if !info.is_uneven() && n == 1 => Ok(None),
@@ -134,7 +138,7 @@ fn spaced(source: &Header, axis: Axis, wanted: f64) -> Result<Option<Samples>> {
         _ => {
             let world = WorldAxis::along(source, axis)?;
             let [start, end] = ends.map(|texels| world.world_at(texels));
-            let (step, steps) = (wanted.copysign(end - start), (end - start).abs() / wanted);
+            let (step, steps) = (wanted.copysign(end - start), circle.unwrap_or((end - start).abs()) / wanted);
             // A grid that has a row on the pole keeps it there.
             let (first, count) = match info.pole().filter(|_| ends[0] == 0.5) {
                 Some(_) => (start, count((steps + 1e-6).floor() + 1.0)?),

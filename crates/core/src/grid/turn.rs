@@ -22,16 +22,16 @@ pub(super) fn rotated(source: &Header, about: World, degrees: f64, size: Size) -
     let about = about.to_vector().try_normalize();
     let about = about.ok_or_else(|| Error::invalid("the axis of rotation has no length", "Use one such as 0,0,1"))?;
     let axes = &source.geometry.axes;
-    if let Some(axis) = Axis::ALL.into_iter().find(|&axis| axes[axis].is_uneven() && !axes[axis].is_series()) {
-        let cause = format!("a rotation needs even spacing, and that of {} is uneven", axes[axis].label(axis));
-        return Err(Error::invalid(cause, "Make it even with --spacing first"));
-    }
     let to_world = to_world(&source.geometry.by_bearing(source.size).in_one_unit())?.matrix3;
     let turn_back = to_world.inverse() * DMat3::from_axis_angle(about, -degrees.to_radians()) * to_world;
     let is_moved = |axis: Axis| !turn_back.row(axis as usize).abs_diff_eq(DVec3::AXES[axis as usize], 1e-9);
     if let Some(axis) = Axis::ALL.into_iter().find(|&axis| axes[axis].is_series() && is_moved(axis)) {
         let cause = format!("this rotation would mix {} with space", axes[axis].phrase(axis));
         return Err(Error::invalid(cause, format!("Turn about {axis} only, or give the map with --matrix")));
+    }
+    if let Some(axis) = Axis::ALL.into_iter().find(|&axis| axes[axis].is_uneven() && is_moved(axis)) {
+        let cause = format!("a rotation needs even spacing, and that of {} is uneven", axes[axis].label(axis));
+        return Err(Error::invalid(cause, "Make it even with --spacing first"));
     }
     let [n, m] = [source.size, size].map(|size| DVec3::from(size.to_array().map(|length| length as f64)));
     let matrix = turn_back * DMat3::from_diagonal(n / m);

@@ -117,6 +117,12 @@ fn latitudes_stay_within_the_poles() {
 }
 
 #[test]
+fn a_spacing_goes_once_round_a_circle() {
+    let circle = listing(&[("lon", "", &[-180.0, -90.0, 0.0, 90.0, 180.0])]);
+    assert_eq!(coordinates(&Target::new(&circle, &Grid::Isotropic(120.0)).unwrap(), Axis::X), [-165.0, -45.0, 75.0]);
+}
+
+#[test]
 fn an_axis_is_found_by_any_of_its_names() {
     let geometry =
         listing(&[("pressure_level", "hPa", &[1.0]), ("latitude", "", &[1.0]), ("x", "degrees_east", &[1.0])]).geometry;
