@@ -10,7 +10,7 @@ use super::fetches::{FetchArguments, Parts};
 use crate::options::KindArguments;
 use crate::present::parse;
 
-use crate::{Align, Axis, Coordinate, CoordinateMap, Example, GotAs, Grid, Method, OutputType, PerAxis, Size};
+use crate::{Align, Axis, CoordinateMap, Example, GotAs, Grid, Method, OutputType, PerAxis, Size};
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]
@@ -57,6 +57,9 @@ pub(super) struct Sample {
     /// Then add this
     #[arg(long, value_name = "D[,D,D]", value_parser = parse::per_axis, allow_hyphen_values = true)]
     at_offset: Option<PerAxis<f64>>,
+    /// Add this to the layer, or to the index of tex1Dfetch
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    index_offset: Option<i32>,
     /// Write the results as an [n, channels] array
     #[arg(short, long, value_name = "OUT.npy")]
     pub output: Option<PathBuf>,
@@ -86,6 +89,7 @@ impl Sample {
             order: self.at_order.unwrap_or(usual.order),
             scale: self.at_scale.unwrap_or(usual.scale),
             offset: self.at_offset.unwrap_or(usual.offset),
+            index_offset: self.index_offset.unwrap_or(0),
         }
     }
 }
@@ -95,12 +99,12 @@ pub(super) struct Diagnose {
     #[command(flatten)]
     pub volume: FileOrExample,
     /// A coordinate that your kernel fetched at; repeat it, each with its --got
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse::coordinate, allow_hyphen_values = true)]
-    pub at: Vec<Coordinate>,
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Parts::parse, allow_hyphen_values = true)]
+    pub at: Vec<Parts>,
     /// What it printed there, with every digit
     #[arg(long, value_name = "V[,V...]", allow_hyphen_values = true)]
     pub got: Vec<String>,
-    /// Lines of its output, each with x, y, z and the values; - is standard input
+    /// Lines of its output, such as tex2D(1.5, 2.5) = 30, or bare coordinates and values; - is standard input
     #[arg(long, value_name = "FILE")]
     pub printed: Option<PathBuf>,
     /// How it printed them: float, int, low-byte or bits [default: each is tried]
@@ -113,6 +117,10 @@ pub(super) struct Diagnose {
     pub input: Input,
     #[command(flatten)]
     pub texture: TextureArguments,
+    #[command(flatten)]
+    pub kind: KindArguments,
+    #[command(flatten)]
+    pub fetch: FetchArguments,
 }
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use super::terminal;
 use crate::error::{Error, Result};
 use crate::formats::{Table, read_tables};
 use crate::present::parse;
-use crate::texture::{Descriptor, Lookup, Request, TextureStorage, padded};
+use crate::texture::{Descriptor, Lookup, Request, TextureKind, TextureStorage, padded};
 use crate::volume::DataType;
 
 /// One to three numbers. Each is read twice, since an index has more digits than an f32.
@@ -49,8 +49,8 @@ pub(super) struct FetchArguments {
     gather: Option<usize>,
 }
 
-fn check_count(what: &str, count: usize, descriptor: &Descriptor) -> Result<()> {
-    let (kind, needed) = (descriptor.kind, descriptor.kind.coordinates());
+fn check_count(what: &str, count: usize, kind: TextureKind) -> Result<()> {
+    let needed = kind.coordinates();
     let values = if needed == 1 { "1 value is".into() } else { format!("{needed} values are") };
     let cause = format!("{values} needed in {what} of a {kind} texture, not {count}");
     if count == needed { Ok(()) } else { Err(Error::invalid(cause, "Give one for each axis, or another --kind")) }
@@ -62,10 +62,24 @@ impl FetchArguments {
     }
 
     pub fn lookup(&self, descriptor: &Descriptor) -> Result<Lookup> {
+        self.lookup_in(descriptor.kind)
+    }
+
+    /// The fetch that these arguments make, at no coordinate yet.
+    pub fn like(&self, kind: TextureKind, storage: Option<TextureStorage>) -> Result<Request> {
+        let mut like = Request::default();
+        (like.layer, like.lookup) = (self.layer, self.lookup_in(kind)?);
+        if storage == Some(TextureStorage::Linear) && like.lookup == Lookup::Plain {
+            like.lookup = Lookup::Index(0);
+        }
+        Ok(like)
+    }
+
+    fn lookup_in(&self, kind: TextureKind) -> Result<Lookup> {
         Ok(match (self.lod, self.dx.as_ref().zip(self.dy.as_ref()), self.gather) {
             (Some(lod), ..) => Lookup::Lod(lod),
             (_, Some((dx, dy)), _) => {
-                [dx, dy].iter().try_for_each(|parts| check_count("a gradient", parts.singles.len(), descriptor))?;
+                [dx, dy].iter().try_for_each(|parts| check_count("a gradient", parts.singles.len(), kind))?;
                 Lookup::Grad(padded(&dx.singles), padded(&dy.singles))
             }
             (.., Some(component)) => Lookup::Gather(component),
@@ -170,11 +184,15 @@ impl Fetches {
     }
 
     pub fn requests(&self, arguments: &FetchArguments, descriptor: &Descriptor) -> Result<Vec<Request>> {
-        let lookup = arguments.lookup(descriptor)?;
+        self.requests_in(arguments, descriptor.kind, Some(descriptor.storage))
+    }
+
+    pub fn requests_in(&self, arguments: &FetchArguments, kind: TextureKind, storage: Option<TextureStorage>) -> Result<Vec<Request>> {
+        let lookup = arguments.lookup_in(kind)?;
         let [points, index, layer, lod, dx, dy] = NAMES.map(|name| self.column(name));
-        check_count("a coordinate", self.width(), descriptor)?;
-        [dx, dy].iter().flatten().try_for_each(|table| check_count("a gradient", table.shape[1], descriptor))?;
-        let index = index.or(points.filter(|_| descriptor.storage == TextureStorage::Linear));
+        check_count("a coordinate", self.width(), kind)?;
+        [dx, dy].iter().flatten().try_for_each(|table| check_count("a gradient", table.shape[1], kind))?;
+        let index = index.or(points.filter(|_| storage == Some(TextureStorage::Linear)));
         let functions = [index.is_some(), lod.is_some(), dx.is_some(), lookup != Lookup::Plain];
         if functions.iter().filter(|&&is_named| is_named).count() > 1 || layer.and(arguments.layer).is_some() {
             let fix = "Give one layer, and only one of an index, a LOD, gradients and a component";

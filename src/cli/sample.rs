@@ -11,42 +11,7 @@ use super::{Subject, terminal};
 use crate::formats::{Inputs, Output, npy_preamble};
 use crate::inspect::findings;
 use crate::present::{explain, json};
-use crate::{Coordinate, DataType, Endian, Error, Lookup, Request, Texture, TextureKind, TextureStorage};
-
-/// Settles whatever the options and the file leave open, from the arguments of the fetches.
-fn choose_kind(input: &mut TextureInput, arguments: &Sample, fetches: &Fetches) -> crate::Result<()> {
-    let (width, size) = (fetches.width(), input.dataset.header().size);
-    let is_layered = arguments.fetch.layer.is_some() || fetches.has("layer");
-    let is_bare = !arguments.kind.is_given() && !arguments.fetch.is_given() && fetches.has_only_points();
-    if fetches.has("index") {
-        input.options.storage.get_or_insert(TextureStorage::Linear);
-    }
-    let kind = match (input.stated_kind(), width) {
-        (Some(kind), 3) if is_bare && kind.coordinates() < 3 => {
-            terminal::tell("note", format!("the file is a {kind} texture, which three coordinates read as a volume"));
-            input.is_volume = true;
-            TextureKind::ThreeD
-        }
-        (Some(TextureKind::ThreeD), 3) if is_bare => {
-            // This call reads level 0 either way, and mipmaps would only make its coordinates normalized.
-            input.options.storage = Some(TextureStorage::Array);
-            TextureKind::ThreeD
-        }
-        (Some(kind), _) => kind,
-        (None, 1) if is_layered => TextureKind::OneDLayered,
-        (None, 2) if is_layered => TextureKind::TwoDLayered,
-        (None, 1) if size.y * size.z == 1 => TextureKind::OneD,
-        (None, 2) if size.z == 1 => TextureKind::TwoD,
-        (None, 3) => TextureKind::ThreeD,
-        (None, _) => {
-            let cause = format!("{} values are needed for {size} texels, not {width}", if size.z > 1 { 3 } else { 2 });
-            let fix = "Give one for each axis, a --layer, or --axes yxc for an image with channels";
-            return Err(input.dataset.blame(Error::invalid(cause, fix)));
-        }
-    };
-    input.options.kind = Some(kind);
-    Ok(())
-}
+use crate::{Coordinate, DataType, Endian, Error, Lookup, Request, Severity, Texture};
 
 /// The results, with `channels` values for each request.
 fn fetch(texture: &Texture, requests: &[Request], channels: usize) -> crate::Result<Vec<u32>> {
@@ -72,7 +37,7 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
         }
         (None, _) => Fetches::at(&arguments.at)?,
     };
-    choose_kind(&mut input, &arguments, &fetches)?;
+    input.choose_kind(&arguments.fetch, &fetches)?;
     input.tell_notes();
     let (dataset, copy) = (&input.dataset, input.open.copy);
     let of_copy = findings::of_copy(&copy, dataset.host_header());
@@ -81,16 +46,21 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     terminal::note_all(texture.notes());
     let (descriptor, setup, map) = (texture.descriptor(), texture.setup(), arguments.coordinate_map());
     let mut requests = fetches.requests(&arguments.fetch, descriptor)?;
-    if map != Default::default() && matches!(requests.first().map(|it| it.lookup), Some(Lookup::Index(_))) {
+    if map.index_offset != 0 && !descriptor.kind.is_layered() && descriptor.storage != crate::TextureStorage::Linear {
+        return Err(Error::invalid("this fetch has no layer or index to add to", "Leave --index-offset out").into());
+    }
+    let moves = crate::CoordinateMap { index_offset: 0, ..map } != Default::default();
+    if moves && matches!(requests.first().map(|it| it.lookup), Some(Lookup::Index(_))) {
         return Err(Error::invalid("tex1Dfetch has no coordinate to reorder, scale or shift", "Give its index").into());
     }
-    requests.iter_mut().for_each(|request| request.at = map.apply(request.at));
+    requests.iter_mut().for_each(|request| *request = map.apply_to(*request));
     let channels = descriptor.result_channels(arguments.fetch.lookup(descriptor)?);
     let bits = fetch(&texture, &requests, channels)?;
 
     if let Some(path) = &arguments.output {
         write_results(path, arguments.force, setup.fetched_type(), [requests.len(), channels], &bits)?;
-        let of_setup = if descriptor.is_plain_volume() { findings::of_setup(setup) } else { Vec::new() };
+        let mut of_setup = findings::of_descriptor(descriptor, &input.options);
+        of_setup.retain(|finding| descriptor.is_plain_volume() || finding.severity == Severity::Mistake);
         terminal::note_all(of_copy.iter().chain(&of_setup).map(|finding| &finding.message));
     }
     let probes = requests.iter().zip(bits.chunks_exact(channels)).map(|(&request, bits)| {

@@ -268,15 +268,18 @@ pub(super) fn run(mut arguments: Slice) -> anyhow::Result<()> {
     if descriptor.is_some_and(|descriptor| descriptor.packing.is_some()) {
         options[1].format = None;
     }
-    let is_plain = descriptor.is_none_or(|descriptor| descriptor.is_plain_volume());
+    let of_sampler = |sampler: &TextureOptions| match &whole {
+        Some(texture) => {
+            let mut options = *texture.options();
+            options.texture = *sampler;
+            let all = crate::Finding::of_texture(texture.data(), &options);
+            all.into_iter().filter(|it| it.severity == crate::Severity::Mistake).collect()
+        }
+        None => findings::of_setup(&sampler.with_defaults(header)),
+    };
+    let mut notes: Vec<_> = options.iter().flat_map(of_sampler).map(|finding| finding.message).collect();
     let job = Job { arguments: &arguments, backend, dataset, viewport, shown, options, whole };
     let (pictures, palette) = arguments.project.map_or_else(|| job.slices(), |mode| job.projections(mode))?;
-    let mut notes: Vec<_> = options
-        .iter()
-        .filter(|_| is_plain)
-        .flat_map(|options| findings::of_setup(&options.with_defaults(header)))
-        .map(|finding| finding.message)
-        .collect();
     notes.sort();
     notes.dedup();
     terminal::note_all(notes);

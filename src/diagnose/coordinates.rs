@@ -1,5 +1,6 @@
-//! What a program does to a coordinate before it calls `tex3D`.
+//! What a program does to a coordinate before it fetches.
 
+use crate::texture::{Lookup, Request};
 use crate::volume::{Axis, Coordinate, PerAxis};
 
 /// Reorders a coordinate's parts, then scales and shifts each.
@@ -12,15 +13,28 @@ pub struct CoordinateMap {
     pub scale: PerAxis<f64>,
     /// What is then added to it.
     pub offset: PerAxis<f64>,
+    /// What is added to the layer, or to the index of `tex1Dfetch`.
+    pub index_offset: i32,
 }
 
 impl Default for CoordinateMap {
     fn default() -> Self {
-        Self { order: Axis::ALL.into(), scale: PerAxis::splat(1.0), offset: PerAxis::splat(0.0) }
+        Self { order: Axis::ALL.into(), scale: PerAxis::splat(1.0), offset: PerAxis::splat(0.0), index_offset: 0 }
     }
 }
 
 impl CoordinateMap {
+    /// The fetch that is made in place of `request`.
+    pub(crate) fn apply_to(&self, mut request: Request) -> Request {
+        request.at = self.apply(request.at);
+        match &mut request.lookup {
+            Lookup::Index(index) => *index = index.wrapping_add(self.index_offset),
+            _ if self.index_offset == 0 => {}
+            _ => request.layer = Some(request.layer.unwrap_or(0).wrapping_add(self.index_offset)),
+        }
+        request
+    }
+
     /// The arguments of `tex3D`.
     pub fn apply(&self, at: Coordinate) -> Coordinate {
         Coordinate::from_fn(|axis| {

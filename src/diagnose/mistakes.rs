@@ -1,18 +1,13 @@
 //! The mistakes that are tried, how likely each is, and what each does to a program.
 
-use super::trial::Program;
-use crate::texture::{AddressMode, CopyLayout, Filter, HostOrder, ReadMode, Setup};
+use super::kind_mistakes::KindMistake;
+use super::stated::{Program, Stated};
+use crate::inspect::findings::addressed_axes;
+use crate::texture::{AddressMode, CopyLayout, Filter, HostOrder, ReadMode, Setup, TextureKind, TextureStorage};
 use crate::volume::{Axis, DataType, Header, PerAxis, Size};
 
 /// The cost from which a mistake is one of a long run of guesses, such as every pitch. Two such are never paired.
 pub(super) const RARE: u32 = 30;
-
-/// What the user says that their program does.
-pub(super) struct Stated {
-    pub program: Program,
-    pub layout: CopyLayout,
-    pub setup: Setup,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mistake {
@@ -28,7 +23,7 @@ pub(super) enum Mistake {
     BorderUnset,
     /// The values are converted to another type.
     Format(DataType),
-    /// The arguments of `tex3D` are in this order.
+    /// The arguments of the fetch are in this order.
     CoordinateOrder(PerAxis<Axis>),
     Shift(Shift, PerAxis<bool>),
     /// The host array is in another order, and the extent follows it.
@@ -41,6 +36,7 @@ pub(super) enum Mistake {
     /// The bytes are taken as another type or channel count.
     Texel(DataType, usize, Rows),
     NothingCopied,
+    OfKind(KindMistake),
 }
 
 /// A slip in a coordinate t, counted in texels on an axis of n.
@@ -96,14 +92,50 @@ impl Mistake {
             (Transposed(_), Scrambled(_)) | (Scrambled(_), Transposed(_)) => false,
             (NothingCopied, _) | (_, NothingCopied) => false,
             (Shift(..), Shift(..)) => true,
+            (OfKind(a), OfKind(b)) => std::mem::discriminant(&a) != std::mem::discriminant(&b),
             _ => std::mem::discriminant(&self) != std::mem::discriminant(&other),
         }
     }
 
+    /// The same slip on the axes that the kind has, or `None` if it could not be made there.
+    fn for_kind(self, stated: &Stated) -> Option<Self> {
+        let (descriptor, axes, size) = (&stated.descriptor, stated.axes(), stated.layout.size);
+        let (kind, is_copied) = (descriptor.kind, stated.uploaded.is_none());
+        // The second mode of tex1D and a cube's wrap are mistakes of their own.
+        let addressed = if kind == TextureKind::OneD { axes } else { addressed_axes(descriptor) };
+        let keeps_others = |order: PerAxis<Axis>, count| Axis::ALL[count..].iter().all(|&axis| order[axis] == axis);
+        let is_possible = match self {
+            Self::Address(modes) => {
+                let meant = stated.setup.sampler.address;
+                let modes = PerAxis::from_fn(|axis| if addressed.contains(&axis) { modes[axis] } else { meant[axis] });
+                let wraps = kind.is_cube() && [modes.x, modes.y] == [AddressMode::Wrap; 2];
+                return (!wraps).then_some(Self::Address(modes));
+            }
+            Self::Shift(shift, on) => {
+                let on = PerAxis::from_fn(|axis| on[axis] && axes.contains(&axis));
+                return (!kind.is_cube() || shift == Shift::Flipped).then_some(Self::Shift(shift, on));
+            }
+            Self::AddressUnset(first) => addressed.contains(&first),
+            Self::Filter { .. } | Self::BorderUnset => !axes.is_empty(),
+            Self::Normalized => !axes.is_empty() && descriptor.levels == 1 && !kind.is_cube(),
+            Self::CoordinateOrder(order) => keeps_others(order, axes.len()),
+            Self::Transposed(order) | Self::Scrambled(order) => {
+                is_copied && (stated.is_volume() || size.z > 1 || keeps_others(order.permutation(), axes.len()))
+            }
+            Self::Pitch(_) => is_copied && (stated.is_volume() || size.y * size.z > 1),
+            Self::SliceHeight(_) => is_copied && (stated.is_volume() || size.z > 1),
+            Self::Format(_) | Self::Extent(_) | Self::Texel(..) | Self::NothingCopied => is_copied,
+            Self::Read | Self::OfKind(_) => true,
+        };
+        is_possible.then_some(self)
+    }
+
     pub fn apply(self, stated: &Stated, program: &mut Program) {
         let (sampler, layout) = (&stated.setup.sampler, &stated.layout);
-        let Program { permute, copy, texture, coordinates } = program;
+        let Program { permute, copy, options, coordinates, .. } = program;
+        let texture = &mut options.texture;
         match self {
+            Self::OfKind(mistake) => mistake.apply(stated, program),
             Self::Filter { keeps_read } => {
                 texture.filter = if sampler.filter == Filter::Point { Filter::Linear } else { Filter::Point };
                 texture.read = if keeps_read { texture.read.or(Some(sampler.read)) } else { texture.read };
@@ -125,9 +157,10 @@ impl Mistake {
             Self::Shift(shift, axes) => {
                 for argument in Axis::ALL {
                     let axis = coordinates.order[argument];
-                    let n = layout.size[axis] as f64;
+                    // A direction is flipped about 0.
+                    let n = if stated.descriptor.kind.is_cube() { 0.0 } else { layout.size[axis] as f64 };
                     let (scale, offset) = if axes[axis] { shift.line(n) } else { (1.0, 0.0) };
-                    let offset = if sampler.normalized { offset / n } else { offset };
+                    let offset = if stated.descriptor.is_normalized() && n > 0.0 { offset / n } else { offset };
                     coordinates.scale[argument] *= scale;
                     coordinates.offset[argument] = coordinates.offset[argument] * scale + offset;
                 }
@@ -164,6 +197,13 @@ pub(super) fn candidates(stated: &Stated, host: &Header) -> Vec<(u32, Mistake)> 
     in_coordinates(&mut all);
     in_layout(&stated.layout, host, &mut all);
     in_texel_type(stated, &mut all);
+    if stated.descriptor.storage == TextureStorage::Pitched {
+        let (width, row) = (stated.layout.size.x, stated.layout.row_bytes());
+        let others = (0..=row / 32 + 32).take(256).map(|i| (RARE, 32 * i));
+        all.extend([(14, width), (14, row), (15, 0)].into_iter().chain(others).map(|(cost, it)| (cost, Mistake::Pitch(it))));
+    }
+    let mut all: Vec<_> = all.into_iter().filter_map(|(cost, it)| Some((cost, it.for_kind(stated)?))).collect();
+    all.extend(KindMistake::candidates(stated).into_iter().map(|(cost, it)| (cost, Mistake::OfKind(it))));
     all.sort_by_key(|&(cost, _)| cost);
     let mut distinct: Vec<(u32, Mistake)> = Vec::new();
     for (cost, mistake) in all {

@@ -1,12 +1,16 @@
 //! Searches for the set-up behind the numbers that a user's kernel printed.
 
+mod calls;
 mod coordinates;
+mod kind_mistakes;
+mod lines;
 mod mistakes;
 mod observations;
 mod printed;
 mod reading;
 mod reproduce;
 mod search;
+mod stated;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -19,7 +23,7 @@ pub use reading::GotAs;
 use crate::error::{Error, Result};
 use crate::inspect::{Finding, Remedy};
 use crate::named::named_enum;
-use crate::texture::{CopyOptions, TextureOptions};
+use crate::texture::{CopyOptions, Descriptor, DescriptorOptions, Request, TextureData, TextureOptions};
 use crate::volume::{Axis, Coordinate, PerAxis, Volume};
 
 /// What a user believes that their program does, and what it printed.
@@ -30,6 +34,9 @@ pub struct Question {
     pub copy: CopyOptions,
     /// The texture that they meant.
     pub texture: TextureOptions,
+    /// The rest of it, for other kinds than a plain volume. Its own `texture` is not read. A kind that it leaves open
+    /// is taken from the calls that the observations name.
+    pub descriptor: DescriptorOptions,
     /// Coordinates, and the values that were printed for them.
     pub observations: Vec<Observation>,
     /// How the values were printed. By default each way is tried.
@@ -61,10 +68,14 @@ pub struct Diagnosis {
     pub causes: Vec<Cause>,
     /// Where several causes fit, the coordinate that tells most of them apart. `None` if none that was tried does.
     pub next: Option<Coordinate>,
+    /// The same fetch with its other arguments.
+    pub next_request: Option<Request>,
     /// What the stated set-up returns for each observation. Empty if CUDA's runtime refuses it.
     pub expected: Vec<Vec<f64>>,
-    /// The mistakes that the stated set-up has in itself.
+    /// The mistakes that the stated set-up has in itself, and any surprise in its kind or in a fetch's arguments.
     pub findings: Vec<Finding>,
+    /// The stated texture, which says how its calls are spelled.
+    pub(crate) descriptor: Descriptor,
 }
 
 /// One mistake, or two together, under which the printed values appear.
@@ -97,10 +108,14 @@ pub struct Preview {
     pub copy: CopyOptions,
     /// The texture.
     pub texture: TextureOptions,
-    /// What happens to a coordinate on its way to `tex3D`.
+    /// That and the rest of it.
+    pub descriptor: DescriptorOptions,
+    /// What happens to a coordinate on its way to the fetch.
     pub coordinates: CoordinateMap,
     /// Each observation's coordinate after that.
     pub at: Vec<Coordinate>,
+    /// The same with each fetch's other arguments.
+    pub requests: Vec<Request>,
     /// How the result is printed, if not as its own type.
     pub got_as: Option<GotAs>,
 }
@@ -119,8 +134,13 @@ pub struct Preview {
 /// # Ok::<(), texelscope::Error>(())
 /// ```
 pub fn diagnose(host: &Volume, question: &Question) -> Result<Diagnosis> {
+    diagnose_texture(&host.clone().into(), question)
+}
+
+/// The same for data that may have levels or blocks, or declare its kind.
+pub fn diagnose_texture(host: &TextureData, question: &Question) -> Result<Diagnosis> {
     if question.observations.is_empty() {
         return Err(Error::invalid("there is nothing to explain", "Give a coordinate and the value printed for it"));
     }
-    search::Search::new(host, question)?.run()
+    search::Search::new(&stated::Stated::new(host, question)?, question).run()
 }

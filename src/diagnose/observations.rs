@@ -2,19 +2,15 @@
 
 use std::path::Path;
 
+use super::calls::{self, Call};
+use super::lines::{COUNTERS, Field, REFERENCES, fields, names, number, plain, refuse_broken, refuse_gaps, without_counter, words, words_in_any_locale};
 use super::printed::Printed;
 use crate::encoding::{decode, is_garbled};
 use crate::error::{Error, Result};
-use crate::number::FAULTY_CELLS;
+use crate::texture::{Lookup, Request, TextureKind};
 use crate::volume::Coordinate;
 
-const SHAPE: &str = "Print x, y and z and then 1 to 4 values, as in tex3D(1.5, 2.5, 0.5) = 300";
-/// Labels of numbers that say who printed a line.
-const COUNTERS: &[&str] =
-    &["thread", "tid", "threadidx", "block", "blockidx", "idx", "index", "id", "sample", "i", "j", "k", "n"];
-/// Labels of numbers that the texture did not return.
-const REFERENCES: &[&str] =
-    &["expected", "expect", "want", "wanted", "host", "cpu", "ref", "reference", "error", "diff"];
+const SHAPE: &str = "Print the call and then 1 to 4 values, as in tex3D(1.5, 2.5, 0.5) = 300 or tex2D(1.5, 2.5) = 30";
 
 /// A coordinate, and the values that a kernel printed for it.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,23 +18,41 @@ const REFERENCES: &[&str] =
 pub struct Observation {
     /// The coordinate that the user believes was passed.
     pub at: Coordinate,
+    /// The same for the layer.
+    pub layer: Option<i32>,
+    /// The function, with the arguments that only it has.
+    pub lookup: Lookup,
+    /// The kind of texture, if the line names a call other than a plain `tex3D`.
+    pub kind: Option<TextureKind>,
     pub(super) got: Vec<Printed>,
 }
 
 impl Observation {
     /// `got` is one to four values exactly as printed, since their digits say how close a match must be.
     pub fn new(at: Coordinate, got: &str) -> Result<Self> {
+        Self::of_request(at.into(), got)
+    }
+
+    /// The same for any fetch.
+    pub fn of_request(request: Request, got: &str) -> Result<Self> {
         let line = plain(got);
         refuse_gaps(&line)?;
         let got = words(&line, false).into_iter().map(|word| number(&word.text)).collect::<Result<_>>()?;
-        Self::of(at, got)
+        Self::of(request, None, got)
     }
 
-    fn of(at: Coordinate, got: Vec<Printed>) -> Result<Self> {
+    fn of(request: Request, kind: Option<TextureKind>, got: Vec<Printed>) -> Result<Self> {
         match got.len() {
-            1..=4 => Ok(Self { at, got }),
+            1..=4 => Ok(Self { at: request.at, layer: request.layer, lookup: request.lookup, kind, got }),
             count => Err(Error::invalid(format!("a fetch returns 1 to 4 values, not {count}"), SHAPE)),
         }
+    }
+
+    /// The fetch that the user believes was made.
+    pub fn request(&self) -> Request {
+        let mut request = Request::from(self.at);
+        (request.layer, request.lookup) = (self.layer, self.lookup);
+        request
     }
 
     /// The values as they were printed.
@@ -68,25 +82,37 @@ impl Transcript {
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::parse(&Self::text(bytes)?)
+    }
+
+    pub(crate) fn text(bytes: &[u8]) -> Result<String> {
         let text = decode(bytes);
         // Its ASCII survives among the zeros, but a minus sign of typography would be lost.
         let is_stray = |letter: char| letter.is_control() && !"\0\t\n\r\u{1a}\u{1b}".contains(letter);
         if text.contains('\0') && (is_garbled(&text) || text.contains(is_stray)) {
             return Err(Error::invalid("it is binary, or UTF-16 with no byte-order mark", "Save it as UTF-8 text"));
         }
-        Self::parse(&text)
+        Ok(text.to_string())
     }
 
     /// Takes lines such as `tex3D(1.5, 2.5, 0.5) = 300`, `x=1.5 y=2.5 z=0.5 v=300` or `1.5,2.5,0.5,300`,
-    /// and a heading that names the columns x, y and z. A line that could be misread is an error.
+    /// and a heading that names the columns x, y and z. Any other function is taken by its name, as in
+    /// `tex2DLayered(1.5, 1.5, 2) = 37`. A line that could be misread is an error.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_like(text, TextureKind::ThreeD, &Request::default())
+    }
+
+    /// The same, where a line that names no function is a fetch from a texture of this kind. It has the coordinates,
+    /// then any layer, then the values. `like` has the arguments that such lines leave out.
+    pub fn parse_like(text: &str, kind: TextureKind, like: &Request) -> Result<Self> {
+        let usual = Call { kind, like: *like };
         let (mut transcript, mut heading) = (Self::default(), None);
         for (number, line) in (1..).zip(text.replace('\0', "").replace("\r\n", "\n").split(['\n', '\r'])) {
             let located = |error| match error {
                 Error::Invalid { cause, fix } => Error::invalid(format!("line {number}: {cause}"), fix),
                 error => error,
             };
-            match read_line(without_counter(&plain(line)), &mut heading).map_err(located)? {
+            match read_any_line(without_counter(&plain(line)), usual, &mut heading).map_err(located)? {
                 Some(observation) => {
                     let usual = transcript.observations.first().map_or(observation.got.len(), |first| first.got.len());
                     if observation.got.len() != usual {
@@ -106,109 +132,6 @@ impl Transcript {
     }
 }
 
-/// Without comments, arrows and typography.
-fn plain(line: &str) -> String {
-    // East Asian keyboards type a full-width copy of ASCII.
-    let narrow = |letter: char| match u32::from(letter) {
-        wide @ 0xFF01..=0xFF5E => char::from((wide - 0xFEE0) as u8),
-        _ => letter,
-    };
-    let line: String = line.chars().map(narrow).collect();
-    let mut line = line.replace(['\u{2212}', '\u{2013}'], "-").replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
-    for noise in ["->", "=>", "\u{2192}", "(ind)", "(snan)"] {
-        line = line.replace(noise, " ");
-    }
-    // Within a line, a # may also be part of `thread #3`, or of Microsoft's `1.#INF`.
-    let comment = line
-        .match_indices('#')
-        .map(|(i, _)| i)
-        .filter(|&i| !FAULTY_CELLS.iter().any(|cell| line[i..].starts_with(cell)))
-        .find(|&i| line[..i].trim().is_empty() || line[i + 1..].starts_with(' '));
-    line.truncate(comment.into_iter().chain(line.find("//")).min().unwrap_or(line.len()));
-    line
-}
-
-/// Without a leading `7:` or `[7]`, which says who printed it.
-fn without_counter(line: &str) -> &str {
-    let line = line.trim_start_matches(' ');
-    let split = line.strip_prefix('[').map_or_else(|| line.split_once(':'), |rest| rest.split_once(']'));
-    split.filter(|(counter, _)| counter.trim().parse::<u64>().is_ok()).map_or(line, |(_, rest)| rest)
-}
-
-/// Dropping an empty field would move the values after it.
-fn refuse_gaps(line: &str) -> Result<()> {
-    let is_blank = |letter: char| letter == '"' || (letter.is_whitespace() && letter != '\t');
-    let fields = line.trim_matches(|letter| is_blank(letter) || matches!(letter, ',' | ';' | '\t'));
-    let separator = [';', ',', '\t'].into_iter().find(|&separator| fields.contains(separator)).unwrap_or(',');
-    if !fields.is_empty() && fields.split(separator).any(|field| field.trim_matches(is_blank).is_empty()) {
-        return Err(Error::invalid(format!("a value is missing in {fields:?}"), "Fill it in, or remove the line"));
-    }
-    Ok(())
-}
-
-fn number(text: &str) -> Result<Printed> {
-    if is_garbled(text) {
-        return Err(Error::invalid(format!("{text:?} has a letter that is not UTF-8"), "Save the file as UTF-8"));
-    }
-    Printed::parse(text).ok_or_else(|| {
-        Error::invalid(
-            format!("{text:?} is not a number"),
-            "Write it as it was printed, such as 1.5, 2e-3, nan or 0x3F800000",
-        )
-    })
-}
-
-struct Word {
-    text: String,
-    /// Counts the brackets before it, so that words in one pair of brackets share it.
-    group: usize,
-    is_bracketed: bool,
-}
-
-fn words(line: &str, keep_commas: bool) -> Vec<Word> {
-    let (mut words, mut depth) = (Vec::new(), 0);
-    for (group, piece) in line.split_inclusive(['(', ')', '[', ']', '{', '}']).enumerate() {
-        let is_break = |letter: char| {
-            letter.is_whitespace() || "()[]{}<>;:=|\"'".contains(letter) || (letter == ',' && !keep_commas)
-        };
-        let texts = piece.split(is_break).map(|text| text.trim_matches(',')).filter(|text| !text.is_empty());
-        words.extend(texts.map(|text| Word { text: text.to_owned(), group, is_bracketed: depth > 0 }));
-        depth += if piece.ends_with(['(', '[', '{']) { 1 } else { -1 };
-    }
-    words
-}
-
-/// The words, with decimal commas turned into points where the line is clearly written with them.
-fn words_in_any_locale(line: &str) -> Result<Vec<Word>> {
-    let mut fields = words(line, true);
-    let numbers = fields.iter().filter(|word| Printed::parse(&word.text.replacen(',', ".", 1)).is_some());
-    let is_grouped = |word: &&Word| {
-        let whole = word.text.split('.').next().unwrap_or_default();
-        word.text.contains('.')
-            && whole.split_once(',').is_some_and(|(_, rest)| rest.split(',').all(|part| part.len() == 3))
-    };
-    let has_points = fields.iter().any(|word| word.text.contains('.') && Printed::parse(&word.text).is_some());
-    let (count, with_comma) = (numbers.clone().count(), numbers.clone().find(|word| word.text.contains(',')));
-    let unclear =
-        fields.iter().find(is_grouped).filter(|_| count >= 3).or(with_comma.filter(|_| count >= 4 && has_points));
-    if let Some(word) = unclear {
-        let cause = format!("the comma in {:?} could be a decimal mark, a thousands mark or a separator", word.text);
-        return Err(Error::invalid(cause, "Use decimal points, and a space after each separating comma"));
-    }
-    if count < 4 || with_comma.is_none() {
-        return Ok(words(line, false));
-    }
-    fields.iter_mut().for_each(|word| word.text = word.text.replacen(',', ".", 1));
-    Ok(fields)
-}
-
-/// A number, and the name that stands before it or above it.
-struct Field {
-    label: String,
-    printed: Printed,
-    group: Option<usize>,
-}
-
 /// Where the labels x, y and z are, or u, v and w.
 fn find_axes<'a>(labels: impl Iterator<Item = &'a String> + Clone) -> Option<[usize; 3]> {
     [["x", "y", "z"], ["u", "v", "w"]].into_iter().find_map(|names| {
@@ -218,20 +141,22 @@ fn find_axes<'a>(labels: impl Iterator<Item = &'a String> + Clone) -> Option<[us
 }
 
 /// `None` for a line that is no observation. A heading is kept for the lines below it.
-fn read_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Observation>> {
-    let words = words_in_any_locale(line)?;
-    let (mut fields, mut names, mut label) = (Vec::new(), Vec::new(), String::new());
-    for (i, word) in words.iter().enumerate() {
-        let Some(printed) = Printed::parse(&word.text) else {
-            label = word.text.to_lowercase();
-            names.push(label.clone());
-            continue;
-        };
-        // A name covers a whole bracketed list.
-        let goes_on = word.is_bracketed && words.get(i + 1).is_some_and(|next| next.group == word.group);
-        let label = if goes_on { label.clone() } else { std::mem::take(&mut label) };
-        fields.push(Field { label, printed, group: word.is_bracketed.then_some(word.group) });
+fn read_any_line(line: &str, usual: Call, heading: &mut Option<Vec<String>>) -> Result<Option<Observation>> {
+    if let Some((kind, request, got)) = calls::read_named(line, usual)? {
+        return Observation::of(request, Some(kind), got).map(Some);
     }
+    let call = usual.as_named_in(line, heading.as_deref());
+    if call.kind == TextureKind::ThreeD && call.like == Request::default() && !calls::has_lod(line, heading.as_deref()) {
+        return read_volume_line(line, heading);
+    }
+    let named = Some(call.kind).filter(|&kind| kind != usual.kind);
+    calls::read_bare(line, call, heading)?.map(|(request, got)| Observation::of(request, named, got)).transpose()
+}
+
+/// The same for a plain `tex3D`.
+fn read_volume_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Observation>> {
+    let words = words_in_any_locale(line, 4)?;
+    let (mut fields, names) = (fields(&words), names(&words));
     if fields.is_empty() {
         if find_axes(names.iter()).is_some() {
             *heading = Some(names);
@@ -248,13 +173,9 @@ fn read_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Obs
         return Ok(None);
     }
     refuse_gaps(line)?;
-    let looks_numeric = |name: &&String| {
-        name.trim_start_matches(['-', '+', '.', '\u{fffd}']).starts_with(|letter: char| letter.is_ascii_digit())
-    };
     let last_number = words.iter().rposition(|word| Printed::parse(&word.text).is_some()).unwrap_or_default();
     let first_number = words.iter().position(|word| Printed::parse(&word.text).is_some()).unwrap_or_default();
-    let inner = words[first_number..(last_number + 2).min(words.len())].iter().map(|word| &word.text);
-    inner.filter(looks_numeric).try_for_each(|text| number(text).map(drop))?;
+    refuse_broken(&words[first_number..(last_number + 2).min(words.len())])?;
 
     if let Some(columns) = heading.as_ref().filter(|_| follows_heading) {
         let numeric = columns.iter().zip(&words).filter(|(_, word)| Printed::parse(&word.text).is_some());
@@ -299,7 +220,7 @@ fn read_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Obs
     // Numbers before a named coordinate say who printed it, unless there are none after it.
     let after: Vec<usize> = others.clone().filter(|&i| axes.iter().all(|&axis| axis < i)).collect();
     let values = if after.is_empty() { others.collect() } else { after };
-    Observation::of(at, values.into_iter().map(|i| fields[i].printed.clone()).collect()).map(Some)
+    Observation::of(at.into(), None, values.into_iter().map(|i| fields[i].printed.clone()).collect()).map(Some)
 }
 
 #[cfg(test)]

@@ -1,24 +1,24 @@
 //! Tries no mistake, then one, then two, and ranks what fits.
 
-use super::mistakes::{Mistake, RARE, Stated, candidates};
+use super::mistakes::{Mistake, RARE, candidates};
 use super::printed::Printed;
 use super::reading::Reading;
-use super::trial::{Program, Trial};
+use super::stated::{Program, Stated};
+use super::trial::Trial;
 use super::wording::{self, Wording};
 use super::{Cause, Diagnosis, GotAs, Preview, Question, Status, reproduce};
 use crate::error::Result;
-use crate::inspect::{Finding, Remedy, Severity};
-use crate::texture::{Filter, ReadMode, TextureOptions};
-use crate::volume::{Axis, Coordinate, Volume};
+use crate::inspect::{Finding, Remedy, Severity, findings};
+use crate::texture::{Filter, Lookup, ReadMode, Request};
+use crate::volume::{Axis, Coordinate};
 
 const MOST_CAUSES: usize = 8;
 /// Of causes with one id, such as several pitches.
 const MOST_ALIKE: usize = 2;
 
 pub(super) struct Search<'a> {
-    host: &'a Volume,
     question: &'a Question,
-    stated: Stated,
+    stated: &'a Stated<'a>,
     candidates: Vec<(u32, Mistake)>,
 }
 
@@ -39,27 +39,18 @@ impl Fit<'_> {
         self.mistakes.len() + usize::from(self.is_misread)
     }
 
-    fn printed_at(&self, at: Coordinate, channels: usize) -> Vec<f64> {
+    fn printed_at(&self, at: Request, channels: usize) -> Vec<f64> {
         self.trial.fetch(at)[..channels].iter().map(|&bits| self.reading.number(&self.trial.setup, bits)).collect()
     }
 }
 
 impl<'a> Search<'a> {
-    pub fn new(host: &'a Volume, question: &'a Question) -> Result<Self> {
-        let Question { copy, texture, .. } = *question;
-        let layout = copy.resolve(host.header())?;
-        let array = layout.header(host.header());
-        // The driver API takes the linear filter with integer reads, so its users may well state that.
-        let driver_reads = TextureOptions { read: Some(ReadMode::NormalizedFloat), ..texture };
-        texture.resolve(&array).or_else(|error| driver_reads.resolve(&array).map_err(|_| error))?;
-        let program = Program { permute: Axis::ALL.into(), copy, texture, coordinates: Default::default() };
-        let stated = Stated { program, layout, setup: texture.with_defaults(&array) };
-        Ok(Self { host, question, candidates: candidates(&stated, host.header()), stated })
+    pub fn new(stated: &'a Stated<'a>, question: &'a Question) -> Self {
+        Self { question, candidates: candidates(stated, stated.host.header()), stated }
     }
 
     pub fn run(&self) -> Result<Diagnosis> {
-        let (question, header) = (self.question, self.host.header());
-        let as_typed: Vec<_> = question.observations.iter().map(|observation| observation.got.clone()).collect();
+        let as_typed: Vec<_> = self.question.observations.iter().map(|observation| observation.got.clone()).collect();
         let sharpened = Printed::sharpened(&as_typed);
         let mut fits = self.simplest(&sharpened);
         if fits.is_empty() && sharpened != as_typed {
@@ -73,21 +64,49 @@ impl<'a> Search<'a> {
             Some(0) => Status::AsStated,
             Some(_) => Status::Explained,
         };
-        if status == Status::Unexplained {
+        if status == Status::Unexplained && self.stated.setup.sampler.read != self.stated.descriptor.setup.sampler.read {
             self.stated.setup.check()?;
         }
         let fits = self.ranked(fits);
-        let next = self.telling_coordinate(&fits);
-        let expected = Trial::new(self.host, self.stated.program).map(|trial| {
-            let values = |at| {
-                trial.fetch(at)[..trial.setup.channels].iter().map(|&bits| trial.setup.fetched_value(bits)).collect()
+        let (next_request, trial) = (self.telling_request(&fits), Trial::new(self.stated, self.stated.program));
+        let expected = trial.as_ref().map(|trial| {
+            let values = |&request: &Request| {
+                let count = trial.descriptor.result_channels(request.lookup);
+                trial.fetch(request)[..count].iter().map(|&bits| trial.setup.fetched_value(bits)).collect()
             };
-            question.observations.iter().map(|observation| values(observation.at)).collect()
+            self.stated.requests.iter().map(values).collect()
         });
-        let mut findings = Finding::of_settings(header, &question.copy, &question.texture);
-        findings.retain(|finding| finding.severity == Severity::Mistake);
-        let causes = fits.iter().map(|fit| self.cause(fit, next)).collect();
-        Ok(Diagnosis { status, causes, next, expected: expected.unwrap_or_default(), findings })
+        Ok(Diagnosis {
+            status,
+            causes: fits.iter().map(|fit| self.cause(fit, next_request)).collect(),
+            next: next_request.map(|request| request.at),
+            next_request,
+            expected: expected.unwrap_or_default(),
+            findings: self.findings(trial.as_ref()),
+            descriptor: self.stated.descriptor,
+        })
+    }
+
+    /// `trial` is the stated program, if CUDA accepts it.
+    fn findings(&self, trial: Option<&Trial>) -> Vec<Finding> {
+        let (question, header, options) = (self.question, self.stated.host.header(), &self.stated.program.options);
+        let trial = trial.filter(|trial| !trial.descriptor.is_plain_volume() || trial.descriptor.srgb);
+        let mut all = match trial {
+            Some(_) => findings::of_copy(&question.copy, header),
+            None => Finding::of_settings(header, &question.copy, &question.texture),
+        };
+        all.retain(|finding| finding.severity == Severity::Mistake);
+        let Some(trial) = trial else { return all };
+        // A surprise in a kind is often why a value that is as stated looks wrong, so its notes are given too.
+        let descriptor = &trial.descriptor;
+        all.extend(findings::of_descriptor(descriptor, options));
+        for request in &self.stated.requests {
+            for finding in (findings::Fetch { descriptor, options, request, steps: &trial.steps(*request) }).findings() {
+                if all.iter().all(|known| known.id != finding.id) { all.push(finding); }
+            }
+        }
+        all.sort_by_key(|finding| finding.severity != Severity::Mistake);
+        all
     }
 
     /// Everything that fits with the fewest mistakes.
@@ -111,22 +130,23 @@ impl<'a> Search<'a> {
 
     fn attempt(&self, mistakes: &[(u32, Mistake)], printed: &[Vec<Printed>]) -> Option<Fit<'a>> {
         let mut program = self.stated.program;
-        mistakes.iter().for_each(|(_, mistake)| mistake.apply(&self.stated, &mut program));
+        mistakes.iter().for_each(|(_, mistake)| mistake.apply(self.stated, &mut program));
         // Without normalized coordinates these are only other names for clamp.
         let is_idle = |axis: &Axis| {
-            program.texture.address[*axis].is_periodic()
-                && program.texture.address[*axis] != self.question.texture.address[*axis]
+            program.options.texture.address[*axis].is_periodic()
+                && program.options.texture.address[*axis] != self.question.texture.address[*axis]
         };
         let sets_address = mistakes.iter().any(|(_, mistake)| matches!(mistake, Mistake::Address(_)));
-        if sets_address && !program.texture.normalized && Axis::ALL.iter().any(is_idle) {
+        let is_periodic = program.options.texture.normalized || self.stated.descriptor.kind.is_cube();
+        if sets_address && !is_periodic && Axis::ALL.iter().any(is_idle) {
             return None;
         }
-        let trial = Trial::new(self.host, program)?;
+        let trial = Trial::new(self.stated, program)?;
         let (setup, readings) = (trial.setup, Reading::allowed(self.question.got_as));
         // One bit for each reading that still fits. Nearly every trial ends at the first observation.
         let mut alive = u32::MAX;
-        for (observation, printed) in self.question.observations.iter().zip(printed) {
-            let bits = trial.fetch(observation.at);
+        for (&request, printed) in self.stated.requests.iter().zip(printed) {
+            let bits = trial.fetch(request);
             let fits = |reading: Reading| {
                 reading.applies_to(&setup)
                     && printed.iter().zip(bits).all(|(got, bits)| reading.matches(&setup, bits, got))
@@ -158,14 +178,14 @@ impl<'a> Search<'a> {
     /// Two of those must be ones that the stated set-up gets wrong, or any wild pitch would explain anything.
     fn attempt_despite_garbage(&self, (cost, mistake): (u32, Mistake), printed: &[Vec<Printed>]) -> Option<Fit<'a>> {
         let mut program = self.stated.program;
-        mistake.apply(&self.stated, &mut program);
-        let (trial, stated) = (Trial::new(self.host, program)?, Trial::new(self.host, self.stated.program)?);
+        mistake.apply(self.stated, &mut program);
+        let (trial, stated) = (Trial::new(self.stated, program)?, Trial::new(self.stated, self.stated.program)?);
         let reading = Reading::allowed(self.question.got_as)[0];
         let gives = |trial: &Trial, at, printed: &[Printed]| {
             printed.iter().zip(trial.fetch(at)).all(|(got, bits)| reading.matches(&trial.setup, bits, got))
         };
         let (mut excused, mut telling) = (0, 0);
-        for (at, printed) in self.question.observations.iter().map(|observation| observation.at).zip(printed) {
+        for (&at, printed) in self.stated.requests.iter().zip(printed) {
             if trial.overruns_at(at) {
                 excused += 1;
             } else if gives(&trial, at, printed) {
@@ -178,8 +198,8 @@ impl<'a> Search<'a> {
     }
 
     fn wordings(&self, fit: &Fit) -> Vec<Wording> {
-        let misread = fit.is_misread.then(|| wording::of_reading(fit.reading, &fit.trial.setup));
-        let own = fit.mistakes.iter().map(|&mistake| wording::of_mistake(mistake, &self.stated, &fit.trial));
+        let misread = fit.is_misread.then(|| wording::of_reading(fit.reading, &fit.trial.setup, &self.stated.call()));
+        let own = fit.mistakes.iter().map(|&mistake| wording::of_mistake(mistake, self.stated, &fit.trial));
         misread.into_iter().chain(own).collect()
     }
 
@@ -208,22 +228,38 @@ impl<'a> Search<'a> {
         self.question.observations.iter().map(|observation| observation.got.len()).max().unwrap_or(1)
     }
 
-    /// Looks inside the volume first, then around it, for the place where the most causes print different values.
-    fn telling_coordinate(&self, fits: &[Fit]) -> Option<Coordinate> {
-        let (size, mut random) = (self.stated.layout.size, fastrand::Rng::with_seed(0));
+    /// A fetch like the first observation's, with few digits so that it is easy to type. `margin` is how far outside
+    /// it may be, in lengths of the texture.
+    fn random_request(&self, random: &mut fastrand::Rng, margin: f64) -> Request {
+        let (descriptor, mut request) = (&self.stated.descriptor, self.stated.requests[0]);
+        request.at = Coordinate::from_fn(|axis| {
+            let fraction = random.f64() * (1.0 + 2.0 * margin) - margin;
+            let (value, steps) = match descriptor.kind.is_cube() {
+                _ if !self.stated.axes().contains(&axis) => return 0.0,
+                true => (2.0 * fraction - 1.0, 100.0),
+                false if descriptor.is_normalized() => (fraction, 1000.0),
+                false => (fraction * descriptor.size[axis] as f64, 10.0),
+            };
+            ((value * steps).round() / steps + 0.0) as f32
+        });
+        request.layer = descriptor.kind.is_layered().then(|| random.usize(..descriptor.layers()) as i32);
+        match &mut request.lookup {
+            Lookup::Lod(lod) => *lod = random.usize(..4 * descriptor.levels) as f32 / 4.0,
+            Lookup::Index(index) => *index = random.usize(..descriptor.size.x) as i32,
+            _ => {}
+        }
+        request
+    }
+
+    /// Looks inside the texture first, then around it, for the fetch at which the most causes print different values.
+    fn telling_request(&self, fits: &[Fit]) -> Option<Request> {
+        let mut random = fastrand::Rng::with_seed(0);
         let (mut best, mut most) = (None, 1);
         for attempt in 0..300 {
             if most >= fits.len() {
                 break;
             }
-            let at = Coordinate::from_fn(|axis| {
-                let (n, margin) = (size[axis] as f64, if attempt < 100 { 0.0 } else { 0.6 });
-                let fraction = random.f64() * (1.0 + 2.0 * margin) - margin;
-                // Few digits, so that it is easy to type.
-                let (value, steps) =
-                    if self.stated.setup.sampler.normalized { (fraction, 1000.0) } else { (fraction * n, 10.0) };
-                ((value * steps).round() / steps + 0.0) as f32
-            });
+            let at = self.random_request(&mut random, if attempt < 100 { 0.0 } else { 0.6 });
             let digits = |fit: &Fit| format!("{:.4?}", fit.printed_at(at, self.channels_printed()));
             let distinct = fits.iter().map(digits).collect::<std::collections::HashSet<_>>().len();
             if distinct > most {
@@ -233,15 +269,18 @@ impl<'a> Search<'a> {
         best
     }
 
-    fn cause(&self, fit: &Fit, next: Option<Coordinate>) -> Cause {
+    fn cause(&self, fit: &Fit, next: Option<Request>) -> Cause {
         let (question, wordings) = (self.question, self.wordings(fit));
-        let Program { permute, copy, texture, coordinates } = fit.trial.program;
+        let Program { permute, copy, options, coordinates, .. } = fit.trial.program;
+        let requests: Vec<_> = self.stated.requests.iter().map(|&request| fit.trial.request(request)).collect();
+        let meant = &self.stated.program.options;
         let joined = |part: fn(&Wording) -> &str, between| wordings.iter().map(part).collect::<Vec<_>>().join(between);
         let cure = if fit.reading.misses_integer_flag(&fit.trial.setup) {
-            let integers = TextureOptions { read: Some(ReadMode::Element), filter: Filter::Point, ..question.texture };
-            Remedy::texture("Read as integers", integers)
+            Remedy::descriptor("Read as integers", meant, |it| {
+                (it.texture.read, it.texture.filter) = (Some(ReadMode::Element), Filter::Point);
+            })
         } else {
-            Remedy::texture("Use the stated settings", question.texture)
+            Remedy::descriptor("Use the stated settings", meant, |_| {})
         };
         let garbage = match fit.excused {
             0 => String::new(),
@@ -251,13 +290,15 @@ impl<'a> Search<'a> {
             id: joined(|wording| wording.id, "+"),
             message: joined(|wording| &wording.message, " ") + &garbage,
             remedy: joined(|wording| &wording.remedy, " "),
-            reproduce: reproduce::options(question, &fit.trial),
+            reproduce: reproduce::options(question, self.stated, &fit.trial),
             preview: Preview {
                 permute: Some(permute).filter(|order| order.to_array() != Axis::ALL),
                 copy,
-                texture,
+                texture: options.texture,
+                descriptor: options,
                 coordinates,
-                at: question.observations.iter().map(|observation| coordinates.apply(observation.at)).collect(),
+                at: requests.iter().map(|request| request.at).collect(),
+                requests,
                 got_as: fit.reading.got_as(),
             },
             cure: Remedy { copy: Some(question.copy), ..cure },

@@ -1,80 +1,100 @@
 //! One guess at what a program does, and its fetches, worked out from the few host bytes that they touch.
 
-use super::CoordinateMap;
+use super::stated::{Program, Stated};
 use crate::cpu::{Model, Steps, Texels, blend};
-use crate::texture::{CopyFault, CopyLayout, CopyOptions, Descriptor, Setup, TextureOptions, convert_texels};
-use crate::volume::{Axis, Coordinate, Header, PerAxis, Size, TexelIndex, Volume};
-
-/// Everything between the host's volume and a fetch's bits.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Program {
-    pub permute: PerAxis<Axis>,
-    pub copy: CopyOptions,
-    pub texture: TextureOptions,
-    pub coordinates: CoordinateMap,
-}
+use crate::texture::{
+    CopyFault, CopyLayout, Descriptor, Lookup, Request, Setup, TextureStorage, convert_texels,
+};
+use crate::volume::{Header, Size, TexelIndex};
 
 /// A program that CUDA accepts, ready to fetch.
 pub(super) struct Trial<'a> {
-    host: &'a Volume,
+    stated: &'a Stated<'a>,
     pub program: Program,
     pub layout: CopyLayout,
+    pub descriptor: Descriptor,
     pub setup: Setup,
     /// The array's values, with no more channels than a texture takes.
     array: Header,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(host: &'a Volume, mut program: Program) -> Option<Self> {
-        let header = host.header();
+    pub fn new(stated: &'a Stated, mut program: Program) -> Option<Self> {
+        let header = stated.host.header();
         let size = Size::from_fn(|axis| header.size[program.permute[axis]]);
-        let layout =
-            program.copy.with_defaults(&Header { channels: header.channels, ..Header::new(size, header.dtype) });
+        let permuted = Header { channels: header.channels, ..Header::new(size, header.dtype) };
+        if let Some(pitch) = program.copy.pitch.filter(|_| stated.descriptor.storage == TextureStorage::Pitched) {
+            // There the texture itself has the pitch, and unlike a copy it takes a short one.
+            program.options.pitch = Some(pitch);
+            program.copy.pitch = Some(pitch).filter(|&pitch| pitch > program.copy.with_defaults(&permuted).row_bytes());
+        }
+        let layout = program.copy.with_defaults(&permuted);
         match layout.fault() {
             Some(CopyFault::Overrun) => program.copy.allow_overrun = true,
             Some(_) => return None,
             None => {}
         }
         let array = Header { channels: layout.channels.min(4), ..layout.bare_header(header) };
-        let setup = program.texture.with_defaults(&array);
-        setup.check().ok().map(|()| Self { host, program, layout, setup, array })
+        let descriptor = program.options.resolve_levels(&array, stated.descriptor.levels, stated.descriptor.packing).ok()?;
+        let fits_upload = stated.uploaded.is_none() || descriptor.shares_memory_with(&stated.descriptor);
+        fits_upload.then_some(Self { stated, program, layout, descriptor, setup: descriptor.setup, array })
     }
 
     /// Whether both do the same, however their options are spelled.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let essence = |trial: &Self| (trial.layout, trial.setup, trial.program.permute, trial.program.coordinates);
+        let essence = |Self { layout, descriptor, program, .. }: &Self| {
+            (*layout, *descriptor, program.permute, program.coordinates, program.layer, program.component)
+        };
         essence(self) == essence(other)
     }
 
-    /// The result's bits for the coordinate that the user states. Channels that the texture lacks are 0.
-    pub fn fetch(&self, stated: Coordinate) -> [u32; 4] {
+    /// The fetch that is really made for the one that the user states.
+    pub fn request(&self, mut stated: Request) -> Request {
+        stated.layer = self.program.layer.or(stated.layer);
+        if let Lookup::Gather(component) = &mut stated.lookup {
+            *component = self.program.component.unwrap_or(*component);
+        }
+        self.program.coordinates.apply_to(stated)
+    }
+
+    /// The result's bits. Channels that the texture lacks are 0.
+    pub fn fetch(&self, stated: Request) -> [u32; 4] {
         self.steps(stated).result
     }
 
     /// Whether the fetch uses a texel that the copy took from past the end of the host array.
-    pub fn overruns_at(&self, stated: Coordinate) -> bool {
+    pub fn overruns_at(&self, stated: Request) -> bool {
         let steps = self.steps(stated);
-        let mut texels = steps.live_taps().filter_map(|tap| tap.index);
+        let mut texels = steps.live_taps().filter_map(|tap| tap.index).map(|index| self.in_memory(index));
         texels.any(|index| {
             self.layout.byte_offset(index).saturating_add(self.layout.texel_bytes()) > self.layout.host_bytes()
         })
     }
 
-    fn steps(&self, stated: Coordinate) -> Steps {
-        let model = Model::new(&Descriptor::of_volume(self.layout.size, self.setup), self);
-        model.steps(&self.program.coordinates.apply(stated).into())
+    pub fn steps(&self, stated: Request) -> Steps {
+        Model::new(&self.descriptor, self).steps(&self.request(stated))
+    }
+
+    /// Under a short pitch, the texture's rows overlap.
+    fn in_memory(&self, index: TexelIndex) -> TexelIndex {
+        let (size, texel_bytes) = (self.layout.size, self.setup.channels * self.setup.format.bytes());
+        match self.descriptor.pitch.map(|pitch| pitch / texel_bytes) {
+            Some(step) if step < size.x => size.texel_at(index.y * step + index.x),
+            _ => index,
+        }
     }
 
     /// Reads the host's bytes as they would lie after the permutation. Past its end, `out` is left as it is.
     fn read_host(&self, mut offset: usize, mut out: &mut [u8]) {
-        let (header, permute) = (self.host.header(), self.program.permute);
+        let host = &self.stated.host.levels()[0];
+        let (header, permute) = (host.header(), self.program.permute);
         let texel_bytes = header.texel_bytes();
-        while !out.is_empty() && offset < self.host.bytes().len() {
+        while !out.is_empty() && offset < host.bytes().len() {
             let (mut rest, mut index) = (offset / texel_bytes, TexelIndex::default());
             for axis in permute.to_array() {
                 (index[axis], rest) = (rest % header.size[axis], rest / header.size[axis]);
             }
-            let Some(texel) = self.host.texel(index) else { return };
+            let Some(texel) = host.texel(index) else { return };
             let part = &texel[offset % texel_bytes..];
             let (filled, remaining) = out.split_at_mut(part.len().min(out.len()));
             filled.copy_from_slice(&part[..filled.len()]);
@@ -84,8 +104,11 @@ impl<'a> Trial<'a> {
 }
 
 impl Texels for Trial<'_> {
-    fn raw(&self, _level: usize, index: TexelIndex) -> [u32; 4] {
-        let (mut stored, mut texel) = ([0; 32], [0; 16]);
+    fn raw(&self, level: usize, index: TexelIndex) -> [u32; 4] {
+        if let Some(levels) = &self.stated.uploaded {
+            return levels.raw(level, index);
+        }
+        let (mut stored, mut texel, index) = ([0; 32], [0; 16], self.in_memory(index));
         let stored = &mut stored[..self.array.texel_bytes()];
         if !self.layout.is_empty {
             self.read_host(self.layout.byte_offset(index), stored);

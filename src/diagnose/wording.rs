@@ -1,9 +1,11 @@
 //! Each mistake's id, what it does and how to mend it.
 
-use super::mistakes::{Mistake, Rows, Shift, Stated};
+use super::mistakes::{Mistake, Rows, Shift};
+use super::stated::Stated;
 use super::reading::Reading;
 use super::trial::Trial;
-use crate::texture::{AddressMode, Filter, ReadMode, Setup};
+use crate::inspect::findings::addressed_axes;
+use crate::texture::{AddressMode, Filter, ReadMode, Setup, TextureKind};
 use crate::volume::{Axis, DataType, PerAxis};
 
 pub(super) struct Wording {
@@ -16,10 +18,11 @@ fn say(id: &'static str, message: impl Into<String>, remedy: impl Into<String>) 
     Wording { id, message: message.into(), remedy: remedy.into() }
 }
 
-fn modes(address: PerAxis<AddressMode>) -> String {
-    match address.to_array() {
-        [x, y, z] if x == y && y == z => x.to_string(),
-        [x, y, z] => format!("{x} on x, {y} on y and {z} on z"),
+fn modes(address: PerAxis<AddressMode>, axes: usize) -> String {
+    match address.to_array()[..axes] {
+        [x, y, z] if x != y || y != z => format!("{x} on x, {y} on y and {z} on z"),
+        [x, y] if x != y => format!("{x} on x and {y} on y"),
+        _ => address.x.to_string(),
     }
 }
 
@@ -38,14 +41,14 @@ fn missing_integer_flag(setup: &Setup, consequence: &str) -> Wording {
     )
 }
 
-pub(super) fn of_reading(reading: Reading, setup: &Setup) -> Wording {
+pub(super) fn of_reading(reading: Reading, setup: &Setup, call: &str) -> Wording {
     let fetched = setup.fetched_type();
     let own_type = match fetched {
         DataType::U32 => "unsigned",
         DataType::I32 => "int",
         _ => "float",
     };
-    let fetch_as = format!("Fetch it with tex3D<{own_type}>, and keep and print it as that type.");
+    let fetch_as = format!("Fetch it with {call}<{own_type}>, and keep and print it as that type.");
     match reading {
         Reading::AsInteger(dtype) => {
             let part = ["the low byte of its bits", "the low 16 of its bits", "its bits"][dtype.bytes() / 2];
@@ -76,9 +79,46 @@ pub(super) fn of_reading(reading: Reading, setup: &Setup) -> Wording {
 
 pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wording {
     let (meant, real, layout) = (&stated.setup.sampler, &trial.setup.sampler, &stated.layout);
-    let set_address = format!("Set all three of addressMode[0], [1] and [2]: {}.", modes(meant.address));
-    let declare = "Declare the array a[z][y][x], or transpose it before the copy.";
+    let (kind, axes) = (stated.descriptor.kind, stated.axes());
+    let addressed = addressed_axes(&stated.descriptor).len().min(axes.len());
+    let modes = |address| modes(address, addressed);
+    let fields = match addressed {
+        3 => "all three of addressMode[0], [1] and [2]",
+        2 => "addressMode[0] and [1]",
+        _ => "addressMode[0]",
+    };
+    let set_address = format!("Set {fields}: {}.", modes(meant.address));
+    let array = |order: PerAxis<Axis>| {
+        let slowest_first = [order.z, order.y, order.x].into_iter().skip(usize::from(kind == TextureKind::TwoD));
+        slowest_first.fold("a".to_owned(), |text, axis| format!("{text}[{axis}]"))
+    };
+    let declare = format!("Declare the array {}, or transpose it before the copy.", array(Axis::ALL.into()));
     match mistake {
+        Mistake::OfKind(mistake) => {
+            let (id, message, remedy) = mistake.words(stated);
+            Wording { id, message, remedy }
+        }
+        Mistake::CoordinateOrder(order) if !stated.is_volume() => {
+            let names: Vec<_> = axes.iter().map(|&axis| order[axis].name()).collect();
+            let message = format!("The axes are in another order: {} is given {}.", stated.call(), names.join(", "));
+            say("axis-order", message, "Pass x first. In an image a[row][column], x is the column.")
+        }
+        Mistake::Shift(_, flipped) if kind.is_cube() => {
+            let names: Vec<_> = axes.iter().filter(|&&axis| flipped[axis]).map(|axis| axis.name()).collect();
+            let message = format!("The direction has the other sign on {}.", names.join(" and "));
+            say("flipped-axis", message, "Use one handedness for the faces and the direction.")
+        }
+        Mistake::Pitch(pitch) if stated.descriptor.pitch.is_some() => {
+            let row = layout.row_bytes();
+            let effect = if pitch < row { "the rows overlap" } else { "rows come from the wrong place" };
+            let message = format!("The texture's pitch is {pitch} bytes, and a row has {row}, so {effect}.");
+            say("pitch", message, "Set pitchInBytes to the bytes from one row of the device's memory to the next.")
+        }
+        Mistake::Extent(extent) if layout.size.z == 1 && !stated.is_volume() => say(
+            "extent",
+            format!("The texture's size is {extent}, not {}.", layout.size),
+            "Give the width first, and in texels. Only a pitch and sizeInBytes are in bytes.",
+        ),
         Mistake::Filter { .. } => {
             let read =
                 if real.read == meant.read { String::new() } else { format!(" The read mode is {}.", real.read) };
@@ -108,8 +148,8 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
             set_address,
         ),
         Mistake::AddressUnset(first) => {
-            let axes = if first == Axis::Z { "z" } else { "y and z" };
-            let effect = if real.normalized { "" } else { ", which acts as clamp with texel coordinates" };
+            let axes = if first == Axis::Z || !stated.is_volume() { first.name() } else { "y and z" };
+            let effect = if real.normalized || kind.is_cube() { "" } else { ", which acts as clamp with texel coordinates" };
             say(
                 "address-unset",
                 format!("The address mode of {axes} was never set, and 0 means wrap{effect}."),
@@ -127,22 +167,20 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
             format!("The axes are in another order: the fetch is tex3D(t, {}, {}, {}).", order.x, order.y, order.z),
             "Pass x, y, z, where x is the last index in C: a[k][j][i] is tex3D(t, i, j, k).",
         ),
-        Mistake::Shift(shift, axes) => of_shift(shift, axes, meant.normalized),
+        Mistake::Shift(shift, axes) => of_shift(shift, axes, stated.descriptor.is_normalized()),
         Mistake::Transposed(_) => {
             let order = trial.program.permute;
             let message = format!(
-                "The axes are in another order: the host array is a[{}][{}][{}], and the texture is \
-                 transposed with it.",
-                order.z, order.y, order.x
+                "The axes are in another order: the host array is {}, and the texture is transposed with it.",
+                array(order)
             );
             say("axis-order-transposed", message, declare)
         }
         Mistake::Scrambled(_) => {
             let order = trial.program.permute;
             let message = format!(
-                "The axes are in another order: the host array is a[{}][{}][{}], and reading those bytes \
-                 as {} scrambles them.",
-                order.z, order.y, order.x, trial.layout.size
+                "The axes are in another order: the host array is {}, and reading those bytes as {} scrambles them.",
+                array(order), trial.layout.size
             );
             say("axis-order-scrambled", message, declare)
         }
@@ -157,7 +195,10 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
         Mistake::Pitch(pitch) => say(
             "pitch",
             format!("The copy's pitch is {pitch} bytes, not {}, so rows come from the wrong place.", layout.pitch),
-            format!("Pass {} as the pitch in make_cudaPitchedPtr.", layout.pitch),
+            match kind {
+                TextureKind::TwoD => format!("Pass {} as the source's pitch in cudaMemcpy2DToArray.", layout.pitch),
+                _ => format!("Pass {} as the pitch in make_cudaPitchedPtr.", layout.pitch),
+            },
         ),
         Mistake::SliceHeight(rows) => say(
             "slice-height",

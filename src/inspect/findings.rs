@@ -2,16 +2,20 @@
 
 mod coordinate;
 mod copy;
+mod descriptor;
+mod request;
 mod result;
 mod setup;
 
 pub(crate) use copy::of_copy;
+pub(crate) use descriptor::addressed_axes;
+pub(crate) use request::Fetch;
 pub(crate) use setup::{of_refusal, of_setup};
 
-use super::Probe;
+use super::probe::Probe;
 use crate::Error;
 use crate::named::named_enum;
-use crate::texture::{CopyOptions, Setup, TextureOptions};
+use crate::texture::{CopyOptions, Descriptor, DescriptorOptions, Request, Setup, TextureData, TextureOptions};
 use crate::volume::{Axis, Coordinate, Header, PerAxis};
 
 /// The note that nearly every filtered fetch has.
@@ -53,6 +57,10 @@ pub struct Remedy {
     pub texture: Option<TextureOptions>,
     /// The new coordinate, in the units of the new options.
     pub at: Option<Coordinate>,
+    /// The new options of every kind, where the fix is about more than the sampler. `texture` is then its sampler.
+    pub descriptor: Option<DescriptorOptions>,
+    /// The new fetch, where the fix is about more than its coordinate.
+    pub request: Option<Request>,
     /// The new copy.
     pub copy: Option<CopyOptions>,
     /// A transposition of the host volume as it now is, for [`Volume::permuted`](crate::Volume::permuted).
@@ -62,6 +70,16 @@ pub struct Remedy {
 impl Remedy {
     pub(crate) fn texture(label: impl Into<String>, options: TextureOptions) -> Self {
         Self { label: label.into(), texture: Some(options), ..Self::default() }
+    }
+
+    pub(crate) fn descriptor(
+        label: impl Into<String>,
+        options: &DescriptorOptions,
+        change: impl FnOnce(&mut DescriptorOptions),
+    ) -> Self {
+        let mut options = *options;
+        change(&mut options);
+        Self { descriptor: Some(options), ..Self::texture(label, options.texture) }
     }
 
     fn at(label: impl Into<String>, at: Coordinate) -> Self {
@@ -109,19 +127,65 @@ impl Finding {
         }
         findings
     }
+
+    /// The same for a texture of any kind, whose data has already been copied.
+    pub fn of_texture(data: &TextureData, options: &DescriptorOptions) -> Vec<Self> {
+        match options.resolve(data) {
+            Ok(descriptor) if descriptor.is_plain_volume() => {
+                let of_sampler = Self::of_settings(data.header(), &CopyOptions::default(), &options.texture);
+                [of_sampler, descriptor::findings(&descriptor, options)].concat()
+            }
+            Ok(descriptor) => of_descriptor(&descriptor, options),
+            Err(error) => vec![descriptor::refusal(data, options, error)],
+        }
+    }
 }
 
-pub(super) fn of_probe(probe: &Probe, header: &Header) -> Vec<Finding> {
-    let mut findings = of_setup(&probe.setup);
+/// What holds for every fetch from a texture that CUDA accepts. `descriptor` was resolved from `options`.
+pub(crate) fn of_descriptor(descriptor: &Descriptor, options: &DescriptorOptions) -> Vec<Finding> {
+    let mut findings = rebased(setup::of_sampler(descriptor), descriptor, options);
+    findings.extend(descriptor::findings(descriptor, options));
+    findings.sort_by_key(|finding| finding.severity != Severity::Mistake);
+    findings
+}
+
+/// `header` describes level 0.
+pub(super) fn of_probe(probe: &Probe, header: &Header, options: &DescriptorOptions) -> Vec<Finding> {
+    let descriptor = &probe.descriptor;
+    let mut findings = setup::of_sampler(descriptor);
     for remedy in findings.iter_mut().filter_map(|finding| finding.remedy.as_mut()) {
-        if remedy.texture.is_some_and(|options| options.normalized && !probe.setup.sampler.normalized) {
+        if remedy.texture.is_some_and(|options| options.normalized && !descriptor.is_normalized()) {
             remedy.at = Some(Coordinate::from_fn(|axis| probe.at[axis] / header.size[axis] as f32));
         }
     }
-    findings.extend(coordinate::findings(probe, header));
-    findings.extend(result::findings(probe));
+    if probe.is_modelled {
+        findings.extend(coordinate::findings(probe, header));
+        findings.extend(result::findings(probe));
+    }
+    let mut findings =
+        if descriptor.is_plain_volume() { loosened(findings, header) } else { rebased(findings, descriptor, options) };
+    findings.extend(descriptor::findings(descriptor, options));
+    if probe.is_modelled {
+        findings.extend(Fetch { descriptor, options, request: &probe.request, steps: &probe.steps }.findings());
+    }
     findings.sort_by_key(|finding| finding.severity != Severity::Mistake);
-    loosened(findings, header)
+    findings
+}
+
+/// Moves each remedy from [`options_of`] onto the user's own options, since naming a format would unpack blocks.
+fn rebased(mut findings: Vec<Finding>, descriptor: &Descriptor, options: &DescriptorOptions) -> Vec<Finding> {
+    let (before, own) = (options_of(&descriptor.setup), options.texture);
+    // Floats would lose what only the stored texels have.
+    let needs_format = descriptor.packing.is_some() || descriptor.srgb_channels() > 0;
+    for finding in &mut findings {
+        finding.remedy.take_if(|it| needs_format && it.texture.is_some_and(|after| after.format != before.format));
+        if let Some(after) = finding.remedy.as_mut().and_then(|remedy| remedy.texture.as_mut()) {
+            after.format = if after.format == before.format { own.format } else { after.format };
+            after.channels = if after.channels == before.channels { own.channels } else { after.channels };
+            after.read = if after.read == before.read { own.read } else { after.read };
+        }
+    }
+    findings
 }
 
 /// The options that give this set-up on any volume.

@@ -134,9 +134,7 @@ impl Probe {
             is_modelled,
             steps,
         };
-        if descriptor.is_plain_volume() {
-            probe.findings = findings::of_probe(&probe, texture.volume().header());
-        }
+        probe.findings = findings::of_probe(&probe, texture.volume().header(), texture.options());
         probe
     }
 

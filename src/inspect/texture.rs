@@ -164,6 +164,15 @@ impl Texture {
         &self.data.levels()[0]
     }
 
+    pub(crate) fn options(&self) -> &DescriptorOptions {
+        &self.options
+    }
+
+    /// Each level as it is copied to a card.
+    pub(crate) fn stored(&self) -> &[Volume] {
+        &self.upload.stored
+    }
+
     pub(crate) fn data(&self) -> &TextureData {
         &self.data
     }

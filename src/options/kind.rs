@@ -41,6 +41,9 @@ pub(crate) struct KindArguments {
     /// Blend across a cube's edges
     #[arg(long)]
     seamless: bool,
+    /// Do not, whatever an earlier option or a dump says
+    #[arg(long, overrides_with = "seamless")]
+    no_seamless: bool,
     /// The array was made with cudaArrayTextureGather
     #[arg(long)]
     gather_flag: bool,

@@ -4,6 +4,8 @@ use super::explain;
 use super::numbers::{computed, list, single};
 use super::text::table;
 use crate::diagnose::{Diagnosis, Question, Status};
+use crate::texture::{Descriptor, Lookup, Request};
+use crate::volume::Coordinate;
 
 /// The verdict, in a sentence or two.
 pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
@@ -20,15 +22,31 @@ pub(crate) fn headline(diagnosis: &Diagnosis) -> String {
     }
 }
 
+/// A fetch as a kernel would write it, but a plain `tex3D` as its coordinate alone.
+fn call(descriptor: &Descriptor, request: &Request) -> String {
+    let vector = |parts: Coordinate| list(&parts.to_array()[..descriptor.kind.coordinates()], single);
+    let mut arguments = vec![vector(request.at)];
+    arguments.extend(descriptor.kind.is_layered().then(|| request.layer.unwrap_or(0).to_string()));
+    match request.lookup {
+        Lookup::Lod(lod) => arguments.push(single(lod)),
+        Lookup::Grad(dx, dy) => arguments.extend([dx, dy].map(|gradient| format!("({})", vector(gradient)))),
+        Lookup::Gather(component) => arguments.push(component.to_string()),
+        Lookup::Index(index) => arguments = vec![index.to_string()],
+        _ => {}
+    }
+    let name = Some(descriptor.call(request.lookup)).filter(|name| name != "tex3D");
+    format!("{}({})", name.unwrap_or_default(), arguments.join(", "))
+}
+
 /// What to do when several causes fit.
 pub(crate) fn next_step(diagnosis: &Diagnosis) -> Option<String> {
-    let Some(at) = diagnosis.next else {
+    let Some(request) = diagnosis.next_request else {
         return (diagnosis.causes.len() > 1).then(|| "No coordinate that was tried tells them apart.".into());
     };
     let outcomes =
         (1..).zip(&diagnosis.causes).map(|(n, cause)| format!("cause {n} gives {}", list(&cause.at_next, computed)));
     let outcomes = outcomes.collect::<Vec<_>>().join("; ");
-    Some(format!("To tell them apart, fetch at ({}): {outcomes}.", list(&at.to_array(), single)))
+    Some(format!("To tell them apart, fetch at {}: {outcomes}.", call(&diagnosis.descriptor, &request)))
 }
 
 pub(crate) fn text(question: &Question, diagnosis: &Diagnosis) -> String {
@@ -36,7 +54,7 @@ pub(crate) fn text(question: &Question, diagnosis: &Diagnosis) -> String {
     let mut rows = vec![["at", "printed", "as stated"].map(String::from)];
     rows.extend(question.observations.iter().enumerate().take(MOST_ROWS).map(|(i, observation)| {
         let expected = diagnosis.expected.get(i).map_or("refused".into(), |values| list(values, computed));
-        [format!("({})", list(&observation.at.to_array(), single)), observation.got().join(", "), expected]
+        [call(&diagnosis.descriptor, &observation.request()), observation.got().join(", "), expected]
     }));
     let mut lines = table(&rows);
     if question.observations.len() > MOST_ROWS {

@@ -90,10 +90,6 @@ fn host(host: &HostTexel) -> Value {
     json!({"index": host.index.to_array(), "stored": stored, "physical": array(&host.physical)})
 }
 
-fn coordinate(at: Coordinate) -> Value {
-    array(&at.to_array().map(f64::from))
-}
-
 fn findings(findings: &[Finding]) -> Value {
     let one = |Finding { id, severity, message, fix, .. }: &Finding| json!({"id": id, "severity": severity.name(), "message": message, "fix": fix});
     findings.iter().map(one).collect()
@@ -110,14 +106,24 @@ pub(crate) fn diagnosis(question: &Question, diagnosis: &Diagnosis) -> Value {
             "at_next": diagnosis.next.map(|_| array(&cause.at_next)),
         })
     };
+    let descriptor = &diagnosis.descriptor;
+    let fetch = |request: Request| {
+        let at = array(&request.at.to_array().map(f64::from)[..descriptor.kind.coordinates()]);
+        let mut fetch = json!({"at": at, "call": descriptor.call(request.lookup)});
+        add_arguments(&mut fetch, descriptor, &request, |value| number(value.into()));
+        fetch
+    };
     let observations = question.observations.iter().enumerate().map(|(i, observation)| {
         let expected = diagnosis.expected.get(i).map(|values| array(values));
-        json!({"at": coordinate(observation.at), "got": observation.got(), "expected": expected})
+        let mut observed = fetch(observation.request());
+        (observed["got"], observed["expected"]) = (json!(observation.got()), json!(expected));
+        observed
     });
     json!({
         "status": diagnosis.status.name(),
         "causes": diagnosis.causes.iter().map(cause).collect::<Value>(),
-        "next": diagnosis.next.map(coordinate),
+        "next": diagnosis.next_request.map(|request| fetch(request)["at"].take()),
+        "next_fetch": diagnosis.next_request.map(fetch),
         "observations": observations.collect::<Value>(),
         "findings": findings(&diagnosis.findings),
     })

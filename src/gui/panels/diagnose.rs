@@ -39,7 +39,7 @@ impl DiagnosePanel {
             let (origin, Transcript { observations, skipped }) =
                 (document.origin.clone(), Transcript::parse(&printed)?);
             let question =
-                Question { copy: origin.options.copy, permute: origin.options.permute, texture, observations, got_as };
+                Question { copy: origin.options.copy, permute: origin.options.permute, texture, observations, got_as, ..Default::default() };
             Ok(Answer {
                 diagnosis: crate::diagnose(&document.host, &question)?,
                 origin,

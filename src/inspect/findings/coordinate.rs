@@ -3,13 +3,16 @@
 use super::{Finding, Remedy, Severity, options_of};
 use crate::grid::WorldAxis;
 use crate::inspect::Probe;
-use crate::texture::{AddressMode, Filter, TextureOptions};
+use crate::texture::{AddressMode, Filter, Lookup, TextureKind, TextureOptions, coordinate_units};
 use crate::volume::{Axis, Coordinate, Header, PerAxis, Size};
 
 /// A probe's coordinate, measured against its volume.
 struct Place<'a> {
     probe: &'a Probe,
     header: &'a Header,
+    /// Those that the call takes.
+    axes: &'a [Axis],
+    /// Of the finer level. Any other axis is one texel long, and the coordinate is at its centre.
     size: Size,
     normalized: bool,
     /// Before any of the hardware's rounding.
@@ -18,16 +21,25 @@ struct Place<'a> {
 }
 
 pub(super) fn findings(probe: &Probe, header: &Header) -> Vec<Finding> {
-    let (size, normalized, at) = (header.size, probe.setup.sampler.normalized, probe.at);
-    let text = format!("({}, {}, {})", at.x, at.y, at.z);
-    if !at.to_array().iter().all(|part| part.is_finite()) {
+    let (descriptor, at) = (&probe.descriptor, probe.at);
+    if descriptor.kind.is_cube() || matches!(probe.request.lookup, Lookup::Index(_)) {
+        return Vec::new();
+    }
+    let (axes, normalized) = (&Axis::ALL[..descriptor.kind.coordinates()], descriptor.is_normalized());
+    let size = Size::from_fn(|axis| probe.addressing[axis].length);
+    let text = format!("({})", axes.iter().map(|&axis| at[axis].to_string()).collect::<Vec<_>>().join(", "));
+    if !axes.iter().all(|&axis| at[axis].is_finite()) {
         let message = format!("The coordinate {text} is not finite. NaN counts as 0.");
         return vec![Finding::note("coordinate-not-finite", message, "Look for a division by 0, such as by n - 1.")];
     }
-    let units = probe.setup.sampler.units(size);
-    let texels = PerAxis::from_fn(|axis| f64::from(at[axis]) * units[axis]);
-    let place = Place { probe, header, size, normalized, texels, text };
-    let position = place.outside().or_else(|| place.corner_aligned()).or_else(|| place.on_edge());
+    let units = coordinate_units(normalized, size);
+    let texels = PerAxis::from_fn(|axis| if axes.contains(&axis) { f64::from(at[axis]) * units[axis] } else { 0.5 });
+    let place = Place { probe, header, axes, size, normalized, texels, text };
+    // A gather is aimed between texels, and a centre in one level is an edge in the next.
+    let aims_at_centres = !matches!(probe.request.lookup, Lookup::Gather(_))
+        && probe.steps.levels().all(|level| level.level == 0);
+    let off_centre = || place.corner_aligned().or_else(|| place.on_edge()).filter(|_| aims_at_centres);
+    let position = place.outside().or_else(off_centre);
     [position.or_else(|| place.in_first_texel()), place.across_seam(), place.fading()].into_iter().flatten().collect()
 }
 
@@ -47,19 +59,21 @@ impl Place<'_> {
 
     /// In the sampler's units.
     fn coordinate(&self, texels: impl Fn(Axis) -> f64) -> Coordinate {
-        let units = self.probe.setup.sampler.units(self.size);
-        Coordinate::from_fn(|axis| (texels(axis) / units[axis]) as f32)
+        let units = coordinate_units(self.normalized, self.size);
+        Coordinate::from_fn(|axis| if self.axes.contains(&axis) { (texels(axis) / units[axis]) as f32 } else { 0.0 })
     }
 
     fn holds(&self, texels: PerAxis<f64>) -> bool {
-        Axis::ALL.iter().all(|&axis| (0.0..=self.length(axis)).contains(&texels[axis]))
+        self.axes.iter().all(|&axis| (0.0..=self.length(axis)).contains(&texels[axis]))
     }
 
     /// Where the coordinate would lie if it were a world position.
     fn as_world(&self) -> Option<PerAxis<f64>> {
-        let [x, y, z] =
-            Axis::ALL.map(|axis| Some(WorldAxis::new(self.header, axis).ok()?.texels_at(self.probe.at[axis].into())));
-        Some(PerAxis::new(x?, y?, z?)).filter(|&texels| self.holds(texels))
+        let [x, y, z] = Axis::ALL.map(|axis| match self.axes.contains(&axis) {
+            true => Some(WorldAxis::new(self.header, axis).ok()?.texels_at(self.probe.at[axis].into())),
+            false => Some(0.5),
+        });
+        Some(PerAxis::new(x?, y?, z?)).filter(|&texels| self.holds(texels) && self.probe.steps.finer.level == 0)
     }
 
     fn outside(&self) -> Option<Finding> {
@@ -81,10 +95,14 @@ impl Place<'_> {
             Some(Finding { severity: if is_mistake { Severity::Mistake } else { Severity::Note }, ..finding })
         };
         let given = PerAxis::from_fn(|axis| f64::from(self.probe.at[axis]));
-        if self.normalized && self.holds(given) && beyond(worst) > 0.25 {
+        let first = self.header.size;
+        let is_in_first = self.axes.iter().all(|&axis| (0.0..=first[axis] as f64).contains(&given[axis]));
+        if self.normalized && is_in_first && beyond(worst) > 0.25 {
             let message = format!("{cause} The sampler is normalized, and {text} looks like texel coordinates.");
-            let fix = format!("Divide by the size, {size}, or turn normalized coordinates off.");
-            let remedy = Remedy::at("Divide by the size", self.coordinate(|axis| given[axis]));
+            let other = if self.probe.descriptor.levels > 1 { "" } else { ", or turn normalized coordinates off" };
+            let fix = format!("Divide by the size, {first}{other}.");
+            let in_level = |axis| given[axis] * (self.length(axis) / first[axis] as f64);
+            let remedy = Remedy::at("Divide by the size", self.coordinate(in_level));
             return ranked(is_far, Finding::note("texel-coordinates-when-normalized", message, fix).with(remedy));
         }
         let world_fix = "Turn each position into an index, add 0.5, and divide by the size if normalized.";
@@ -93,12 +111,17 @@ impl Place<'_> {
             let remedy = Remedy::at("Convert from world coordinates", self.coordinate(|axis| texels[axis]));
             return ranked(is_far, Finding::note("world-coordinates", message, world_fix).with(remedy));
         }
-        let reversed = PerAxis::new(given.z, given.y, given.x);
-        if !self.normalized && self.holds(reversed) && beyond(worst) > 0.25 {
+        let (reversed, label, fix) = match self.probe.descriptor.kind {
+            TextureKind::ThreeD => {
+                (PerAxis::new(given.z, given.y, given.x), "Swap x and z", "a[k][j][i] is tex3D(t, i, j, k).")
+            }
+            _ => (PerAxis::new(given.y, given.x, given.z), "Swap x and y", "a[row][column] is at (column, row)."),
+        };
+        if !self.normalized && self.axes.len() > 1 && self.holds(reversed) && beyond(worst) > 0.25 {
             let message = format!("{cause} In the opposite order, {text} lies inside {size}.");
-            let remedy = Remedy::at("Swap x and z", self.coordinate(|axis| reversed[axis]));
+            let remedy = Remedy::at(label, self.coordinate(|axis| reversed[axis]));
             return Some(
-                Finding::note("coordinates-reversed", message, "a[k][j][i] is tex3D(t, i, j, k).").with(remedy),
+                Finding::note("coordinates-reversed", message, fix).with(remedy),
             );
         }
         let is_data = given.to_array().iter().all(|part| (0.0..1e4).contains(part)) && given.x != given.y;
@@ -173,7 +196,7 @@ impl Place<'_> {
             self.probe.addressing[axis].mode == mode && landing.fraction() != 0 && (landing.lower() == -1 || is_last)
         };
         let matters = |axis: Axis| mode == AddressMode::Border || self.size[axis] > 1;
-        let axis = Axis::ALL.into_iter().find(|&axis| reaches(axis) && matters(axis) && self.holds(self.texels))?;
+        let axis = self.axes.iter().copied().find(|&axis| reaches(axis) && matters(axis) && self.holds(self.texels))?;
         let mut options = options_of(&self.probe.setup);
         options.address =
             PerAxis::from_fn(|axis| if reaches(axis) { AddressMode::Clamp } else { options.address[axis] });

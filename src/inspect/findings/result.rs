@@ -2,11 +2,32 @@
 
 use super::{EIGHT_BIT_WEIGHTS, Finding, Remedy, options_of};
 use crate::inspect::Probe;
-use crate::texture::{Filter, ReadMode, TextureOptions};
+use crate::texture::{Filter, Lookup, ReadMode, TextureKind, TextureOptions};
 use crate::volume::DataType;
 
+type Check = fn(&Probe) -> Option<Finding>;
+
 pub(super) fn findings(probe: &Probe) -> Vec<Finding> {
-    [scale(probe), result_type(probe), precision(probe), sixteen_bits(probe)].into_iter().flatten().collect()
+    let (descriptor, is_blend) = (&probe.descriptor, !matches!(probe.request.lookup, Lookup::Gather(_) | Lookup::Index(_)));
+    let (is_srgb, is_packed) = (descriptor.srgb_channels() > 0, descriptor.packing.is_some());
+    let checks: [(bool, Check); 5] = [
+        (!is_srgb && !is_packed, scale),
+        (true, result_type),
+        (is_blend && !is_srgb, precision),
+        (is_blend && !is_packed, sixteen_bits),
+        (is_srgb, srgb_table),
+    ];
+    checks.into_iter().filter(|(applies, _)| *applies).filter_map(|(_, check)| check(probe)).collect()
+}
+
+fn srgb_table(probe: &Probe) -> Option<Finding> {
+    let gaps = probe.physical.iter().zip(&probe.ideal).map(|(got, ideal)| (got - ideal).abs() / 255.0);
+    let gap = gaps.filter(|gap| *gap > 1e-6).max_by(f64::total_cmp)?;
+    let message = format!(
+        "The result is {gap:.2e} from the ideal. sRGB is decoded before filtering, by a table that is up to 0.54% \
+         off the formula."
+    );
+    Some(Finding::note("srgb-table", message, "For more precision, decode on the host and upload floats."))
 }
 
 fn as_floats(probe: &Probe) -> Remedy {
@@ -41,7 +62,7 @@ fn result_type(probe: &Probe) -> Option<Finding> {
             probe.value[0],
             f32::from_bits(bits)
         );
-        let fix = format!("Fetch it with tex3D<{}>.", if format == DataType::U32 { "unsigned" } else { "int" });
+        let fix = format!("Fetch it with {}<{}>.", probe.call(), if format == DataType::U32 { "unsigned" } else { "int" });
         return Some(Finding::note("integer-result", message, fix).with(as_floats(probe)));
     }
     let mut values = probe.taps.iter().filter(|tap| tap.is_live).flat_map(|tap| &tap.values).map(|&value| value as f32);
@@ -67,7 +88,9 @@ fn precision(probe: &Probe) -> Option<Finding> {
     let gaps = probe.physical.iter().zip(&probe.ideal).map(|(got, ideal)| ((got - ideal).abs(), ideal.abs()));
     let (gap, _) = gaps.filter(|(gap, ideal)| *gap > ideal * 1e-6).max_by(|a, b| a.0.total_cmp(&b.0))?;
     let message = format!("The result is {gap:.2e} from the ideal: weights have 8 bits, and the sum is rounded.");
-    Some(Finding::note(EIGHT_BIT_WEIGHTS, message, "For more precision, blend eight point fetches yourself."))
+    let count = if probe.descriptor.kind == TextureKind::ThreeD { "eight " } else { "" };
+    let fix = format!("For more precision, blend {count}point fetches yourself.");
+    Some(Finding::note(EIGHT_BIT_WEIGHTS, message, fix))
 }
 
 fn sixteen_bits(probe: &Probe) -> Option<Finding> {

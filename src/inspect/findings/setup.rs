@@ -1,23 +1,32 @@
 //! Findings about the texel type and the sampler, which hold at every coordinate.
 
+use super::descriptor::addressed_axes;
 use super::{Finding, Remedy, options_of};
 use crate::cpu::blend;
-use crate::texture::{AddressMode, Filter, Limits, ReadMode, Setup, TextureOptions};
+use crate::texture::{AddressMode, Descriptor, Filter, Limits, ReadMode, Setup, TextureOptions};
 use crate::volume::{Axis, DataType, Header, PerAxis, Size};
 
 const WRAP_NEEDS_NORMALIZED: &str = "wrap-needs-normalized";
 
 /// What holds at every coordinate of a set-up that CUDA accepts.
 pub(crate) fn of_setup(setup: &Setup) -> Vec<Finding> {
-    [address(setup), border(setup)].into_iter().flatten().collect()
+    [address(setup, &Axis::ALL), border(setup, &Axis::ALL)].into_iter().flatten().collect()
 }
 
-fn address(setup: &Setup) -> Option<Finding> {
+/// The same for the axes that a kind has. On a cube's face, every address mode works without the flag.
+pub(super) fn of_sampler(descriptor: &Descriptor) -> Vec<Finding> {
+    let (setup, kind, axes) = (&descriptor.setup, descriptor.kind, addressed_axes(descriptor));
+    let given = if kind.is_cube() { &[] } else { &axes[..kind.coordinates().min(axes.len())] };
+    [address(setup, given), border(setup, axes)].into_iter().flatten().collect()
+}
+
+fn address(setup: &Setup, axes: &[Axis]) -> Option<Finding> {
     let sampler = &setup.sampler;
     // Wrap is 0 in the descriptor, so it is what remains on the last axes when a program sets only the first.
-    let unset = match sampler.address.to_array() {
+    let unset = match sampler.address.to_array()[..axes.len()] {
         [AddressMode::Wrap | AddressMode::Mirror, ..] if !sampler.normalized => None,
         [AddressMode::Wrap, ..] => None,
+        [_, AddressMode::Wrap] => Some("y"),
         [_, AddressMode::Wrap, AddressMode::Wrap] => Some("y and z"),
         [x, y, AddressMode::Wrap] if x == y => Some("z"),
         _ => None,
@@ -27,8 +36,9 @@ fn address(setup: &Setup) -> Option<Finding> {
         let remedy = Remedy::texture(format!("Set {axes} to {mode}"), TextureOptions { address, ..options_of(setup) });
         (format!("A zeroed descriptor means wrap on the axes that were never set, as on {axes} here."), remedy)
     });
-    let set_all_fix = "Set all three of addressMode[0], [1] and [2].";
-    let changed = Axis::ALL.into_iter().filter(|&axis| sampler.effective_address(axis) != sampler.address[axis]);
+    let set_all_fix =
+        if axes.len() == 3 { "Set all three of addressMode[0], [1] and [2]." } else { "Set addressMode[0] and [1]." };
+    let changed = axes.iter().copied().filter(|&axis| sampler.effective_address(axis) != sampler.address[axis]);
     let changed: Vec<String> = changed.map(|axis| format!("{} on {axis}", sampler.address[axis])).collect();
     if changed.is_empty() {
         return set_all.map(|(message, remedy)| Finding::note("address-unset", message, set_all_fix).with(remedy));
@@ -45,9 +55,9 @@ fn address(setup: &Setup) -> Option<Finding> {
     })
 }
 
-fn border(setup: &Setup) -> Option<Finding> {
+fn border(setup: &Setup, axes: &[Axis]) -> Option<Finding> {
     let sampler = &setup.sampler;
-    if setup.format.is_float() || !sampler.address.to_array().contains(&AddressMode::Border) {
+    if setup.format.is_float() || axes.iter().all(|&axis| sampler.address[axis] != AddressMode::Border) {
         return None;
     }
     let as_floats = TextureOptions { format: Some(DataType::F32), read: None, ..options_of(setup) };

@@ -7,7 +7,7 @@ use super::packing::Packing;
 use super::rules;
 use super::sampler::{Filter, ReadMode};
 use crate::error::Result;
-use crate::volume::{DataType, Size};
+use crate::volume::{DataType, Header, Size};
 
 /// What to make of some [`TextureData`]. Whatever is `None` is chosen to suit it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -75,9 +75,18 @@ pub struct Descriptor {
 impl DescriptorOptions {
     /// Fills in the defaults, and refuses what CUDA refuses.
     pub fn resolve(&self, data: &TextureData) -> Result<Descriptor> {
-        let mut descriptor = self.with_defaults(data);
-        rules::check(&descriptor)?;
+        let mut declared = *self;
+        declared.kind = self.kind.or(self.storage.and_then(TextureStorage::only_kind)).or(data.declared_kind);
+        declared.srgb = self.srgb.or(Some(data.is_declared_srgb));
+        let descriptor = declared.resolve_levels(data.header(), data.levels().len(), data.packing())?;
         rules::check_levels(&descriptor, data.levels())?;
+        Ok(descriptor)
+    }
+
+    /// The same from level 0's header, for data that declares nothing and need not exist.
+    pub(crate) fn resolve_levels(&self, header: &Header, count: usize, packing: Option<Packing>) -> Result<Descriptor> {
+        let mut descriptor = self.with_defaults(header, count, packing);
+        rules::check(&descriptor)?;
         // The driver overlooks a read mode that does not apply, and the model needs the one in force.
         let Setup { format, sampler, .. } = &mut descriptor.setup;
         if format.is_float() || format.bytes() == 4 {
@@ -88,11 +97,10 @@ impl DescriptorOptions {
         Ok(descriptor)
     }
 
-    fn with_defaults(&self, data: &TextureData) -> Descriptor {
-        let (header, count) = (data.header(), data.levels().len());
+    fn with_defaults(&self, header: &Header, count: usize, packing: Option<Packing>) -> Descriptor {
         let storage = self.storage.unwrap_or(if count > 1 { TextureStorage::Mipmapped } else { TextureStorage::Array });
         let (packing, srgb) =
-            (data.packing().filter(|_| self.texture.format.is_none()), self.srgb.unwrap_or(data.is_declared_srgb));
+            (packing.filter(|_| self.texture.format.is_none()), self.srgb.unwrap_or(false));
         let mut texture = self.texture;
         if storage == TextureStorage::Linear && texture.read.is_none() && !srgb {
             // Nothing is filtered there, so the usual filter must not turn integers into floats.
@@ -114,7 +122,7 @@ impl DescriptorOptions {
         let levels = if storage == TextureStorage::Mipmapped { count } else { 1 };
         let row = header.size.x * if packing.is_some() { 4 } else { setup.channels * setup.format.bytes() };
         Descriptor {
-            kind: self.kind.or(storage.only_kind()).or(data.declared_kind).unwrap_or_default(),
+            kind: self.kind.or(storage.only_kind()).unwrap_or_default(),
             storage,
             size: header.size,
             levels,
