@@ -61,6 +61,11 @@ impl FetchArguments {
         *self != Self::default()
     }
 
+    /// How many coordinates go with a gather or with gradients.
+    pub fn width(&self) -> Option<usize> {
+        self.gather.map(|_| 2).or(self.dx.as_ref().map(|dx| dx.singles.len()))
+    }
+
     pub fn lookup(&self, descriptor: &Descriptor) -> Result<Lookup> {
         self.lookup_in(descriptor.kind)
     }

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use super::arguments::{FileOrExample, Input};
 use super::terminal;
 use crate::error::Result;
-use crate::{CopyOptions, Dataset, Example, OpenOptions, Scene, TextureOptions};
+use crate::{CopyOptions, Dataset, Example, OpenOptions, Scene, TextureOptions, Volume};
 
 pub(super) enum Subject {
     File(PathBuf),
     Example(Example, Box<Scene>),
+    /// What stands in where no file is named.
+    Made(Volume),
 }
 
 impl Subject {
@@ -22,7 +24,7 @@ impl Subject {
 
     pub fn scene(&self) -> Option<&Scene> {
         match self {
-            Self::File(_) => None,
+            Self::File(_) | Self::Made(_) => None,
             Self::Example(_, scene) => Some(scene),
         }
     }
@@ -54,6 +56,7 @@ impl Subject {
     pub fn open_quietly(&self, options: &OpenOptions) -> Result<Dataset> {
         match self {
             Self::File(path) => Dataset::open(path, options),
+            Self::Made(volume) => Dataset::of_volume(volume.clone(), "the ramp", options),
             Self::Example(example, scene) => Dataset::of_volume(scene.volume.clone(), example.name(), options),
         }
     }

@@ -18,3 +18,4 @@ pub(crate) use device::{Device, device_count};
 pub(crate) use precise::Brick;
 pub(crate) use reduce::Tally;
 pub(crate) use resource::Resource;
+pub(crate) use resource::format_of;

@@ -62,7 +62,7 @@ unsafe impl Send for Resource {}
 unsafe impl Sync for Resource {}
 
 /// The `CUarray_format`, and the channel count that goes with it.
-fn format_of(descriptor: &Descriptor) -> (u32, u32) {
+pub(crate) fn format_of(descriptor: &Descriptor) -> (u32, u32) {
     use sys::CUarray_format::*;
     let plain = match descriptor.setup.format {
         DataType::U8 => CU_AD_FORMAT_UNSIGNED_INT8,

@@ -2,7 +2,6 @@
 
 use super::Language;
 use crate::present::numbers;
-use crate::texture::{ReadMode, Setup};
 use crate::volume::DataType;
 
 impl Language {
@@ -14,12 +13,6 @@ impl Language {
             Self::Cupy => format!("{}{bits}", family(dtype)),
             Self::Rust => dtype.name().into(),
         }
-    }
-
-    /// The end of a constant's name: `cudaAddressModeWrap` in the runtime, `CU_TR_ADDRESS_MODE_WRAP` in the driver.
-    pub(super) fn constant(self, name: &str) -> String {
-        let (first, rest) = name.split_at(if self == Self::Rust { name.len() } else { 1 });
-        first.to_uppercase() + rest
     }
 
     /// An expression with exactly these bits.
@@ -53,7 +46,7 @@ fn family(dtype: DataType) -> &'static str {
     }
 }
 
-/// What `tex3D` is asked to return.
+/// What the fetch is asked to return.
 pub(super) fn vector_type(fetched: DataType, channels: usize) -> String {
     match (fetched, channels) {
         (DataType::U32, 1) => "unsigned".into(),
@@ -77,13 +70,4 @@ pub(super) fn driver_format(format: DataType) -> String {
         DataType::F32 => "FLOAT".into(),
         _ => format!("{}_INT{}", channel_kind(format).to_uppercase(), 8 * format.bytes()),
     }
-}
-
-pub(super) fn driver_flags(setup: &Setup) -> String {
-    let as_integer = setup.sampler.read == ReadMode::Element && !setup.format.is_float();
-    let flags = [
-        setup.sampler.normalized.then_some("sys::CU_TRSF_NORMALIZED_COORDINATES"),
-        as_integer.then_some("sys::CU_TRSF_READ_AS_INTEGER"),
-    ];
-    flags.into_iter().flatten().map(str::to_owned).reduce(|a, b| format!("{a} | {b}")).unwrap_or("0".into())
 }

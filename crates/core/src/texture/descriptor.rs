@@ -84,7 +84,8 @@ impl DescriptorOptions {
     }
 
     /// The same from level 0's header, for data that declares nothing and need not exist.
-    pub(crate) fn resolve_levels(&self, header: &Header, count: usize, packing: Option<Packing>) -> Result<Descriptor> {
+    #[doc(hidden)]
+    pub fn resolve_levels(&self, header: &Header, count: usize, packing: Option<Packing>) -> Result<Descriptor> {
         let mut descriptor = self.with_defaults(header, count, packing);
         rules::check(&descriptor)?;
         // The driver overlooks a read mode that does not apply, and the model needs the one in force.
