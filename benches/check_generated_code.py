@@ -16,86 +16,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from generated_cases import DUMPS, NORMALIZED, PACKED, PLAIN_FORMATS, PROGRAMS, Dump, Program
 
 AWKWARD_NAME = 'a "b" @at@ coding=utf-7\n#error x ??\\'
 DRIVER_SOURCE = Path(__file__).resolve().with_name("dump_driver.cpp")
-DRIVER_FORMATS = {"u1": 1, "u2": 2, "u4": 3, "i1": 8, "i2": 9, "i4": 10, "f2": 16, "f4": 32}
-AS_INTEGER, NORMALIZED, SRGB = 1, 2, 16
-WRAP, CLAMP, MIRROR, BORDER = range(4)
-
-
-class Program(NamedTuple):
-    dtype: str
-    shape: tuple[int, int, int, int]  # z, y, x, channel
-    at: str
-    options: str = ""
-    any_bits: bool = False
-
-
-PROGRAMS = [
-    Program("f4", (2, 4, 5, 1), "2.3,1.75,0.9"),
-    Program("f4", (3, 4, 5, 3), "0.03,0.9,1.1", "--normalized --address wrap,mirror,border --border 1,-2,0.5,7"),
-    Program("f4", (8, 8, 8, 2), "nan,inf,1e-40", "--filter point", any_bits=True),
-    Program("f4", (200, 150, 100, 1), "99.7,0.2,120.4", "--address border --border nan"),
-    Program("f2", (3, 3, 3, 2), "1.2,1.7,0.6"),
-    Program("f2", (40, 50, 60, 4), "0.5,-0.3,0.77", "--normalized --address mirror --filter point", any_bits=True),
-    Program("u1", (1, 4, 4, 1), "1.25,0.5,0.5", "--normalized --address wrap --filter point"),
-    Program("u1", (32, 32, 32, 4), "3.3,31.9,7.1", "--address border --border 0.5"),
-    Program("i1", (2, 3, 4, 2), "1.9,1.1,0.7"),
-    Program("i1", (2, 3, 4, 1), "3.5,2.5,1.5", "--filter point --address wrap"),
-    Program("u2", (2400, 2, 3, 1), "0.4,0.6,0.7001", "--normalized"),
-    Program("i2", (4, 4, 4, 4), "1,2,3", "--filter point --read normalized-float"),
-    Program("u4", (20, 20, 20, 2), "-1,3,3", "--filter point --address border --border 7"),
-    Program("i4", (2, 2, 40, 4), "33.5,1,1", "--filter point"),
-    Program("u4", (2, 2, 2, 1), "1,0,1", "--filter point"),
-    Program("f8", (3, 3, 3, 1), "1.1,1.2,1.3", "--format f16 --channels 2"),
-]
-
-
-class Dump(NamedTuple):
-    kind: str
-    dtype: str
-    channels: int
-    size: tuple[int, int, int]  # x, y, z, as the driver takes them
-    flags: int = 0
-    is_linear: bool = True
-    address: tuple[int, int, int] = (WRAP, WRAP, WRAP)
-    anisotropy: int = 0
-    unmodelled: str = ""
-    refusal: str = ""
-
-
-DUMPS = [
-    Dump("array", "f2", 2, (5, 4, 3), NORMALIZED, True, (WRAP, MIRROR, BORDER)),
-    Dump("array", "f2", 1, (64, 32, 32), 0, False, (CLAMP, CLAMP, CLAMP)),
-    Dump("array", "f4", 4, (7, 5, 3), AS_INTEGER, True, (BORDER, CLAMP, WRAP)),
-    Dump("array", "u1", 1, (4, 4, 0), NORMALIZED, False),
-    Dump("array", "u1", 1, (4, 4, 0), NORMALIZED | AS_INTEGER, False),
-    Dump("array", "i1", 4, (9, 7, 0), 0, True, (BORDER, BORDER, BORDER)),
-    Dump("array", "f4", 1, (300, 200, 0), NORMALIZED, True, (MIRROR, WRAP, BORDER)),
-    Dump("array", "u2", 2, (3, 1, 5), NORMALIZED),
-    Dump("array", "i2", 1, (3, 4, 1), AS_INTEGER, False, (BORDER, BORDER, BORDER)),
-    Dump("array", "u4", 1, (3, 4, 5), 0, False, (BORDER, CLAMP, CLAMP)),
-    Dump("array", "i4", 2, (3, 4, 5), NORMALIZED, False),
-    Dump("array", "u1", 4, (3, 4, 5), NORMALIZED, True, (WRAP, BORDER, MIRROR)),
-    Dump("array", "u2", 4, (3, 4, 5), 0, True, (CLAMP, CLAMP, BORDER)),
-    Dump("array", "i2", 4, (3, 4, 5), NORMALIZED, True, (BORDER, WRAP, WRAP)),
-    Dump("array", "i1", 4, (3, 4, 5), AS_INTEGER, False, (BORDER, WRAP, WRAP)),
-    Dump("array", "f2", 4, (1, 1, 1), NORMALIZED, False, (BORDER, BORDER, BORDER)),
-    Dump("pitched", "f4", 2, (9, 7, 0), 0, True, (CLAMP, BORDER, WRAP)),
-    Dump("float-view", "f4", 1, (3, 4, 5)),
-    Dump("float-view", "u4", 1, (3, 4, 5), 0, False, unmodelled="resource view"),
-    Dump("array", "u1", 4, (3, 4, 5), SRGB, unmodelled="sRGB"),
-    Dump("array", "u2", 1, (3, 4, 5), AS_INTEGER, unmodelled="as integers"),
-    Dump("array", "f4", 1, (8, 8, 0), NORMALIZED, anisotropy=4, unmodelled="anisotropy"),
-    Dump("mipmapped", "f4", 1, (8, 8, 8), NORMALIZED, unmodelled="mipmaps"),
-    Dump("layered", "f4", 1, (3, 4, 5), refusal="layered"),
-    Dump("array", "f4", 1, (8, 0, 0), refusal="1D"),
-    Dump("linear", "f4", 1, (8, 0, 0), 0, False, refusal="linear memory"),
-]
+REQUESTS = 20000
 
 
 def call(*command: str | Path, folder: Path | None = None, status: int = 0) -> subprocess.CompletedProcess[str]:
@@ -111,23 +38,42 @@ def random_values(dtype: str, shape: tuple[int, ...], any_bits: bool) -> np.ndar
     return np.frombuffer(random.bytes(int(np.prod(shape)) * int(dtype[1])), dtype).reshape(shape)
 
 
+def packed_values(name: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Random blocks for texels of this shape, which is z, y, x."""
+    packed = PACKED[name]
+    return random_values("u1", (shape[0], *(-(-n // packed.side) for n in shape[1:]), packed.unit_bytes), any_bits=True)
+
+
+def save_texels(program: Program, path: Path) -> None:
+    if program.dtype not in PACKED:
+        with path.open("wb") as file:
+            np.savez_compressed(file, random_values(program.dtype, program.shape, program.any_bits))
+        return
+    # A DDS of 2D layers, which --kind may take as something else. Each layer has all its levels before the next.
+    layers, height, width, count = program.shape
+    words = np.zeros(37, "<u4")
+    words[:8] = [0x20534444, 124, 0x21007, height, width, 0, 0, count]
+    words[19:22] = [32, 4, int.from_bytes(b"DX10", "little")]
+    words[32:36] = [PACKED[program.dtype].dxgi, 3, 0, layers]
+    levels = [packed_values(program.dtype, (layers, max(height >> i, 1), max(width >> i, 1))) for i in range(count)]
+    path.write_bytes(words.tobytes() + b"".join(level[z].tobytes() for z in range(layers) for level in levels))
+
+
 def prepare(texelscope: Path, folder: Path) -> None:
     sources = folder / "crate/src/bin"
     sources.mkdir(parents=True, exist_ok=True)
     (folder / "texelscope_dump.h").write_text(call(texelscope, "code", "--for", "dump-header").stdout)
     for i, program in enumerate(PROGRAMS):
-        volume = folder / f"volume{i}.npz"
-        np.savez_compressed(volume, random_values(program.dtype, program.shape, program.any_bits))
-        named = shutil.copy(volume, folder / AWKWARD_NAME)
+        named = folder / AWKWARD_NAME
+        save_texels(program, named)
         targets = {"cuda": folder / f"fetch{i}.cu", "cupy": folder / f"fetch{i}.py", "rust": sources / f"fetch{i}.rs"}
         for language, target in targets.items():
-            options = ["--for", language, "--at", program.at, *program.options.split()]
+            options = ["--for", language, "--at", *program.at.split(), *program.options.split()]
             text = call(texelscope, "code", named, *options).stdout
             target.write_text(text)
             if i == 0:
                 target.with_stem("wrong").write_text(re.sub("0x[0-9A-F]{8}", "0x12345678", text))
-        Path(named).unlink()
-        volume.unlink()
+        named.unlink()
     # The program's own comment says what it depends on.
     lines = (sources / "fetch0.rs").read_text().splitlines()
     dependencies = "".join(line.removeprefix("//     ") + "\n" for line in lines if line.startswith("//     "))
@@ -142,26 +88,27 @@ def prepare(texelscope: Path, folder: Path) -> None:
 
 def check_program(texelscope: Path, folder: Path, i: int) -> None:
     program = PROGRAMS[i]
+    # The program as it was written, but for a line that dumps its texture through the runtime.
+    end, first = "CHECK(cudaFree(out));", (folder / f"fetch{i}.cu").read_text()
+    source = first.replace(end, f'texelscope_dump(texture, "dump{i}.nrrd");' + end)
+    (folder / f"dump{i}.cu").write_text(source.replace("#include <cstdint>", '#include "texelscope_dump.h"'))
     call("nvcc", "-Werror", "all-warnings", f"fetch{i}.cu", "-o", f"fetch{i}_cuda", folder=folder)
-    outputs = [call(folder / f"fetch{i}_cuda"), call(sys.executable, folder / f"fetch{i}.py")]
-    outputs.append(call(folder / f"fetch{i}_rust"))
-
-    # The same program again, dumping its texture through the runtime.
-    end = "CHECK(cudaFree(out));"
-    source = (folder / f"fetch{i}.cu").read_text().replace(end, f'texelscope_dump(texture, "dump{i}.nrrd");' + end)
-    (folder / f"dump{i}.cu").write_text('#include "texelscope_dump.h"\n' + source)
     call("nvcc", "-Werror", "all-warnings", f"dump{i}.cu", "-o", f"dump{i}", folder=folder)
-    call(folder / f"dump{i}", folder=folder)
-    dumped: list[str | Path] = [folder / f"dump{i}.nrrd", "--at", program.at, "--backend", "cpu"]
+    outputs = [call(folder / f"fetch{i}_rust"), call(sys.executable, folder / f"fetch{i}.py")]
+    outputs += [call(folder / f"fetch{i}_cuda"), call(folder / f"dump{i}", folder=folder)]
+
+    dumped: list[str | Path] = [folder / f"dump{i}.nrrd", "--at", *program.at.split(), "--backend", "cpu"]
     sample = json.loads(call(texelscope, "sample", *dumped, "--json").stdout)["samples"][0]
     assert all(finding["id"] != "unmodelled-setting" for finding in sample["findings"]), sample
     for output in outputs:
         printed = [line.split("bits ")[1][:10] for line in output.stdout.splitlines()[:-1]]
         assert printed == sample["texture"]["bits"], f"{output} against {sample}"
-    # The dump gives the same program again, but for its title and another colour for the same border texel.
-    both = call(texelscope, "code", *dumped, "--for", "cuda").stdout, (folder / f"fetch{i}.cu").read_text()
-    again, first = ([line for line in text.splitlines()[4:] if "border[4]" not in line] for text in both)
-    assert again == first, "the dump gives another program"
+    # The dump gives the same program again, but for its title, another colour for the same border texel, and a
+    # third address mode that nothing heeds.
+    both = call(texelscope, "code", *dumped, "--for", "cuda").stdout, first
+    free = "border[4]" if sample["call"].startswith("tex3D") else "border[4]|addressMode[2]"
+    again, before = ({line for line in it.splitlines()[4:] if not any(map(line.count, free.split("|")))} for it in both)
+    assert again == before, f"the dump gives another program: {again ^ before}"
 
 
 def check_mismatch(folder: Path) -> None:
@@ -170,33 +117,93 @@ def check_mismatch(folder: Path) -> None:
         assert "MISMATCH" in call(*command, folder=folder, status=1).stdout
 
 
+def save_levels(dump: Dump, work: Path) -> dict[str, int]:
+    """Writes each level as the driver is given it, and returns their rows and slices."""
+    lengths = {}
+    for level in range(dump.levels):
+        x, y, z = dump.size
+        shape = (max(z >> (level if dump.kind == "3d" else 0), 1), max(y >> level, 1), max(x >> level, 1))
+        if dump.dtype in PACKED:
+            texels = packed_values(dump.dtype, shape)
+        else:
+            texels = random_values(dump.dtype, (*shape, dump.channels), any_bits=not dump.is_linear)
+        if level == 0:
+            np.save(work / "texels.npy", texels)
+        rows = np.ascontiguousarray(texels).view("u1").reshape(*texels.shape[:2], -1)
+        np.pad(rows, ((0, 0), (0, 0), (0, max(dump.pitch - rows.shape[2], 0)))).tofile(work / f"level{level}.bin")
+        lengths |= {f"slices{level}": rows.shape[0], f"rows{level}": rows.shape[1]}
+    return lengths
+
+
+def save_requests(dump: Dump, work: Path, seed: int) -> str:
+    """Writes random fetches for the card and for `sample`, and returns the instruction that makes them."""
+    random, is_cube, is_layered = np.random.default_rng(seed), "cube" in dump.kind, "layered" in dump.kind
+    axes = 3 if is_cube else int(dump.kind[0])
+    unit = 1 if dump.flags & NORMALIZED or dump.levels > 1 or is_cube else np.array(dump.size[:axes])
+    words = np.zeros((REQUESTS, 12), "f4")
+    words[:, :axes] = random.uniform(-1.3 if is_cube else -0.3, 1.3, (REQUESTS, axes)) * unit
+    words[:, 3] = random.uniform(-1, dump.levels + 1, REQUESTS)
+    words[:, 4:] = random.normal(0, 0.2, (REQUESTS, 8))
+    whole = words.view("i4")[:, 7]
+    whole[:] = random.integers(-2, dump.size[0 if dump.storage == "linear" else 2] + 2, REQUESTS)
+    words.tofile(work / "requests.bin")
+
+    def vector(*parts: str) -> str:
+        return "{" + ", ".join(parts + parts[2:] * (len(parts) == 3)) + "}"
+
+    arrays = {"points": words[:, :axes]} | ({"layer": whole} if is_layered else {})
+    name, shape, more = "tex", "a" * is_layered + ("cube" if is_cube else f"{axes}d") + ".v4.u32.f32", ""
+    at = vector(*["whole"] * is_layered, *"xyz"[:axes])
+    if dump.storage == "linear":
+        arrays, shape, at = {"index": whole}, "1d.v4.u32.s32", "{whole}"
+    elif dump.lookup == "lod":
+        arrays["lod"], name, more = words[:, 3], "tex.level", ", lod"
+    elif dump.lookup == "grad":
+        arrays["dx"], arrays["dy"], name = words[:, 4 : 4 + axes], words[:, 8 : 8 + axes], "tex.grad"
+        more = "".join(", " + vector(*(f"{d}{axis}" for axis in range(axes))) for d in ["dx", "dy"])
+    elif dump.lookup == "gather":
+        name = "tld4.g"
+    np.savez(work / "requests.npz", allow_pickle=False, **arrays)
+    return f"{name}.{shape} {{v0, v1, v2, v3}}, [object, {at}]{more}"
+
+
 def check_dump(texelscope: Path, folder: Path, build: str, i: int) -> None:
     dump, work = DUMPS[i], folder / f"{build}{i}"
     work.mkdir(exist_ok=True)
-    size = np.maximum(dump.size, 1)
-    texels = random_values(dump.dtype, (*size[::-1].tolist(), dump.channels), any_bits=not dump.is_linear)
-    points = np.random.default_rng(i).uniform(-0.3, 1.3, (20000, 3)) * (1 if dump.flags & NORMALIZED else size)
-    texels.tofile(work / "texels.bin")
-    np.save(work / "points.npy", points.astype("f4"))
-    np.save(work / "texels.npy", texels)
-    np.pad(points, ((0, 0), (0, 1))).astype("f4").tofile(work / "points.bin")
-    numbers = [DRIVER_FORMATS[dump.dtype], dump.channels, *dump.size, dump.flags, int(dump.is_linear), *dump.address]
-    arguments = [dump.kind, *map(str, numbers), str(dump.anisotropy)]
-    done = call(folder / build, *arguments, folder=work, status=1 if dump.refusal else 0)
-    if dump.refusal:
-        assert dump.refusal in done.stderr and not (work / "dump.nrrd").exists(), done.stderr
-        return
-    call(texelscope, "compare", "texels.npy", "dump.nrrd", folder=work)
-    sample: list[str | Path] = [texelscope, "sample", "dump.nrrd", "--backend", "cpu"]
-    findings = json.loads(call(*sample, "--at", "0,0,0", "--json", folder=work).stdout)["samples"][0]["findings"]
+    packed, is_gather = PACKED.get(dump.dtype), dump.lookup == "gather"
+    given = {
+        "storage": dump.storage,
+        "format": packed.driver if packed else dump.driver_format or PLAIN_FORMATS[dump.dtype],
+        "channels": packed.channels if packed else dump.channels,
+        **dict(zip(["width", "height", "depth"], dump.size, strict=True)),
+        "array_flags": ("layered" in dump.kind) + 4 * ("cube" in dump.kind) + 8 * is_gather,
+        "levels": dump.levels,
+        "pitch": dump.pitch,
+        "flags": dump.flags,
+        "filter": int(dump.is_linear),
+        "mip_filter": int(dump.blends_levels),
+        **{f"address{axis}": mode for axis, mode in enumerate(dump.address)},
+        **{f"lod{part}": value for part, value in enumerate(dump.lod)},
+        "anisotropy": dump.anisotropy,
+        "view": int(dump.has_view),
+        "fetch": save_requests(dump, work, i),
+        **save_levels(dump, work),
+    }
+    call(folder / build, *(f"{name}={value}" for name, value in given.items()), folder=work)
+    if not packed and (dump.storage != "pitched" or dump.pitch >= np.load(work / "texels.npy")[0, 0].nbytes):
+        call(texelscope, "compare", "texels.npy", "dump.nrrd", folder=work)
+    sample: list[str | Path] = [texelscope, "sample", "dump.nrrd", "--backend", "cpu", *["--gather=1"] * is_gather]
+    at = ",".join("1" * (3 if "cube" in dump.kind else int(dump.kind[0])))
+    findings = json.loads(call(*sample, "--at", at, "--json", folder=work).stdout)["samples"][0]["findings"]
     unmodelled = [finding["message"] for finding in findings if finding["id"] == "unmodelled-setting"]
     if dump.unmodelled:
         assert len(unmodelled) == 1 and dump.unmodelled in unmodelled[0], unmodelled
         return
     assert not unmodelled, unmodelled
-    call(*sample, "--points", "points.npy", "-o", "model.npy", "--force", folder=work)
-    fetched = np.fromfile(work / "fetched.bin", "u4").reshape(-1, 4)[:, : dump.channels]
-    wrong = np.count_nonzero(fetched != np.load(work / "model.npy").view("u4"))
+    call(*sample, "--points", "requests.npz", "-o", "model.npy", "--force", folder=work)
+    model = np.load(work / "model.npy").view("u4")
+    fetched = np.fromfile(work / "fetched.bin", "u4").reshape(-1, 12)[:, : model.shape[1]]
+    wrong = np.count_nonzero(fetched != model)
     assert wrong == 0, f"{wrong} of {fetched.size} values differ"
 
 

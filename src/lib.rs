@@ -75,7 +75,8 @@ pub use backend::{Backend, BackendChoice};
 pub use cuda::DeviceInfo;
 pub use dataset::{Dataset, OpenOptions};
 pub use diagnose::{
-    Cause, CoordinateMap, Diagnosis, GotAs, Observation, Preview, Question, Status, Transcript, diagnose, diagnose_texture,
+    Cause, CoordinateMap, Diagnosis, GotAs, Observation, Preview, Question, Status, Transcript, diagnose,
+    diagnose_texture,
 };
 #[doc(inline)]
 pub use error::{Error, Result};

@@ -143,7 +143,7 @@ fn halves_keep_every_bit() {
 #[test]
 fn settings_that_cannot_be_read_are_refused() {
     for (old, new, cause) in [
-        ("version:=1", "version:=2", "newer Texelscope"),
+        ("version:=1", "version:=3", "newer Texelscope"),
         ("filter:=linear", "filter:=cubic", "texelscope_filter cannot be"),
         ("wrap mirror border", "wrap mirror", "texelscope_address cannot be"),
         ("texelscope_read", "other_read", "no texelscope_read"),

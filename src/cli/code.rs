@@ -45,7 +45,9 @@ pub(super) fn run(arguments: Code) -> anyhow::Result<()> {
     let fetches = arguments.at.as_ref().map(|at| Fetches::at(std::slice::from_ref(at))).transpose()?;
     let (subject, title) = match &arguments.file {
         Some(file) => (Subject::File(file.clone()), file.file_name().unwrap_or(file.as_os_str()).to_string_lossy()),
-        None if has_no_input_options(&arguments) => (Subject::Made(ramp(&arguments, fetches.as_ref())?), "a ramp".into()),
+        None if has_no_input_options(&arguments) => {
+            (Subject::Made(ramp(&arguments, fetches.as_ref())?), "a ramp".into())
+        }
         None => return Err(Error::invalid("the input options have no file to apply to", "Name a FILE").into()),
     };
     let mut input = TextureInput::open(&subject, &arguments.input, &arguments.texture, &arguments.kind)?;

@@ -95,7 +95,9 @@ fn observations(arguments: &Diagnose, input: &mut TextureInput, printed: Printed
     }
     match transcript.observations.iter().find_map(|observation| observation.kind) {
         _ if !all.is_empty() => {}
-        None if kind == TextureKind::ThreeD && transcript.observations.iter().all(|it| it.request() == it.at.into()) => {
+        None if kind == TextureKind::ThreeD
+            && transcript.observations.iter().all(|it| it.request() == it.at.into()) =>
+        {
             input.choose_kind(fetch, &fetches)?;
         }
         called => input.assume_kind(called),

@@ -192,7 +192,12 @@ impl Fetches {
         self.requests_in(arguments, descriptor.kind, Some(descriptor.storage))
     }
 
-    pub fn requests_in(&self, arguments: &FetchArguments, kind: TextureKind, storage: Option<TextureStorage>) -> Result<Vec<Request>> {
+    pub fn requests_in(
+        &self,
+        arguments: &FetchArguments,
+        kind: TextureKind,
+        storage: Option<TextureStorage>,
+    ) -> Result<Vec<Request>> {
         let lookup = arguments.lookup_in(kind)?;
         let [points, index, layer, lod, dx, dy] = NAMES.map(|name| self.column(name));
         check_count("a coordinate", self.width(), kind)?;

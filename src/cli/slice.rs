@@ -225,7 +225,8 @@ impl Job<'_> {
 pub(super) fn run(mut arguments: Slice) -> anyhow::Result<()> {
     let subject = Subject::File(arguments.file.clone());
     let mut input = TextureInput::open(&subject, &arguments.input, &arguments.texture, &arguments.kind)?;
-    let declares_more = input.dataset.texture.as_ref().is_some_and(|file| !file.is_plain_volume());
+    let declares_more = input.dataset.texture.as_ref().is_some_and(|file| !file.is_plain_volume())
+        || input.dataset.descriptor_options().is_some();
     input.is_volume =
         !arguments.kind.is_given() && !arguments.fetch.is_given() && (!declares_more || arguments.project.is_some());
     input.tell_notes();

@@ -43,7 +43,9 @@ impl<'a> TextureInput<'a> {
         }
         let dataset = subject.open_quietly(&open)?;
         let mips = kind.mip.iter().map(|path| Dataset::open(path, &open)).collect::<Result<_>>()?;
-        let options = DescriptorOptions { pitch, ..kind.options(texture.over(subject.texture(&dataset))) };
+        let dumped = dataset.descriptor_options();
+        let mut options = kind.over(texture.over(dumped.map(|it| it.texture).or(subject.texture(&dataset))), dumped);
+        options.pitch = pitch.or(options.pitch);
         Ok(Self { dataset, open, options, is_volume: false, mips, kind, frame: frame.unwrap_or(0) })
     }
 
@@ -63,7 +65,10 @@ impl<'a> TextureInput<'a> {
         }
         let kind = match (self.stated_kind(), width) {
             (Some(kind), 3) if is_bare && kind.coordinates() < 3 => {
-                terminal::tell("note", format!("the file is a {kind} texture, which three coordinates read as a volume"));
+                terminal::tell(
+                    "note",
+                    format!("the file is a {kind} texture, which three coordinates read as a volume"),
+                );
                 (self.is_volume, self.options) = (true, self.options.texture.into());
                 TextureKind::ThreeD
             }
@@ -79,7 +84,8 @@ impl<'a> TextureInput<'a> {
             (None, 2) if size.z == 1 => TextureKind::TwoD,
             (None, 3) => TextureKind::ThreeD,
             (None, _) => {
-                let cause = format!("{} values are needed for {size} texels, not {width}", if size.z > 1 { 3 } else { 2 });
+                let cause =
+                    format!("{} values are needed for {size} texels, not {width}", if size.z > 1 { 3 } else { 2 });
                 let fix = "Give one for each axis, a --layer, or --axes yxc for an image with channels";
                 return Err(self.dataset.blame(Error::invalid(cause, fix)));
             }

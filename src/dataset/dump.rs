@@ -1,25 +1,26 @@
 //! The sampler that `texelscope_dump` saved beside a texture's texels. docs/code.md defines the keys.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::str::FromStr;
 
 use super::Dataset;
-use crate::texture::{AddressMode, Filter, ReadMode, TextureOptions};
+use super::dump_descriptor::{self, SRGB};
+use super::dump_keys::{Keys, hexadecimal};
+use crate::texture::{AddressMode, Api, DescriptorOptions, Filter, Packing, ReadMode, TextureOptions};
 use crate::volume::DataType;
 use crate::{Error, Result, formats};
 
-const VERSION: u32 = 1;
+const NEWEST: u32 = 2;
 
-/// `CU_TRSF_SRGB`.
-const SRGB: u32 = 0x10;
 /// Those that other keys stand for (integer reads, normalized coordinates), and those that only mipmaps and
 /// cubemaps heed (no trilinear optimization, seamless edges).
 const HARMLESS_FLAGS: u32 = 0x01 | 0x02 | 0x20 | 0x40;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Dump {
+    /// For a plain volume, so one that the runtime accepts.
     pub options: TextureOptions,
+    /// From version 2 on.
+    pub descriptor: Option<DescriptorOptions>,
     pub unmodelled: Vec<Unmodelled>,
 }
 
@@ -36,6 +37,12 @@ impl Dataset {
         self.dump.as_ref().map(|dump| dump.options)
     }
 
+    /// The same with the kind, the storage and every flag, for [`Self::read_texture`]. It is `None` also for a dump that
+    /// holds only a sampler, as that of a plain 3D array does, and if the options rearrange the values.
+    pub fn descriptor_options(&self) -> Option<DescriptorOptions> {
+        self.dump.as_ref().filter(|_| self.texture.is_some())?.descriptor
+    }
+
     pub(crate) fn unmodelled(&self) -> &[Unmodelled] {
         self.dump.as_ref().map_or(&[], |dump| &dump.unmodelled)
     }
@@ -47,13 +54,22 @@ impl Dump {
         formats::dump_keys(path)?.map(|keys| Self::from_keys(&Keys(keys))).transpose()
     }
 
+    /// What is lost, beyond levels and blocks, when it is taken as one plain volume.
+    pub fn volume_note(&self) -> Option<&'static str> {
+        let loses = |it: &DescriptorOptions| it.srgb == Some(true) || it.api == Api::Driver || it.pitch.is_some();
+        let note = "read as a volume, the dump has no sRGB flag, no pitch and no blending of integers";
+        self.descriptor.filter(loses).map(|_| note)
+    }
+
     fn from_keys(keys: &Keys) -> Result<Self> {
         let version: u32 = keys.one("dump_version")?;
-        if version != VERSION {
+        if !(1..=NEWEST).contains(&version) {
             let fix = "Use a newer Texelscope, or dump it with this one's header: texelscope code --for dump-header";
             return Err(Error::unsupported(format!("version {version} of the texture dump"), fix));
         }
-        let format: DataType = keys.one("format")?;
+        let (is_first, is_packed) = (version == 1, version > 1 && keys.one::<Packing>("format").is_ok());
+        // Like floats, packed texels have one read mode, and are never blended as integers.
+        let format: DataType = if is_packed { DataType::F16 } else { keys.one("format")? };
         let (read, border_bits) = (keys.one("read")?, keys.list::<_, 4>("border_bits", hexadecimal)?);
         let mut options = TextureOptions {
             normalized: keys.one("normalized")?,
@@ -65,7 +81,7 @@ impl Dump {
             ..Default::default()
         };
         // tex2D has no z, so whatever the descriptor says of it must not blend in a border or raise a finding.
-        if keys.list("dimensions", |word| ["2", "3"].contains(&word).then_some(word == "2"))? == [true] {
+        if is_first && keys.list("dimensions", |word| ["2", "3"].contains(&word).then_some(word == "2"))? == [true] {
             options.address.z = AddressMode::Clamp;
         }
 
@@ -75,29 +91,30 @@ impl Dump {
             unmodelled.extend(applies.then_some(Unmodelled { message, fix }));
         };
         let blends_integers = options.filter == Filter::Linear && read == ReadMode::Element && !format.is_float();
-        let fix = "The runtime refuses this. Use the point filter, a normalized-float read, or float texels.";
+        let descriptor = (!is_first).then(|| dump_descriptor::read(keys, options, blends_integers)).transpose()?;
+        if let Some(descriptor) = descriptor {
+            (options.address, options.border) = (descriptor.texture.address, descriptor.texture.border);
+        }
+        let again = "Dump it again with this release's header, which keeps that.";
         add(
-            blends_integers,
+            is_first && blends_integers,
             &format!("has the driver blend {format} texels as integers"),
             "It opens with the point filter",
-            fix,
+            again,
         );
         if blends_integers {
             options.filter = Filter::Point;
         }
         let [flags] = keys.list("flags", hexadecimal)?;
-        add(
-            flags & SRGB != 0,
-            "converts from sRGB",
-            "Its texels are read as they are",
-            "Turn sRGB off to compare values.",
-        );
+        add(is_first && flags & SRGB != 0, "converts from sRGB", "Its texels are read as they are", again);
         let others = flags & !(SRGB | HARMLESS_FLAGS);
         add(others != 0, &format!("has the flag {others:#X}"), "It is ignored", "Clear the flag to compare values.");
-        add(keys.one("mipmapped")?, "has mipmaps", "The dump holds level 0", "Compare fetches from level 0 only.");
+        add(is_first && keys.one("mipmapped")?, "has mipmaps", "The dump holds level 0", again);
+        let (setting, fix) = ("has a resource view of some levels or layers", "Count them from the array's first.");
+        add(!is_first && keys.one("partial_view")?, setting, "The dump holds them all", fix);
         let anisotropy: u32 = keys.one("anisotropy")?;
         let fix = "Set maxAnisotropy to 0, or compare fetches that have no gradients.";
-        add(anisotropy > 1, &format!("has an anisotropy of {anisotropy}"), "It is ignored", fix);
+        add(is_first && anisotropy > 1, &format!("has an anisotropy of {anisotropy}"), "It is ignored", fix);
         let fix = "Create the texture without the view, or name the view's type with --reinterpret.";
         add(
             keys.one("reinterpreted")?,
@@ -109,26 +126,6 @@ impl Dump {
         let shows = format.bytes() == 4 && options.address.to_array().contains(&AddressMode::Border);
         let (setting, fix) = ("has a border colour whose bits are a signalling NaN", "Use another border colour.");
         add(shows && border_bits.iter().any(is_signalling), setting, "Bit 22 of the border reads as 1", fix);
-        Ok(Self { options, unmodelled })
-    }
-}
-
-fn hexadecimal(word: &str) -> Option<u32> {
-    u32::from_str_radix(word.strip_prefix("0x")?, 16).ok()
-}
-
-struct Keys(HashMap<String, String>);
-
-impl Keys {
-    fn list<T, const N: usize>(&self, name: &str, parse: impl Fn(&str) -> Option<T>) -> Result<[T; N]> {
-        let text = self.0.get(name).ok_or_else(|| Error::damaged(format!("the dump has no texelscope_{name} key")))?;
-        let values: Option<Vec<T>> = text.split_whitespace().map(parse).collect();
-        values
-            .and_then(|values| values.try_into().ok())
-            .ok_or_else(|| Error::damaged(format!("the dump's texelscope_{name} cannot be {text:?}")))
-    }
-
-    fn one<T: FromStr>(&self, name: &str) -> Result<T> {
-        self.list(name, |word| word.parse().ok()).map(|[value]| value)
+        Ok(Self { options, descriptor, unmodelled })
     }
 }

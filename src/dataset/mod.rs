@@ -1,6 +1,8 @@
 //! An open file, seen through the input options.
 
 pub(crate) mod dump;
+mod dump_descriptor;
+mod dump_keys;
 mod guard;
 #[cfg(test)]
 mod tests;
@@ -101,6 +103,7 @@ impl Dataset {
         })?;
         let dump = if format == "nrrd" { dump::Dump::read(path)? } else { None };
         opened.notes.extend(dump.iter().flat_map(|dump| &dump.unmodelled).map(|setting| setting.message.clone()));
+        opened.notes.extend(dump.as_ref().and_then(|dump| dump.volume_note()).map(String::from));
         let dataset = Self::arranged(opened.source, path, options, snapshot.and(&opened.companions))?;
         // The other levels and the blocks would not follow a rearrangement of the first level's values.
         let copy = CopyOptions { declared: Default::default(), ..options.copy };
@@ -175,7 +178,7 @@ impl Dataset {
         self.finished(Volume::read(&*self.source, frame))
     }
 
-    /// The kind of texture that a DDS or KTX2 file declares, unless the options rearrange its values.
+    /// The kind of texture that a DDS, a KTX2 or a dump declares, unless the options rearrange its values.
     pub fn texture_kind(&self) -> Option<TextureKind> {
         self.texture.as_ref().map(|file| file.kind)
     }
@@ -190,7 +193,10 @@ impl Dataset {
     /// Whether one of the notes is about something that [`Self::read_texture`] does not lose.
     pub(crate) fn is_about_volume_only(&self, note: &String) -> bool {
         let is_unpacked_here = |file: &TextureFile| file.format.packing().is_none() && note.contains("stretched");
-        self.texture.as_ref().is_some_and(|file| file.volume_notes().contains(note) && !is_unpacked_here(file))
+        let is_of_dump = self.dump.as_ref().and_then(|dump| dump.volume_note()) == Some(note);
+        self.texture
+            .as_ref()
+            .is_some_and(|file| is_of_dump || file.volume_notes().contains(note) && !is_unpacked_here(file))
     }
 
     /// The same as [`Self::read_frame`], a slab at a time, so that it can be watched and cancelled.

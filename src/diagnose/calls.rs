@@ -1,6 +1,8 @@
 //! The arguments of any fetch function, from a line that names it or from bare numbers.
 
-use super::lines::{COUNTERS, Field, REFERENCES, fields, names, refuse_broken, refuse_gaps, words, words_in_any_locale};
+use super::lines::{
+    COUNTERS, Field, REFERENCES, fields, names, refuse_broken, refuse_gaps, words, words_in_any_locale,
+};
 use super::printed::Printed;
 use crate::error::{Error, Result};
 use crate::texture::{Lookup, Request, TextureKind, padded};
@@ -77,7 +79,8 @@ pub(super) fn read_named(line: &str, usual: Call) -> Result<Option<(TextureKind,
     }
     [inside, after].into_iter().try_for_each(refuse_gaps)?;
     [&arguments, &values].into_iter().try_for_each(|words| refuse_broken(words))?;
-    let mut wanted: Vec<&str> = if matches!(lookup, Lookup::Index(_)) { vec!["index"] } else { ["x", "y", "z"][..axes].into() };
+    let mut wanted: Vec<&str> =
+        if matches!(lookup, Lookup::Index(_)) { vec!["index"] } else { ["x", "y", "z"][..axes].into() };
     wanted.extend(kind.is_layered().then_some("layer"));
     match lookup {
         Lookup::Lod(_) => wanted.push("lod"),
@@ -98,11 +101,16 @@ pub(super) fn read_named(line: &str, usual: Call) -> Result<Option<(TextureKind,
     request.lookup = match (lookup, given.get(next), usual.like.lookup) {
         (Lookup::Lod(_), ..) => Lookup::Lod(floats[next]),
         (Lookup::Grad(..), ..) => Lookup::Grad(padded(&floats[next..][..axes]), padded(&floats[next + axes..])),
-        (Lookup::Gather(_), Some(field), _) => Lookup::Gather(whole(&field.printed, "a component")?.cast_unsigned() as usize),
+        (Lookup::Gather(_), Some(field), _) => {
+            Lookup::Gather(whole(&field.printed, "a component")?.cast_unsigned() as usize)
+        }
         (Lookup::Gather(_), None, stated @ Lookup::Gather(_)) => stated,
         (Lookup::Index(_), ..) => Lookup::Index(whole(&given[0].printed, "an index")?),
         _ => lookup,
     };
+    if matches!(lookup, Lookup::Index(_)) {
+        request.at = padded(&[]);
+    }
     let mut got = fields(&values);
     if let Some(field) = got.iter().find(|field| field.label == "layer" || LOD.contains(&&*field.label)) {
         let cause = format!("the {} stands outside the brackets of {name}", field.label);
@@ -127,11 +135,21 @@ impl Call {
         if let Some((kind, lookup, _)) = find_call(line) {
             self.kind = kind;
             if std::mem::discriminant(&lookup) != std::mem::discriminant(&self.like.lookup) {
-                self.like.lookup = if matches!(lookup, Lookup::Gather(_) | Lookup::Index(_)) { lookup } else { Lookup::Plain };
+                self.like.lookup =
+                    if matches!(lookup, Lookup::Gather(_) | Lookup::Index(_)) { lookup } else { Lookup::Plain };
             }
-        } else if self.kind == TextureKind::ThreeD && has_name(line, heading, &["layer"]) && !has_name(line, heading, &["z"]) {
+        } else if self.kind == TextureKind::ThreeD
+            && has_name(line, heading, &["layer"])
+            && !has_name(line, heading, &["z"])
+        {
             let has = |name| has_name(line, heading, &[name]);
-            self.kind = if has("y") { TextureKind::TwoDLayered } else if has("x") { TextureKind::OneDLayered } else { self.kind };
+            self.kind = if has("y") {
+                TextureKind::TwoDLayered
+            } else if has("x") {
+                TextureKind::OneDLayered
+            } else {
+                self.kind
+            };
         }
         self
     }
@@ -180,7 +198,8 @@ pub(super) fn read_bare(
     };
     let (mut layer, lod) = (take(&["layer"], false), take(&LOD, false));
     let names_of = |axis: usize| if axis == 0 { first_names } else { &AXES[axis] };
-    let at: Option<Vec<Printed>> = (0..axes).map(|axis| take(if is_named { names_of(axis) } else { &[] }, !is_named)).collect();
+    let at: Option<Vec<Printed>> =
+        (0..axes).map(|axis| take(if is_named { names_of(axis) } else { &[] }, !is_named)).collect();
     let Some(at) = at else { return unclear("it has too few coordinates") };
     let has_layer = kind.is_layered() && layer.is_none() && !is_named && (bracketed > axes || like.layer.is_none());
     if has_layer {
@@ -199,7 +218,8 @@ pub(super) fn read_bare(
         (None, Lookup::Index(_)) => Lookup::Index(whole(&at[0], "an index")?),
         (None, lookup) => lookup,
     };
-    let lacks = |(_, named, _): (_, Lookup, _)| std::mem::discriminant(&named) != std::mem::discriminant(&request.lookup);
+    let lacks =
+        |(_, named, _): (_, Lookup, _)| std::mem::discriminant(&named) != std::mem::discriminant(&request.lookup);
     if find_call(line).is_some_and(lacks) || kind.is_layered() && request.layer.is_none() {
         return unclear("it lacks an argument of its call");
     }

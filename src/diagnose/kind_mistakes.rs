@@ -83,7 +83,8 @@ impl KindMistake {
             ),
             Self::LastLevel(last) => ("lod-clamp", format!("No level beyond {last} is read."), set_clamps),
             Self::MipFilter => {
-                let (real, name) = if meant.mip_filter == Filter::Point { ("linear", "Point") } else { ("point", "Linear") };
+                let (real, name) =
+                    if meant.mip_filter == Filter::Point { ("linear", "Point") } else { ("point", "Linear") };
                 let message = format!("The mipmap filter is {real}, not {}.", meant.mip_filter);
                 ("mip-filter", message, format!("Set mipmapFilterMode to cudaFilterMode{name}."))
             }
@@ -116,7 +117,8 @@ impl KindMistake {
                 "Pass the layer as an int, after the coordinates: it is never normalized.",
             ),
             Self::Offset(offset) => {
-                let (id, what) = if meant.kind.is_layered() { ("layer-off-by-one", "layer") } else { ("off-by-one", "index") };
+                let (id, what) =
+                    if meant.kind.is_layered() { ("layer-off-by-one", "layer") } else { ("off-by-one", "index") };
                 let wraps = if offset < 0 && meant.kind.is_layered() { " Layer -1 reads the last layer." } else { "" };
                 let message = format!("The {what} is one {}.{wraps}", if offset < 0 { "lower" } else { "higher" });
                 (id, message, "Count from 0.".into())

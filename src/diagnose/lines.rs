@@ -96,8 +96,11 @@ pub(super) fn words_in_any_locale(line: &str, least: usize) -> Result<Vec<Word>>
     };
     let has_points = fields.iter().any(|word| word.text.contains('.') && Printed::parse(&word.text).is_some());
     let (count, with_comma) = (numbers.clone().count(), numbers.clone().find(|word| word.text.contains(',')));
-    let unclear =
-        fields.iter().find(is_grouped).filter(|_| count + 1 >= least).or(with_comma.filter(|_| count >= least && has_points));
+    let unclear = fields
+        .iter()
+        .find(is_grouped)
+        .filter(|_| count + 1 >= least)
+        .or(with_comma.filter(|_| count >= least && has_points));
     if let Some(word) = unclear {
         let cause = format!("the comma in {:?} could be a decimal mark, a thousands mark or a separator", word.text);
         return Err(Error::invalid(cause, "Use decimal points, and a space after each separating comma"));

@@ -200,7 +200,9 @@ pub(super) fn candidates(stated: &Stated, host: &Header) -> Vec<(u32, Mistake)> 
     if stated.descriptor.storage == TextureStorage::Pitched {
         let (width, row) = (stated.layout.size.x, stated.layout.row_bytes());
         let others = (0..=row / 32 + 32).take(256).map(|i| (RARE, 32 * i));
-        all.extend([(14, width), (14, row), (15, 0)].into_iter().chain(others).map(|(cost, it)| (cost, Mistake::Pitch(it))));
+        all.extend(
+            [(14, width), (14, row), (15, 0)].into_iter().chain(others).map(|(cost, it)| (cost, Mistake::Pitch(it))),
+        );
     }
     let mut all: Vec<_> = all.into_iter().filter_map(|(cost, it)| Some((cost, it.for_kind(stated)?))).collect();
     all.extend(KindMistake::candidates(stated).into_iter().map(|(cost, it)| (cost, Mistake::OfKind(it))));

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use super::calls::{self, Call};
-use super::lines::{COUNTERS, Field, REFERENCES, fields, names, number, plain, refuse_broken, refuse_gaps, without_counter, words, words_in_any_locale};
+use super::lines::{
+    COUNTERS, Field, REFERENCES, fields, names, number, plain, refuse_broken, refuse_gaps, without_counter, words,
+    words_in_any_locale,
+};
 use super::printed::Printed;
 use crate::encoding::{decode, is_garbled};
 use crate::error::{Error, Result};
@@ -114,6 +117,15 @@ impl Transcript {
             };
             match read_any_line(without_counter(&plain(line)), usual, &mut heading).map_err(located)? {
                 Some(observation) => {
+                    let kind_of = |observation: &Observation| observation.kind.unwrap_or(kind);
+                    let (own, first) = (kind_of(&observation), transcript.observations.first().map(kind_of));
+                    if let Some(first) = first.filter(|&first| first != own) {
+                        let cause = format!("it reads a {own} texture, and earlier lines read a {first} one");
+                        return Err(located(Error::invalid(
+                            cause,
+                            "Give the fetches of one texture, and name each call",
+                        )));
+                    }
                     let usual = transcript.observations.first().map_or(observation.got.len(), |first| first.got.len());
                     if observation.got.len() != usual {
                         let cause = format!("it has {} values, and earlier lines have {usual}", observation.got.len());
@@ -146,7 +158,8 @@ fn read_any_line(line: &str, usual: Call, heading: &mut Option<Vec<String>>) -> 
         return Observation::of(request, Some(kind), got).map(Some);
     }
     let call = usual.as_named_in(line, heading.as_deref());
-    if call.kind == TextureKind::ThreeD && call.like == Request::default() && !calls::has_lod(line, heading.as_deref()) {
+    if call.kind == TextureKind::ThreeD && call.like == Request::default() && !calls::has_lod(line, heading.as_deref())
+    {
         return read_volume_line(line, heading);
     }
     let named = Some(call.kind).filter(|&kind| kind != usual.kind);

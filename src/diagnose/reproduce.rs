@@ -4,8 +4,8 @@ use super::Question;
 use super::stated::{Program, Stated};
 use super::trial::Trial;
 use crate::dataset::permute_further;
-use crate::texture::{Api, TextureKind, TextureOptions};
 use crate::texture::spelling::{commas, letters, one_or_all};
+use crate::texture::{Api, TextureKind, TextureOptions};
 use crate::volume::{Axis, PerAxis};
 
 /// Names whatever the program or the question sets, so that the list works alone and after the user's own options.

@@ -64,7 +64,8 @@ impl<'a> Search<'a> {
             Some(0) => Status::AsStated,
             Some(_) => Status::Explained,
         };
-        if status == Status::Unexplained && self.stated.setup.sampler.read != self.stated.descriptor.setup.sampler.read {
+        if status == Status::Unexplained && self.stated.setup.sampler.read != self.stated.descriptor.setup.sampler.read
+        {
             self.stated.setup.check()?;
         }
         let fits = self.ranked(fits);
@@ -101,8 +102,11 @@ impl<'a> Search<'a> {
         let descriptor = &trial.descriptor;
         all.extend(findings::of_descriptor(descriptor, options));
         for request in &self.stated.requests {
-            for finding in (findings::Fetch { descriptor, options, request, steps: &trial.steps(*request) }).findings() {
-                if all.iter().all(|known| known.id != finding.id) { all.push(finding); }
+            for finding in (findings::Fetch { descriptor, options, request, steps: &trial.steps(*request) }).findings()
+            {
+                if all.iter().all(|known| known.id != finding.id) {
+                    all.push(finding);
+                }
             }
         }
         all.sort_by_key(|finding| finding.severity != Severity::Mistake);

@@ -1,7 +1,7 @@
 //! What the user says that their program does.
 
-use super::coordinates::CoordinateMap;
 use super::Question;
+use super::coordinates::CoordinateMap;
 use crate::cpu::check_modelled;
 use crate::error::{Error, Result};
 use crate::texture::{
@@ -101,7 +101,8 @@ fn options(host: &TextureData, question: &Question) -> DescriptorOptions {
         options.storage.get_or_insert(TextureStorage::Linear);
     }
     let called = observations.iter().find_map(|observation| observation.kind);
-    options.kind = options.kind.or(options.storage.and_then(TextureStorage::only_kind)).or(called).or(host.declared_kind);
+    options.kind =
+        options.kind.or(options.storage.and_then(TextureStorage::only_kind)).or(called).or(host.declared_kind);
     options.srgb = options.srgb.or(host.is_declared_srgb.then_some(true));
     options
 }

@@ -2,9 +2,7 @@
 
 use super::stated::{Program, Stated};
 use crate::cpu::{Model, Steps, Texels, blend};
-use crate::texture::{
-    CopyFault, CopyLayout, Descriptor, Lookup, Request, Setup, TextureStorage, convert_texels,
-};
+use crate::texture::{CopyFault, CopyLayout, Descriptor, Lookup, Request, Setup, TextureStorage, convert_texels};
 use crate::volume::{Header, Size, TexelIndex};
 
 /// A program that CUDA accepts, ready to fetch.
@@ -35,7 +33,8 @@ impl<'a> Trial<'a> {
             None => {}
         }
         let array = Header { channels: layout.channels.min(4), ..layout.bare_header(header) };
-        let descriptor = program.options.resolve_levels(&array, stated.descriptor.levels, stated.descriptor.packing).ok()?;
+        let descriptor =
+            program.options.resolve_levels(&array, stated.descriptor.levels, stated.descriptor.packing).ok()?;
         let fits_upload = stated.uploaded.is_none() || descriptor.shares_memory_with(&stated.descriptor);
         fits_upload.then_some(Self { stated, program, layout, descriptor, setup: descriptor.setup, array })
     }

@@ -1,8 +1,8 @@
 //! Each mistake's id, what it does and how to mend it.
 
 use super::mistakes::{Mistake, Rows, Shift};
-use super::stated::Stated;
 use super::reading::Reading;
+use super::stated::Stated;
 use super::trial::Trial;
 use crate::inspect::findings::addressed_axes;
 use crate::texture::{AddressMode, Filter, ReadMode, Setup, TextureKind};
@@ -149,7 +149,8 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
         ),
         Mistake::AddressUnset(first) => {
             let axes = if first == Axis::Z || !stated.is_volume() { first.name() } else { "y and z" };
-            let effect = if real.normalized || kind.is_cube() { "" } else { ", which acts as clamp with texel coordinates" };
+            let effect =
+                if real.normalized || kind.is_cube() { "" } else { ", which acts as clamp with texel coordinates" };
             say(
                 "address-unset",
                 format!("The address mode of {axes} was never set, and 0 means wrap{effect}."),
@@ -180,7 +181,8 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
             let order = trial.program.permute;
             let message = format!(
                 "The axes are in another order: the host array is {}, and reading those bytes as {} scrambles them.",
-                array(order), trial.layout.size
+                array(order),
+                trial.layout.size
             );
             say("axis-order-scrambled", message, declare)
         }

@@ -64,6 +64,26 @@ impl KindArguments {
         *self != Self::default()
     }
 
+    /// Takes from `base`, a dump's settings, whatever the command line does not say.
+    pub fn over(&self, texture: TextureOptions, base: Option<DescriptorOptions>) -> DescriptorOptions {
+        let (mut options, Some(base)) = (self.options(texture), base) else { return self.options(texture) };
+        // Another kind, or new levels, may need other memory.
+        let has_new_levels = self.make_mips || !self.mip.is_empty();
+        let keeps_memory = !has_new_levels && self.kind.is_none_or(|kind| Some(kind) == base.kind);
+        options.storage = self.storage.or(base.storage.filter(|_| keeps_memory));
+        options.kind = self.kind.or(self.storage.and_then(TextureStorage::only_kind)).or(base.kind);
+        options.pitch = base.pitch.filter(|_| options.storage == base.storage);
+        options.gather_flag |= base.gather_flag && keeps_memory && options.storage == base.storage;
+        options.seamless |= base.seamless && !self.no_seamless && options.kind.is_some_and(TextureKind::is_cube);
+        options.mip_filter = self.mip_filter.or(base.mip_filter);
+        options.lod_bias = self.lod_bias.unwrap_or(base.lod_bias);
+        options.lod_range = self.lod_range.or(base.lod_range.filter(|_| !has_new_levels));
+        options.srgb = options.srgb.or(base.srgb);
+        options.anisotropy = self.anisotropy.unwrap_or(base.anisotropy);
+        options.api = self.api.unwrap_or(base.api);
+        options
+    }
+
     pub fn options(&self, texture: TextureOptions) -> DescriptorOptions {
         DescriptorOptions {
             texture,

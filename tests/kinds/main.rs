@@ -1,5 +1,6 @@
 //! Every kind of texture and fetch, against recorded hardware.
 
 mod commands;
+mod explaining;
 mod library;
 mod recorded;

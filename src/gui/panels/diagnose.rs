@@ -38,8 +38,14 @@ impl DiagnosePanel {
         self.searching = Some(Task::spawn(context, move |_| {
             let (origin, Transcript { observations, skipped }) =
                 (document.origin.clone(), Transcript::parse(&printed)?);
-            let question =
-                Question { copy: origin.options.copy, permute: origin.options.permute, texture, observations, got_as, ..Default::default() };
+            let question = Question {
+                copy: origin.options.copy,
+                permute: origin.options.permute,
+                texture,
+                observations,
+                got_as,
+                ..Default::default()
+            };
             Ok(Answer {
                 diagnosis: crate::diagnose(&document.host, &question)?,
                 origin,

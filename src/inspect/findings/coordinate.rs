@@ -36,8 +36,8 @@ pub(super) fn findings(probe: &Probe, header: &Header) -> Vec<Finding> {
     let texels = PerAxis::from_fn(|axis| if axes.contains(&axis) { f64::from(at[axis]) * units[axis] } else { 0.5 });
     let place = Place { probe, header, axes, size, normalized, texels, text };
     // A gather is aimed between texels, and a centre in one level is an edge in the next.
-    let aims_at_centres = !matches!(probe.request.lookup, Lookup::Gather(_))
-        && probe.steps.levels().all(|level| level.level == 0);
+    let aims_at_centres =
+        !matches!(probe.request.lookup, Lookup::Gather(_)) && probe.steps.levels().all(|level| level.level == 0);
     let off_centre = || place.corner_aligned().or_else(|| place.on_edge()).filter(|_| aims_at_centres);
     let position = place.outside().or_else(off_centre);
     [position.or_else(|| place.in_first_texel()), place.across_seam(), place.fading()].into_iter().flatten().collect()
@@ -120,9 +120,7 @@ impl Place<'_> {
         if !self.normalized && self.axes.len() > 1 && self.holds(reversed) && beyond(worst) > 0.25 {
             let message = format!("{cause} In the opposite order, {text} lies inside {size}.");
             let remedy = Remedy::at(label, self.coordinate(|axis| reversed[axis]));
-            return Some(
-                Finding::note("coordinates-reversed", message, fix).with(remedy),
-            );
+            return Some(Finding::note("coordinates-reversed", message, fix).with(remedy));
         }
         let is_data = given.to_array().iter().all(|part| (0.0..1e4).contains(part)) && given.x != given.y;
         if self.normalized && is_far && is_data && beyond(worst) > 8.0 {

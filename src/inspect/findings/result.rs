@@ -8,7 +8,8 @@ use crate::volume::DataType;
 type Check = fn(&Probe) -> Option<Finding>;
 
 pub(super) fn findings(probe: &Probe) -> Vec<Finding> {
-    let (descriptor, is_blend) = (&probe.descriptor, !matches!(probe.request.lookup, Lookup::Gather(_) | Lookup::Index(_)));
+    let (descriptor, is_blend) =
+        (&probe.descriptor, !matches!(probe.request.lookup, Lookup::Gather(_) | Lookup::Index(_)));
     let (is_srgb, is_packed) = (descriptor.srgb_channels() > 0, descriptor.packing.is_some());
     let checks: [(bool, Check); 5] = [
         (!is_srgb && !is_packed, scale),
@@ -62,7 +63,8 @@ fn result_type(probe: &Probe) -> Option<Finding> {
             probe.value[0],
             f32::from_bits(bits)
         );
-        let fix = format!("Fetch it with {}<{}>.", probe.call(), if format == DataType::U32 { "unsigned" } else { "int" });
+        let fix =
+            format!("Fetch it with {}<{}>.", probe.call(), if format == DataType::U32 { "unsigned" } else { "int" });
         return Some(Finding::note("integer-result", message, fix).with(as_floats(probe)));
     }
     let mut values = probe.taps.iter().filter(|tap| tap.is_live).flat_map(|tap| &tap.values).map(|&value| value as f32);

@@ -101,7 +101,9 @@ impl Call {
             Lookup::Grad(..) => {
                 ("tex.grad".into(), "f32", at, format!(", {}, {}", vector(None, "dx_"), vector(None, "dy_")))
             }
-            Lookup::Gather(component) => (format!("tld4.{}", ["r", "g", "b", "a"][component]), "f32", at, String::new()),
+            Lookup::Gather(component) => {
+                (format!("tld4.{}", ["r", "g", "b", "a"][component]), "f32", at, String::new())
+            }
             Lookup::Index(_) => ("tex".into(), "s32", "{%index}".into(), String::new()),
             _ => ("tex".into(), "f32", at, String::new()),
         };

@@ -8,13 +8,13 @@ mod texels;
 
 use super::{numbers, summary};
 use crate::backend::MEASURED_ON;
-use crate::inspect::Texture;
-use crate::named::named_enum;
 use crate::cpu::check_modelled;
 use crate::error::Result;
+use crate::inspect::Texture;
+use crate::named::named_enum;
 use crate::texture::{Lookup, Request};
-use call::Call;
 use crate::volume::{Coordinate, Header};
+use call::Call;
 pub(crate) use spelling::channel_kind;
 use texels::Texels;
 
@@ -70,7 +70,10 @@ impl Texture {
             // Quoting escapes line breaks and invisible marks, and leaves no backslash at the end of the line.
             ("title", _) => format!("{title:?}"),
             ("shape", Some(packing)) => format!("{}, {packing}", descriptor.size),
-            ("shape", _) => summary::shape(&Header { channels: setup.channels, ..Header::new(stored.size, setup.format) }),
+            ("shape", _) => summary::shape(&Header {
+                channels: setup.channels,
+                ..Header::new(self.texels().header().size, setup.format)
+            }),
             ("measured", _) => MEASURED_ON.into(),
             ("call", _) => descriptor.call(request.lookup),
             ("channels", _) => stored.channels.to_string(),
@@ -78,8 +81,12 @@ impl Texture {
             ("stored_sizes", _) => texels.sizes(language),
             ("texel_type", _) => language.type_name(stored.dtype),
             ("value_type", _) => language.type_name(texels.written_as),
-            ("value_meaning", Some(packing)) => format!("One byte of {packing}. CHANNELS of them make a block or a texel."),
-            ("value_meaning", _) if texels.written_as == setup.format => format!("One channel of a texel: {}.", setup.format),
+            ("value_meaning", Some(packing)) => {
+                format!("One byte of {packing}. CHANNELS of them make a block or a texel.")
+            }
+            ("value_meaning", _) if texels.written_as == setup.format => {
+                format!("One channel of a texel: {}.", setup.format)
+            }
             ("value_meaning", _) => format!("One channel of a texel: the bits of an {}.", setup.format),
             ("texels", _) => texels.function_body(language),
             ("fetched_type", _) => language.type_name(fetched),

@@ -29,7 +29,11 @@ pub(super) fn holds(descriptor: &Descriptor, condition: &str) -> bool {
         "seamless" => seamless,
         // What CuPy has classes for.
         "wrapped" => {
-            api == Api::Runtime && packing.is_none() && !is_chain(descriptor) && !seamless && kind != TextureKind::OneDLayered
+            api == Api::Runtime
+                && packing.is_none()
+                && !is_chain(descriptor)
+                && !seamless
+                && kind != TextureKind::OneDLayered
         }
         _ => condition == storage.name(),
     }
@@ -56,7 +60,11 @@ fn packed_format(packing: Packing) -> (&'static str, &'static str, [usize; 4]) {
 type Flag = (bool, u32, &'static str);
 
 fn array_flags(descriptor: &Descriptor, [layered, cube, gather]: [&'static str; 3]) -> [Flag; 3] {
-    [(descriptor.kind.is_layered(), 1, layered), (descriptor.kind.is_cube(), 4, cube), (descriptor.gather_flag, 8, gather)]
+    [
+        (descriptor.kind.is_layered(), 1, layered),
+        (descriptor.kind.is_cube(), 4, cube),
+        (descriptor.gather_flag, 8, gather),
+    ]
 }
 
 fn sampler_flags(descriptor: &Descriptor) -> [Flag; 4] {
@@ -94,7 +102,8 @@ pub(super) fn field(descriptor: &Descriptor, row_bytes: usize, name: &str, langu
         _ => ("Array", "ARRAY", 0),
     };
     let of_runtime = array_flags(descriptor, ["cudaArrayLayered", "cudaArrayCubemap", "cudaArrayTextureGather"]);
-    let of_driver = array_flags(descriptor, ["CUDA_ARRAY3D_LAYERED", "CUDA_ARRAY3D_CUBEMAP", "CUDA_ARRAY3D_TEXTURE_GATHER"]);
+    let of_driver =
+        array_flags(descriptor, ["CUDA_ARRAY3D_LAYERED", "CUDA_ARRAY3D_CUBEMAP", "CUDA_ARRAY3D_TEXTURE_GATHER"]);
     let length = |condition, name| if holds(descriptor, condition) { name } else { "0" };
     // The end of a constant's name: cudaAddressModeWrap in the runtime, CU_TR_ADDRESS_MODE_WRAP in the driver.
     let constant = |value: &str| {
@@ -104,6 +113,16 @@ pub(super) fn field(descriptor: &Descriptor, row_bytes: usize, name: &str, langu
     Some(match &*name.to_lowercase() {
         "texture" if storage == TextureStorage::Array => format!("a {kind} texture"),
         "texture" => format!("a {kind} texture in {storage} storage"),
+        // A chain has its own table, and the compiler warns of a length that is never used.
+        "sizes" => {
+            let all = [
+                ("WIDTH", size.x, true),
+                ("HEIGHT", size.y, holds(descriptor, "high")),
+                ("DEPTH", size.z, holds(descriptor, "deep")),
+            ];
+            let used = all.into_iter().filter(|&(.., is_in_extent)| is_in_extent || !is_chain(descriptor));
+            used.map(|(name, length, _)| format!("{name} = {length}")).collect::<Vec<_>>().join(", ")
+        }
         "width" => size.x.to_string(),
         "height" => size.y.to_string(),
         "depth" => size.z.to_string(),
@@ -133,9 +152,13 @@ pub(super) fn field(descriptor: &Descriptor, row_bytes: usize, name: &str, langu
         "format_number" => format!("{:#04X}", format_of(descriptor).0),
         "array_channels" => format_of(descriptor).1.to_string(),
         "array_flags" => by_name(&of_runtime, "cudaArrayDefault", language),
-        "driver_array_flags" => by_name(&of_driver, if language == Language::Cupy { "No flags." } else { "0" }, language),
+        "driver_array_flags" => {
+            by_name(&of_driver, if language == Language::Cupy { "No flags." } else { "0" }, language)
+        }
         "array_flags_number" => by_number(&of_driver),
-        "driver_flags" => by_name(&sampler_flags(descriptor), if language == Language::Cupy { "None." } else { "0" }, language),
+        "driver_flags" => {
+            by_name(&sampler_flags(descriptor), if language == Language::Cupy { "None." } else { "0" }, language)
+        }
         "flags_number" => by_number(&sampler_flags(descriptor)),
         "address_x" => constant(sampler.address.x.name()),
         "address_y" => constant(sampler.address.y.name()),
@@ -143,7 +166,9 @@ pub(super) fn field(descriptor: &Descriptor, row_bytes: usize, name: &str, langu
         "filter" => constant(sampler.filter.name()),
         "mip_filter" => constant(descriptor.mip_filter.name()),
         // The runtime takes 10:10:10:2 only as its element type, and returns normalized floats all the same.
-        "read" if sampler.read == ReadMode::Element || descriptor.packing == Some(Packing::Rgb10a2) => "ElementType".into(),
+        "read" if sampler.read == ReadMode::Element || descriptor.packing == Some(Packing::Rgb10a2) => {
+            "ElementType".into()
+        }
         "read" => "NormalizedFloat".into(),
         "normalized" => u8::from(sampler.normalized).to_string(),
         "border" => numbers::list(&sampler.border, |value| language.float(value)),

@@ -33,7 +33,8 @@ fn raw(level: &Volume, index: TexelIndex) -> impl Iterator<Item = u32> {
 impl<'a> Texels<'a> {
     pub fn new(descriptor: &Descriptor, stored: &'a [Volume], steps: &Steps) -> Self {
         let header = stored[0].header();
-        let is_whole = stored.iter().map(|level| level.header().size.count()).sum::<usize>() * header.channels <= MOST_VALUES;
+        let is_whole =
+            stored.iter().map(|level| level.header().size.count()).sum::<usize>() * header.channels <= MOST_VALUES;
         let in_memory = |index: TexelIndex| match descriptor.pitch.map(|pitch| pitch / header.texel_bytes()) {
             Some(step) if step < header.size.x => header.size.texel_at(index.y * step + index.x),
             _ if has_blocks(descriptor) => TexelIndex::new(index.x / 4, index.y / 4, index.z),
@@ -76,7 +77,9 @@ impl<'a> Texels<'a> {
                 lines.iter_mut().for_each(|line| *line = line.replace(name, &name.to_lowercase()));
             }
             let sizes = match language {
-                Language::Cuda => "const size_t width = STORED[level][0], height = STORED[level][1], depth = STORED[level][2];",
+                Language::Cuda => {
+                    "const size_t width = STORED[level][0], height = STORED[level][1], depth = STORED[level][2];"
+                }
                 Language::Cupy => "width, height, depth = STORED[level]",
                 Language::Rust => "let [width, height, depth] = STORED[level];",
             };
@@ -126,7 +129,9 @@ impl<'a> Texels<'a> {
             Language::Rust => ["&[", "],"],
         };
         let level = |level| match self.is_chain {
-            true => [before.into()].into_iter().chain(indented(self.rows(level, language))).chain([after.into()]).collect(),
+            true => {
+                [before.into()].into_iter().chain(indented(self.rows(level, language))).chain([after.into()]).collect()
+            }
             false => self.rows(level, language),
         };
         let mut lines = vec![comment(language, "Your own data goes here."), open.to_owned()];
@@ -140,7 +145,7 @@ impl<'a> Texels<'a> {
             Language::Cuda => (
                 "std::vector<Value> host(WIDTH * HEIGHT * DEPTH * CHANNELS);",
                 &[
-                    "const auto set = [&host](size_t x, size_t y, size_t z, std::initializer_list<Value> texel) {",
+                    "const auto set = [&](size_t x, size_t y, size_t z, std::initializer_list<Value> texel) {",
                     "    std::memcpy(&host[((z * HEIGHT + y) * WIDTH + x) * CHANNELS], texel.begin(), CHANNELS * sizeof(Value));",
                     "};",
                 ],

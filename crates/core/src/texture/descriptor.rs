@@ -100,8 +100,7 @@ impl DescriptorOptions {
 
     fn with_defaults(&self, header: &Header, count: usize, packing: Option<Packing>) -> Descriptor {
         let storage = self.storage.unwrap_or(if count > 1 { TextureStorage::Mipmapped } else { TextureStorage::Array });
-        let (packing, srgb) =
-            (packing.filter(|_| self.texture.format.is_none()), self.srgb.unwrap_or(false));
+        let (packing, srgb) = (packing.filter(|_| self.texture.format.is_none()), self.srgb.unwrap_or(false));
         let mut texture = self.texture;
         if storage == TextureStorage::Linear && texture.read.is_none() && !srgb {
             // Nothing is filtered there, so the usual filter must not turn integers into floats.

@@ -3,6 +3,7 @@
 mod axes;
 mod data;
 mod dump;
+mod dump_levels;
 mod fields;
 mod meaning;
 #[cfg(test)]
@@ -54,6 +55,9 @@ fn recognises(input: &Input) -> bool {
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let fields = Fields::read(input)?;
+    if dump_levels::is_such(&fields) {
+        return dump_levels::open(input, &fields);
+    }
     let mut notes = Vec::new();
     let (layout, mut header) = axes::describe(&fields, data_type(&fields)?, hints, &mut notes)?;
     header.value_name = fields.get("content").map(str::to_owned);
