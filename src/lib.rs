@@ -113,6 +113,8 @@ struct Launch {
     texture: TextureOptions,
     /// The texture options as they were given, which also override a workspace's.
     given: options::TextureArguments,
+    /// The same for the kind and the levels.
+    kind: options::KindArguments,
 }
 
 /// What the commands can ask of the window, which they know no other way.

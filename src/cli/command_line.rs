@@ -24,6 +24,8 @@ pub(super) struct Arguments {
     pub input: Input,
     #[command(flatten)]
     pub texture: TextureArguments,
+    #[command(flatten)]
+    pub kind: crate::options::KindArguments,
 }
 
 #[derive(Subcommand)]

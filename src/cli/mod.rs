@@ -36,7 +36,7 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
             anyhow::anyhow!("this build has no window. Use another command, or build with the gui feature")
         })
     };
-    let Arguments { command, file, example, input, texture } = Arguments::parse_from(words);
+    let Arguments { command, file, example, input, texture, kind } = Arguments::parse_from(words);
     terminal::hush_decoder_panics();
 
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
@@ -53,7 +53,8 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
         Some(Command::Completions(arguments)) => succeed(completions::run(arguments, Arguments::command())),
         None => succeed(
-            launch(FileOrExample { file, example }, &input, &texture).and_then(|launch| (window()?.open)(launch)),
+            launch(FileOrExample { file, example }, &input, &texture)
+                .and_then(|launch| (window()?.open)(Launch { kind, ..launch })),
         ),
     };
     result.unwrap_or_else(|error| {
@@ -77,6 +78,7 @@ fn launch(volume: FileOrExample, input: &Input, texture: &arguments::TextureArgu
         frame: input.frame.unwrap_or(0),
         texture: texture.over(subject.scene().map(|scene| scene.texture).or(dump.map(|dump| dump.options))),
         given: texture.clone(),
+        ..Launch::default()
     })
 }
 

@@ -76,6 +76,9 @@ struct PlaceArguments {
     /// Lay out every slice, with this many in a row
     #[arg(long, value_name = "COLUMNS", conflicts_with = "oblique", value_parser = clap::value_parser!(u32).range(1..))]
     mosaic: Option<u32>,
+    /// Unfold a cube as a cross
+    #[arg(long, conflicts_with_all = ["oblique", "mosaic", "plane", "project"])]
+    cross: bool,
     /// Draw texels as long as their spacing says
     #[arg(long)]
     true_proportions: bool,
@@ -134,6 +137,7 @@ impl PlaceArguments {
         let [across, down, through] = self.plane.axes();
         let proportions = if self.true_proportions { picture::proportions(header) } else { PerAxis::splat(1.0) };
         let (cut, aspect) = match (self.oblique, self.mosaic) {
+            _ if self.cross => (Cut::Cross, 1.0),
             (Some(degrees), _) => (Cut::Oblique { degrees, proportions }, 1.0),
             (_, Some(columns)) => (Cut::Mosaic { columns: columns as usize }, proportions[down] / proportions[across]),
             _ => (Cut::Straight, proportions[down] / proportions[across]),
@@ -238,6 +242,9 @@ pub(super) fn run(mut arguments: Slice) -> anyhow::Result<()> {
     let whole = data.map(|data| crate::Texture::create(&backend, &data, &input.options)).transpose();
     let whole = whole.map_err(|error| dataset.blame(error))?;
     let descriptor = whole.as_ref().map(|texture| *texture.descriptor());
+    if arguments.place.cross && !descriptor.is_some_and(|descriptor| descriptor.kind.is_cube()) {
+        return Err(Error::invalid("only a cube unfolds as a cross", "Add --kind cube, or leave out --cross").into());
+    }
     let channels = match &descriptor {
         Some(descriptor) => {
             arguments.place.show_layer(arguments.fetch.layer, descriptor)?;
@@ -262,6 +269,7 @@ pub(super) fn run(mut arguments: Slice) -> anyhow::Result<()> {
             straight_slice(&viewport, header, arguments.view).map_err(|error| dataset.blame(error))?
         }
         (None, Cut::Mosaic { .. }) => format!("{} as a mosaic", arguments.view),
+        (None, Cut::Cross) => format!("{} as a cross", arguments.view),
         (None, _) => format!("{} on an oblique plane", arguments.view),
     };
 

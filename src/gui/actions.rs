@@ -18,7 +18,7 @@ impl App {
     pub fn apply(&mut self, context: &egui::Context, action: Action) {
         match action {
             Action::Run(command) => self.run(context, command),
-            Action::Open(origin) => self.open(context, origin, &Default::default()),
+            Action::Open(origin) => self.open(context, origin, &Default::default(), &Default::default()),
             Action::Load(origin) => self.load(context, origin, Purpose::Open),
             Action::CancelLoad => self.loading = None,
             Action::Apply(fix) => self.mend(context, fix.0, fix.1),
@@ -30,10 +30,7 @@ impl App {
     fn mend(&mut self, context: &egui::Context, remedy: Remedy, mut origin: DocumentOrigin) {
         let Some(document) = self.document.clone() else { return };
         if let Some(texture) = remedy.texture {
-            if texture.normalized != self.settings.texture.normalized {
-                self.settings.set_normalized(document.header().size, texture.normalized);
-            }
-            self.settings.texture = texture;
+            self.settings.set_options(&document, crate::DescriptorOptions { texture, ..self.settings.options });
         }
         if let Some(at) = remedy.at {
             (self.settings.at, self.settings.is_pinned) = (at, true);
@@ -49,7 +46,7 @@ impl App {
 
     pub fn receive_sought(&mut self) {
         if let (Some(Ok(Some(index))), Some(document)) = (Task::poll(&mut self.seeking), &self.document) {
-            self.settings.pin_texel(document.header().size, index);
+            self.settings.pin_texel(document, index);
             self.canvas.reveal_probe();
         }
     }
@@ -97,7 +94,7 @@ impl App {
                     (document.origin.clone(), self.settings.clone(), self.canvas.cameras().clone());
                 self.dialog = Some(dialogs::workspace(
                     document,
-                    Workspace { origin, settings, cameras },
+                    Workspace { origin, settings, cameras, is_of_volume: false },
                     self.workspace.as_deref(),
                 ));
             }
@@ -107,6 +104,9 @@ impl App {
                     None => command_line::of_view(document, &self.settings, &self.pictures()),
                 };
                 self.apply(context, command_line::copy(context, words));
+            }
+            Command::CopyNumbers if !self.settings.offers_numbers(document) => {
+                self.message = Some(Message::done("Cubes and linear memory have no table of numbers.".into()));
             }
             Command::CopyNumbers => match self
                 .canvas
@@ -140,7 +140,10 @@ impl App {
                 }
             }
             Command::CopyProbe => {
-                if let (Some(probe), Ok(layout)) = (self.inspector.probe.latest(), document.layout()) {
+                if let (Some(probe), Ok(layout)) = (
+                    self.inspector.probe.latest(),
+                    document.copy_under(&self.settings.options_for(document)).resolve(document.host.header()),
+                ) {
                     context.copy_text(crate::present::explain::text(probe, &layout, true));
                     self.message = Some(Message::done("The probe is on the clipboard.".into()));
                 }

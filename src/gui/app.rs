@@ -17,7 +17,7 @@ use super::task::Task;
 use super::theme::{self, colours, panel_frame};
 use super::watch::Watch;
 use super::worker::{TextureScene, Worker};
-use crate::{Launch, Remedy, TexelIndex};
+use crate::{Descriptor, Launch, PerAxis, Remedy, Request, TexelIndex};
 
 /// What a panel asks for, beyond editing the settings.
 #[allow(clippy::large_enum_variant, reason = "a frame makes at most a few")]
@@ -62,9 +62,24 @@ impl Desk<'_> {
     pub fn scene(&self) -> TextureScene {
         TextureScene {
             document: self.document.clone(),
-            options: self.settings.texture,
+            options: self.settings.options_for(self.document),
+            lookup: self.settings.lookup,
             backend: self.settings.backend.clone(),
         }
+    }
+
+    pub fn descriptor(&self) -> Descriptor {
+        self.settings.descriptor(self.document)
+    }
+
+    /// The probe's fetch.
+    pub fn request(&self) -> Request {
+        self.settings.request(self.document)
+    }
+
+    /// The probe's place.
+    pub fn position(&self) -> PerAxis<f64> {
+        self.settings.position(self.document)
     }
 
     pub fn size(&self) -> crate::Size {
@@ -73,8 +88,7 @@ impl Desk<'_> {
 
     /// How many channels there are to show, in the volume or the texture. A refused texture may ask for any number.
     pub fn channels(&self) -> usize {
-        let header = self.document.header();
-        self.settings.texture.with_defaults(header).channels.max(header.channels).min(4)
+        self.descriptor().result_channels(self.settings.lookup).max(self.document.header().channels).min(4)
     }
 }
 
@@ -99,7 +113,7 @@ impl App {
     pub fn new(context: &egui::Context, launch: Launch, memory: Memory) -> Self {
         theme::install(context);
         memory.look.apply(context);
-        let settings = Settings::new(launch.texture, launch.given.backend.choice.clone());
+        let settings = Settings::new(launch.kind.options(launch.texture), launch.given.backend.choice.clone());
         let mut app = Self {
             document: None,
             history: History::new((DocumentOrigin::default(), settings.clone())),
@@ -116,7 +130,8 @@ impl App {
             workspace: None,
         };
         let place = launch.example.map(Holder::Example).or(launch.file.map(Holder::File)).unwrap_or_default();
-        app.open(context, DocumentOrigin { place, options: launch.open, frame: launch.frame }, &launch.given);
+        let origin = DocumentOrigin { place, options: launch.open, frame: launch.frame, ..Default::default() };
+        app.open(context, origin, &launch.given, &launch.kind);
         app
     }
 
@@ -158,6 +173,10 @@ impl App {
         for action in actions {
             self.apply(&context, action);
             context.request_repaint();
+        }
+        // During a load, the settings may already be those of the document to come.
+        if let (Some(document), None) = (&self.document, &self.loading) {
+            self.settings.conform(document);
         }
         let is_between_gestures = !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused();
         if let (Some(state), true) = (self.state(), is_between_gestures && self.loading.is_none()) {

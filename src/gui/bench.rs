@@ -7,6 +7,7 @@ use egui::{Rect, vec2};
 
 use super::App;
 use super::document::{Document, DocumentOrigin};
+use super::levels::Levels;
 use super::loading::Purpose;
 use super::preferences::Memory;
 use super::settings::{Layout, Settings};
@@ -14,7 +15,8 @@ use crate::error::Result;
 use crate::inspect::bench::{Report, Timing};
 use crate::present::picture::View;
 use crate::{
-    AddressMode, Backend, BackendChoice, Filter, Grid, Launch, PerAxis, Plane, RayMode, ResampleOptions, Size, Volume,
+    AddressMode, Backend, BackendChoice, Filter, Grid, Launch, Lookup, PerAxis, Plane, RayMode, ResampleOptions, Size,
+    TextureKind, Volume,
 };
 
 /// The window, drawn to nowhere.
@@ -32,14 +34,14 @@ impl Unseen {
     }
 
     pub fn open(&mut self, volume: Volume) -> Result<()> {
-        self.app.loading = None;
-        self.app.arrive(
-            &self.context,
-            Arc::new(Document::derived(&DocumentOrigin::default(), &Default::default(), volume)?),
-            Purpose::Afresh,
-        );
-        self.settle();
+        self.show(Document::derived(&DocumentOrigin::default(), &Default::default(), volume)?);
         Ok(())
+    }
+
+    fn show(&mut self, document: Document) {
+        self.app.loading = None;
+        self.app.arrive(&self.context, Arc::new(document), Purpose::Afresh);
+        self.settle();
     }
 
     /// Lays the window out once, and waits for what that asks of the worker. Returns whether it had to.
@@ -87,12 +89,13 @@ pub(crate) fn bench(backend: &BackendChoice, side: usize, report: Report) -> Res
                 unit: "pixels",
             });
         };
-    let toggle_filter = |settings: &mut Settings, number: usize| settings.texture.filter = Filter::ALL[number % 2];
+    let toggle_filter =
+        |settings: &mut Settings, number: usize| settings.options.texture.filter = Filter::ALL[number % 2];
     let cycle_address = |settings: &mut Settings, number: usize| {
-        settings.texture.address = PerAxis::splat(AddressMode::ALL[number % 4])
+        settings.options.texture.address = PerAxis::splat(AddressMode::ALL[number % 4])
     };
     let step_slice = |settings: &mut Settings, number: usize| {
-        settings.move_to(size, settings.plane.axes()[2], (number * 37 % side) as f64 + 0.3);
+        settings.at[settings.plane.axes()[2]] = (number * 37 % side) as f32 + 0.3;
     };
     for view in [View::Split, View::Texture] {
         (window.app.settings.view, window.app.settings.plane) = (view, Plane::Xy);
@@ -114,5 +117,41 @@ pub(crate) fn bench(backend: &BackendChoice, side: usize, report: Report) -> Res
         time(&mut window, format!("3d/{mode}"), "another angle: its first picture", (21, false), &orbit);
         time(&mut window, format!("3d/{mode}/all"), "the same until it is finished", (3, true), &orbit);
     }
+
+    let step_level = |settings: &mut Settings, number: usize| settings.lookup = Lookup::Lod((number % 7) as f32 + 0.5);
+    for (name, dtype) in [("u8", crate::DataType::U8), ("f32", crate::DataType::F32)] {
+        // With a kind of its own, the window's first picture is already of the texture that is timed.
+        let mut window = Unseen::new(backend, vec2(1440.0, 900.0));
+        let (options, kind) = (&mut window.app.settings.options, Some(TextureKind::TwoD));
+        (options.kind, options.mip_filter) = (kind, Some(Filter::Linear));
+        window.show(mipmapped_image((side * side * side).isqrt(), dtype)?);
+        for view in [View::Split, View::Texture] {
+            (window.app.settings.view, window.app.settings.lookup) = (view, Lookup::Lod(2.5));
+            let id = |change: &str| format!("mipmapped-{name}/{view}/{change}");
+            time(
+                &mut window,
+                id("filter"),
+                "another filter, on an image with four channels",
+                (42, false),
+                &toggle_filter,
+            );
+            time(&mut window, id("address"), "another address mode", (41, false), &cycle_address);
+            time(&mut window, id("level"), "another two levels", (42, false), &step_level);
+        }
+    }
     Ok(())
+}
+
+/// Four channels of noise, with every level.
+fn mipmapped_image(side: usize, dtype: crate::DataType) -> Result<Document> {
+    let header = crate::Header { channels: 4, ..crate::Header::new(Size::new(side, side, 1), dtype) };
+    let (mut rng, mut row, mut bytes) =
+        (fastrand::Rng::with_seed(5), vec![0.0; 4 * side], vec![0; header.frame_bytes()]);
+    for out in bytes.chunks_exact_mut(header.row_bytes()) {
+        row.fill_with(|| 255.0 * rng.f64());
+        dtype.encode(&row, out);
+    }
+    let image =
+        Document::derived(&DocumentOrigin::default(), &Default::default(), Volume::from_bytes(header, &bytes)?)?;
+    image.recopied(DocumentOrigin { levels: Levels::Made(Some(TextureKind::TwoD)), ..Default::default() })
 }

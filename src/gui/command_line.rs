@@ -5,12 +5,13 @@ use std::path::Path;
 use super::app::{Action, Message};
 use super::canvas::Picture;
 use super::document::Document;
+use super::levels::Levels;
 use super::settings::{Layout, Settings};
 use crate::options::Words;
 use crate::present::colour::Shown;
 use crate::present::picture::View;
 use crate::texture::spelling::commas;
-use crate::{Cut, Error, OpenOptions, Result, TextureOptions};
+use crate::{Cut, Error, Lookup, OpenOptions, Result, TextureOptions};
 
 /// Stands for a built-in volume, which has no file.
 const PLACEHOLDER: &str = "FILE";
@@ -51,6 +52,27 @@ pub(super) fn add_texture(words: &mut Words, document: &Document, options: &Text
     words.texture(if dump.is_some() { &spelled } else { options }, &dump.unwrap_or_default());
 }
 
+/// The kind, the levels and the call's own arguments. The layer is in the place.
+fn add_kind(words: &mut Words, document: &Document, settings: &Settings) -> Result<()> {
+    let (options, levels) = (settings.options_for(document), &document.origin.levels);
+    // A command takes a bare file as a volume.
+    let is_implied = options.kind == Some(Default::default()) && document.dataset.texture_kind().is_none();
+    words.kind(&crate::DescriptorOptions { kind: options.kind.filter(|_| !is_implied), ..options });
+    words.flag("make-mips", matches!(levels, Levels::Made(_)));
+    for file in levels.files() {
+        words.value("mip", path_word(file)?);
+    }
+    let parts =
+        |gradient: crate::Coordinate| commas(&gradient.to_array()[..settings.descriptor(document).kind.coordinates()]);
+    match settings.lookup {
+        Lookup::Lod(lod) => words.value("lod", lod),
+        Lookup::Grad(dx, dy) => words.value("dx", parts(dx)).value("dy", parts(dy)),
+        Lookup::Gather(component) => words.value("gather", component),
+        _ => words,
+    };
+    Ok(())
+}
+
 /// `slice`, for the very pixels of the leading view.
 pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Picture]) -> Result<Words> {
     let Some(Picture { viewport, .. }) = pictures.first() else {
@@ -58,7 +80,8 @@ pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Pict
     };
     let (mut words, is_3d, palette) =
         (begin("slice", document, document.origin.given_frame())?, settings.layout == Layout::Volume, settings.palette);
-    add_texture(&mut words, document, &settings.texture);
+    add_texture(&mut words, document, &settings.options.texture);
+    add_kind(&mut words, document, settings)?;
     let view = settings.view_in_force();
     words.backend(&settings.backend).value("view", view);
     if view == View::Samplers {
@@ -67,12 +90,15 @@ pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Pict
     if is_3d {
         words.value("project", settings.ray_mode).value("opacity", settings.opacity);
     }
-    words.value("plane", viewport.plane).value("index", viewport.depth - 0.5);
+    words
+        .optional("plane", Some(viewport.plane).filter(|_| viewport.cut != Cut::Cross))
+        .value("index", viewport.depth - 0.5);
     match viewport.cut {
         Cut::Oblique { degrees, .. } => {
             words.value("oblique", commas(&degrees)).flag("true-proportions", settings.true_proportions)
         }
         Cut::Mosaic { columns } => words.value("mosaic", columns),
+        Cut::Cross => words.flag("cross", true),
         Cut::Straight => &mut words,
     };
     words

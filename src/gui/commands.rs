@@ -30,6 +30,8 @@ pub(super) enum Command {
     NextKept,
     /// Along the picture's horizontal (0), vertical (1) or through it (2), in 256ths of a texel.
     Step(usize, i32),
+    /// In 256ths of a level.
+    StepLod(i32),
     Show(View),
     Cut(Plane),
     Arrange(Layout),
@@ -96,7 +98,7 @@ impl Entry {
     pub fn shortcut_text(&self, context: &egui::Context) -> String {
         let is_mac = context.os() == egui::os::OperatingSystem::Mac;
         let text = self.shortcut.map_or(String::new(), |shortcut| shortcut.format(&egui::ModifierNames::NAMES, is_mac));
-        let signs = [Key::OpenBracket, Key::CloseBracket, Key::Equals, Key::Minus];
+        let signs = [Key::OpenBracket, Key::CloseBracket, Key::Equals, Key::Minus, Key::Period, Key::Comma];
         signs.into_iter().fold(text, |text, key| text.replace(key.name(), key.symbol_or_name()))
     }
 }
@@ -123,6 +125,8 @@ pub(super) const TABLE: &[Entry] = &[
     entry(Menu::Probe, Command::NextKept, "Go to the next kept probe").on(PLAIN, Key::J),
     entry(Menu::Probe, Command::Step(2, 256), "Next slice").on(PLAIN, Key::PageUp),
     entry(Menu::Probe, Command::Step(2, -256), "Previous slice").on(PLAIN, Key::PageDown),
+    entry(Menu::Probe, Command::StepLod(256), "Coarser level").on(PLAIN, Key::Period),
+    entry(Menu::Probe, Command::StepLod(-256), "Finer level").on(PLAIN, Key::Comma),
     entry(Menu::Probe, Command::Step(2, 1), "Deeper by 1/256").on(SHIFT, Key::PageUp).key_only(),
     entry(Menu::Probe, Command::Step(2, -1), "Shallower by 1/256").on(SHIFT, Key::PageDown).key_only(),
     entry(Menu::Probe, Command::Step(0, -256), "Probe left").on(PLAIN, Key::ArrowLeft).key_only(),
@@ -138,6 +142,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry(Menu::Layout, Command::Arrange(Layout::Oblique), "Oblique plane").on(PLAIN, Key::O),
     entry(Menu::Layout, Command::Arrange(Layout::Mosaic), "Mosaic of all slices").on(PLAIN, Key::G),
     entry(Menu::Layout, Command::Arrange(Layout::Volume), "3D view").on(PLAIN, Key::V),
+    entry(Menu::Layout, Command::Arrange(Layout::Cross), "Cube as a cross").on(PLAIN, Key::C),
     entry(Menu::Layout, Command::Cut(Plane::Xy), "XY plane").on(PLAIN, Key::Z),
     entry(Menu::Layout, Command::Cut(Plane::Xz), "XZ plane").on(PLAIN, Key::Y),
     entry(Menu::Layout, Command::Cut(Plane::Yz), "YZ plane").on(PLAIN, Key::X),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::levels::Levels;
 use crate::error::Result;
 use crate::formats::Inputs;
 use crate::lock::lock;
@@ -11,7 +12,7 @@ use crate::present::histogram::Histogram;
 use crate::present::picture;
 use crate::{
     Backend, CopyLayout, CopyOptions, Dataset, Example, Header, OpenOptions, Plane, Progress, Slice, Statistics,
-    Viewport, Volume,
+    TextureData, TextureKind, Viewport, Volume,
 };
 
 /// What holds a volume.
@@ -29,6 +30,7 @@ pub(super) struct DocumentOrigin {
     pub place: Holder,
     pub options: OpenOptions,
     pub frame: usize,
+    pub levels: Levels,
 }
 
 impl DocumentOrigin {
@@ -67,9 +69,9 @@ impl DocumentOrigin {
         changed
     }
 
-    /// The host array, as it is before the copy.
+    /// The host array, as it is before the copy and before it is given other levels.
     pub fn uncopied(&self) -> Self {
-        self.with(|options| options.copy = CopyOptions::default())
+        Self { levels: Levels::Own, ..self.with(|options| options.copy = CopyOptions::default()) }
     }
 }
 
@@ -80,8 +82,12 @@ pub(super) struct Document {
     /// The file, and its frame on show, before the copy.
     pub dataset: Dataset,
     pub host: Volume,
+    /// The same with the file's own levels and blocks.
+    pub stored: TextureData,
     /// What the array holds. If the copy is refused, the host stands in for it.
     pub volume: Volume,
+    /// The same with its levels, as it is uploaded.
+    pub data: TextureData,
     /// In a comparison, the volume that is shown in the texture's place.
     pub rival: Option<Volume>,
     pub statistics: Statistics,
@@ -100,32 +106,44 @@ impl Document {
         if dataset.header().frame_bytes() > QUICK_TO_READ {
             preview(thumbnail(&dataset, origin.frame, 0, 1024)?);
         }
-        let host = dataset.read_frame_with(origin.frame, progress)?;
+        let stored = match dataset.texture_kind() {
+            Some(_) => dataset.read_texture(origin.frame)?,
+            None => dataset.read_frame_with(origin.frame, progress)?.into(),
+        };
         let all_channels = match origin.options.select {
             Some(_) => origin.uncopied().with(|options| options.select = None).open()?.header().channels,
-            None => host.header().channels,
+            None => dataset.header().channels,
         };
-        Ok(Self { all_channels, ..Self::new(origin, dataset, host)? })
+        Ok(Self { all_channels, ..Self::new(origin, dataset, stored)? })
     }
 
-    /// The same host array under another copy, without reading it again.
+    /// The same host array under another copy or with other levels, without reading it again.
     pub fn recopied(&self, origin: DocumentOrigin) -> Result<Self> {
-        Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), self.host.clone())? })
+        Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), self.stored.clone())? })
     }
 
     /// A volume that was computed from `origin`'s, and from the files in `inputs`, which it must not be saved over.
     pub fn derived(origin: &DocumentOrigin, inputs: &Inputs, volume: Volume) -> Result<Self> {
-        Self::new(origin.uncopied(), in_memory(&volume, inputs), volume)
+        Self::new(origin.uncopied(), in_memory(&volume, inputs), volume.into())
     }
 
-    fn new(origin: DocumentOrigin, dataset: Dataset, host: Volume) -> Result<Self> {
+    fn new(origin: DocumentOrigin, dataset: Dataset, stored: TextureData) -> Result<Self> {
         static LOADS: AtomicU64 = AtomicU64::new(0);
-        let copy = &origin.options.copy;
-        let volume = if copy.resolve(host.header()).is_ok() { copy.apply(&host)? } else { host.clone() };
+        let (host, mut copy) = (stored.levels()[0].clone(), origin.options.copy);
+        if has_short_pitch(&copy, host.header()) {
+            copy.pitch = None;
+        }
+        let is_whole =
+            CopyOptions { declared: Default::default(), allow_overrun: false, ..copy } == CopyOptions::default();
+        let is_copied = !is_whole && copy.resolve(host.header()).is_ok();
+        let data = if is_copied { copy.apply(&host)?.into() } else { stored.clone() };
+        let volume = data.levels()[0].clone();
         let statistics = Statistics::of(&volume, 0)?;
         let (id, histogram) = (LOADS.fetch_add(1, Ordering::Relaxed), Histogram::of(&volume, &statistics));
-        Ok(Self {
+        let document = Self {
             id,
+            stored,
+            data,
             origin,
             dataset,
             all_channels: host.header().channels,
@@ -135,7 +153,43 @@ impl Document {
             statistics,
             histogram,
             compared: Mutex::default(),
+        };
+        document.with_levels()
+    }
+
+    fn with_levels(mut self) -> Result<Self> {
+        let data = match &self.origin.levels {
+            Levels::Made(kind) => self.data.with_box_mips(kind.unwrap_or(self.usual_kind())),
+            Levels::Files(paths) if !paths.is_empty() => {
+                let mut mips = Vec::new();
+                for path in paths {
+                    let dataset = Dataset::open(path, &self.origin.options)?;
+                    mips.push(dataset.read_texture(self.origin.frame)?);
+                    self.dataset.inputs.0.extend(dataset.inputs.0);
+                }
+                self.data.with_mips(&mips)
+            }
+            _ => return Ok(self),
+        };
+        Ok(Self { data: data.map_err(|error| self.dataset.blame(error))?, ..self })
+    }
+
+    /// What its file declares, or else what its shape suggests.
+    pub fn usual_kind(&self) -> TextureKind {
+        let size = self.host.header().size;
+        let is_bare_file = self.origin.path().is_some() && self.dataset.texture_options().is_none();
+        self.dataset.texture_kind().unwrap_or(match self.header().size {
+            array if !is_bare_file || size.z > 1 || array.z > 1 => TextureKind::ThreeD,
+            array if array.y > 1 || self.rival.is_some() => TextureKind::TwoD,
+            _ => TextureKind::OneD,
         })
+    }
+
+    /// The copy under some options. Pitched memory is not copied, so it may have a pitch that a copy refuses.
+    pub fn copy_under(&self, options: &crate::DescriptorOptions) -> CopyOptions {
+        let copy = self.origin.options.copy;
+        let is_textures_own = options.pitch.is_some() && has_short_pitch(&copy, self.host.header());
+        CopyOptions { pitch: copy.pitch.filter(|_| !is_textures_own), ..copy }
     }
 
     pub fn header(&self) -> &Header {
@@ -162,6 +216,12 @@ impl Document {
         dataset.inputs.0.extend_from_slice(&lock(&self.compared).0);
         Ok(dataset)
     }
+}
+
+/// Whether the rows of a flat image overlap.
+fn has_short_pitch(copy: &CopyOptions, host: &Header) -> bool {
+    let tight = CopyOptions { pitch: None, ..*copy }.with_defaults(host);
+    tight.size.z == 1 && copy.pitch.is_some_and(|pitch| pitch < tight.pitch)
 }
 
 fn in_memory(volume: &Volume, inputs: &Inputs) -> Dataset {

@@ -14,8 +14,9 @@ use super::watch::Watch;
 use super::workspace::Workspace;
 use super::{dialogs, widgets};
 use crate::error::Error;
+use crate::options::{KindArguments, TextureArguments};
 use crate::present::colour::{ColourMap, Shown};
-use crate::{AddressMode, Coordinate, PerAxis, TextureOptions};
+use crate::{AddressMode, Coordinate, DescriptorOptions, PerAxis, TextureOptions};
 
 /// Why a volume is being loaded.
 pub(super) enum Purpose {
@@ -39,15 +40,28 @@ pub(super) struct Loading {
 }
 
 impl App {
-    /// A volume or a workspace. `given` overrides a workspace's sampler.
-    pub fn open(&mut self, context: &egui::Context, origin: DocumentOrigin, given: &crate::options::TextureArguments) {
+    /// A volume or a workspace. `given` and `kind` override a workspace's options.
+    pub fn open(
+        &mut self,
+        context: &egui::Context,
+        origin: DocumentOrigin,
+        given: &TextureArguments,
+        kind: &KindArguments,
+    ) {
         match origin.path().map_or(Ok(None), Workspace::read) {
-            Ok(None) => self.load(context, origin, Purpose::Open),
+            Ok(None) => {
+                let levels = origin.levels.under(kind, kind.kind);
+                self.load(context, DocumentOrigin { levels, ..origin }, Purpose::Open)
+            }
             Ok(Some(_)) if origin.options != Default::default() || origin.frame != 0 => {
                 self.message = Some(Message::failed("A workspace has input options of its own. Open it without any"));
             }
             Ok(Some(mut workspace)) => {
-                workspace.settings.texture = given.over(Some(workspace.settings.texture));
+                let saved = workspace.settings.options;
+                workspace.settings.options =
+                    kind.over(DescriptorOptions { texture: given.over(Some(saved.texture)), ..saved });
+                let kind_in_force = workspace.stated_kind();
+                workspace.origin.levels = workspace.origin.levels.under(kind, kind_in_force);
                 self.load(
                     context,
                     workspace.origin.clone(),
@@ -126,7 +140,7 @@ impl App {
         }
         match (old, purpose) {
             (_, Purpose::Restore(workspace, file)) => {
-                self.settings = Settings { backend: self.settings.backend.clone(), ..workspace.settings };
+                self.settings = Settings { backend: self.settings.backend.clone(), ..workspace.settings_for(&new) };
                 *self.canvas.cameras() = workspace.cameras;
                 self.inspector.start_on(context, &new, &self.settings, None);
                 self.history = History::new((new.origin.clone(), self.settings.clone()));
@@ -142,6 +156,7 @@ impl App {
 
     /// The view and the probe stay. What the user has not set follows the file.
     fn refresh(&mut self, old: &Document, new: &Document) {
+        self.settings.hold_place((self.settings.descriptor(old), self.settings.request(old)), new);
         let palette = &mut self.settings.palette;
         if palette.range == old.histogram.automatic_range(palette.is_log) {
             palette.range = new.histogram.automatic_range(palette.is_log);
@@ -149,11 +164,12 @@ impl App {
         if old.header().channels != new.header().channels {
             self.settings.palette.shown = Shown::usual(new.header().channels);
         }
-        if let Some(dumped) =
-            new.dataset.texture_options().filter(|_| old.dataset.texture_options() == Some(self.settings.texture))
+        if let Some(dumped) = new
+            .dataset
+            .texture_options()
+            .filter(|_| old.dataset.texture_options() == Some(self.settings.options.texture))
         {
-            self.settings.set_normalized(new.header().size, dumped.normalized);
-            self.settings.texture = dumped;
+            self.settings.set_options(new, DescriptorOptions { texture: dumped, ..self.settings.options });
         }
         self.history.amend((new.origin.clone(), self.settings.clone()));
     }
@@ -165,7 +181,10 @@ impl App {
             old.dataset.variable() != new.dataset.variable() || old.origin.options.raw != new.origin.options.raw;
         // Undo has already brought back the settings that belong to this origin.
         if self.history.present().0 != new.origin {
+            self.settings.hold_place((self.settings.descriptor(old), self.settings.request(old)), new);
             if is_other_data && before.size != after.size {
+                self.settings.options.kind =
+                    self.settings.options.kind.filter(|_| new.origin.levels != Default::default());
                 self.settings.start_on(new);
             } else if is_other_data || before.dtype != after.dtype {
                 self.settings.palette.range = new.histogram.automatic_range(self.settings.palette.is_log);
@@ -187,20 +206,25 @@ impl App {
         let scene = if let Holder::Example(example) = new.origin.place { example.scene().ok() } else { None };
         if let Some(old) = old {
             if old.origin.path().is_none() || scene.is_some() {
-                self.settings = Settings::new(TextureOptions::default(), self.settings.backend.clone());
+                self.settings = Settings::new(Default::default(), self.settings.backend.clone());
             }
             // These three suited the last volume's type, and could silently spoil this one's values.
-            let kept = TextureOptions { format: None, channels: None, read: None, ..self.settings.texture };
-            self.settings.texture =
-                scene.as_ref().map(|scene| scene.texture).or(new.dataset.texture_options()).unwrap_or(kept);
+            let kept = TextureOptions { format: None, channels: None, read: None, ..self.settings.options.texture };
+            // So did the kind and its fields.
+            self.settings.options =
+                scene.as_ref().map(|scene| scene.texture).or(new.dataset.texture_options()).unwrap_or(kept).into();
         }
         let settings = &mut self.settings;
         settings.start_on(new);
         if let Some(scene) = &scene {
             (settings.at, settings.is_pinned, settings.palette.map) = (scene.at, true, ColourMap::Viridis);
-        } else if new.origin.place == Holder::Showpiece && settings.texture == TextureOptions::default() {
+        } else if new.origin.place == Holder::Showpiece
+            && settings.options == Default::default()
+            && settings.is_volume(new)
+        {
             // This shows at first sight that a texture blends, and goes on beyond its edges.
-            (settings.texture.normalized, settings.texture.address) = (true, PerAxis::splat(AddressMode::Mirror));
+            (settings.options.texture.normalized, settings.options.texture.address) =
+                (true, PerAxis::splat(AddressMode::Mirror));
             (settings.at, settings.is_pinned, settings.palette.map) =
                 (Coordinate::new(0.62, 0.41, 0.54), true, ColourMap::Magma);
         }

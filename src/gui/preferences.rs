@@ -59,7 +59,7 @@ struct Recent {
 impl Preferences {
     fn recent(&self) -> Vec<DocumentOrigin> {
         let origin = |recent: &Recent| {
-            let (input, _) = Words(recent.options.clone()).parse().ok()?;
+            let (input, ..) = Words(recent.options.clone()).parse().ok()?;
             Some(DocumentOrigin { options: input.options(), ..DocumentOrigin::file(&recent.path) })
         };
         self.recent.iter().filter_map(origin).collect()

@@ -1,12 +1,13 @@
 //! Everything that the user sets, as plain data. Undo keeps copies of it.
 
 use super::document::Document;
+use super::identity::{LookupKey, OptionsKey};
 use crate::named::named_enum;
 use crate::present::colour::{Palette, Shown};
 use crate::present::picture::{SecondSampler, View};
-use crate::texture::coordinate_units;
 use crate::{
-    Axis, BackendChoice, Coordinate, Filter, PerAxis, Plane, RayMode, RayOptions, Size, TexelIndex, TextureOptions,
+    BackendChoice, Coordinate, Descriptor, DescriptorOptions, Filter, Lookup, PerAxis, Plane, RayMode, RayOptions,
+    TextureKind, TextureStorage,
 };
 
 named_enum! {
@@ -20,12 +21,17 @@ named_enum! {
         Oblique = "oblique",
         Mosaic = "mosaic",
         Volume = "3d",
+        /// A cube, unfolded.
+        Cross = "cross",
+        /// A 1D texture.
+        Graph = "graph",
     }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
-    pub texture: TextureOptions,
+    /// The pitch is not here: as on the command line, it is the copy's.
+    pub options: DescriptorOptions,
     pub second: SecondSampler,
     pub backend: BackendChoice,
     pub layout: Layout,
@@ -38,6 +44,11 @@ pub(super) struct Settings {
     pub is_hex: bool,
     /// The probe's coordinate, through which all slices pass.
     pub at: Coordinate,
+    pub layer: i32,
+    /// What `tex1Dfetch` takes in the coordinate's place.
+    pub index: i32,
+    /// The call that the probe and every pixel make. It is never an index.
+    pub lookup: Lookup,
     /// Whether the readout stays there while the pointer moves.
     pub is_pinned: bool,
     /// Earlier probes, in texels, so that they outlast a change of coordinates.
@@ -65,7 +76,10 @@ impl Settings {
     /// It names every field, so that a new one cannot be left out.
     fn identity(&self) -> impl PartialEq {
         let Self {
-            texture,
+            options,
+            layer,
+            index,
+            lookup,
             second,
             backend,
             layout,
@@ -85,14 +99,13 @@ impl Settings {
             opacity,
             shows_planes,
         } = self;
-        let (mut texture, mut palette) = (*texture, *palette);
-        let (border, range) = (std::mem::take(&mut texture.border), std::mem::take(&mut palette.range));
-        let floats = [&border[..], &range, tilt, orbit, &[*opacity]].concat();
+        let mut palette = *palette;
+        let floats = [&std::mem::take(&mut palette.range)[..], tilt, orbit, &[*opacity]].concat();
         let kept = kept.iter().flat_map(|point| point.to_array());
         let bits: Vec<u64> = floats.into_iter().chain(kept).map(f64::to_bits).collect();
         let switches = [is_maximised, shows_numbers, is_hex, is_pinned, true_proportions, shows_planes];
         (
-            texture,
+            (OptionsKey::from(*options), LookupKey::from(*lookup), layer, index),
             palette,
             second,
             backend,
@@ -106,9 +119,9 @@ impl Settings {
         )
     }
 
-    pub fn new(texture: TextureOptions, backend: BackendChoice) -> Self {
+    pub fn new(options: DescriptorOptions, backend: BackendChoice) -> Self {
         Self {
-            texture,
+            options,
             second: SecondSampler::default(),
             backend,
             layout: Layout::default(),
@@ -118,6 +131,9 @@ impl Settings {
             shows_numbers: false,
             is_hex: false,
             at: Coordinate::default(),
+            layer: 0,
+            index: 0,
+            lookup: Lookup::Plain,
             is_pinned: false,
             kept: Vec::new(),
             palette: Palette::gray(Shown::Channel(0), [0.0, 1.0]),
@@ -128,6 +144,64 @@ impl Settings {
             opacity: RayOptions::default().opacity,
             shows_planes: true,
         }
+    }
+
+    /// The options, with the kind and the pitch that the document gives.
+    pub fn options_for(&self, document: &Document) -> DescriptorOptions {
+        let DescriptorOptions { kind, storage, .. } = self.options;
+        DescriptorOptions {
+            kind: kind.or(storage.and_then(TextureStorage::only_kind)).or(Some(document.usual_kind())),
+            pitch: document.origin.options.copy.pitch.filter(|_| storage == Some(TextureStorage::Pitched)),
+            ..self.options
+        }
+    }
+
+    /// With every default filled in, even if CUDA refuses it.
+    pub fn descriptor(&self, document: &Document) -> Descriptor {
+        self.options_for(document).with_defaults(&document.data)
+    }
+
+    /// Whether the texture options say all about it, as rays need.
+    pub fn is_volume(&self, document: &Document) -> bool {
+        let descriptor = self.descriptor(document);
+        (descriptor.kind, descriptor.storage, descriptor.packing) == (TextureKind::ThreeD, TextureStorage::Array, None)
+            && descriptor.srgb_channels() == 0
+            && descriptor.anisotropy <= 1
+    }
+
+    /// The first is the usual one.
+    pub fn offered_layouts(&self, document: &Document) -> &'static [Layout] {
+        use Layout::*;
+        match self.descriptor(document).kind {
+            _ if self.is_volume(document) => &[Slice, Four, Oblique, Mosaic, Volume],
+            TextureKind::ThreeD => &[Slice, Oblique, Mosaic],
+            TextureKind::TwoDLayered => &[Slice, Mosaic],
+            kind if kind.is_cube() => &[Cross, Slice, Mosaic],
+            kind if kind.coordinates() == 1 => &[Graph],
+            _ => &[Slice],
+        }
+    }
+
+    /// The table's rows and columns are coordinates, which a direction and an index are not.
+    pub fn offers_numbers(&self, document: &Document) -> bool {
+        let descriptor = self.descriptor(document);
+        document.rival.is_none() && !descriptor.kind.is_cube() && descriptor.storage != TextureStorage::Linear
+    }
+
+    /// Gives up a layout, a plane or a call that this kind does not have.
+    pub fn conform(&mut self, document: &Document) {
+        let (descriptor, layouts) = (self.descriptor(document), self.offered_layouts(document));
+        if !layouts.contains(&self.layout) {
+            self.layout = layouts[0];
+        }
+        if descriptor.kind != TextureKind::ThreeD {
+            self.plane = Plane::Xy;
+        }
+        let is_gather = matches!(self.lookup, Lookup::Gather(_));
+        if descriptor.storage == TextureStorage::Linear || (is_gather && descriptor.kind != TextureKind::TwoD) {
+            self.lookup = Lookup::Plain;
+        }
+        self.shows_numbers &= self.offers_numbers(document);
     }
 
     /// A ray needs a sampler, and each of four views has one pane.
@@ -148,7 +222,7 @@ impl Settings {
         self.view = view;
         if view == View::Samplers && self.second == SecondSampler::default() {
             self.second.filter =
-                Some(if self.texture.filter == Filter::Linear { Filter::Point } else { Filter::Linear });
+                Some(if self.options.texture.filter == Filter::Linear { Filter::Point } else { Filter::Linear });
         }
     }
 
@@ -162,69 +236,24 @@ impl Settings {
         }
     }
 
-    pub fn keep(&mut self, size: Size, at: Coordinate) {
-        let texels = self.texels(size, at);
-        if !self.kept.contains(&texels) {
-            self.kept.push(texels);
-        }
-    }
-
-    pub fn visit_next_kept(&mut self, size: Size) {
-        let next =
-            self.kept.iter().position(|&texels| self.coordinate(size, texels) == self.at).map_or(0, |index| index + 1);
-        if let Some(&texels) = self.kept.get(next).or(self.kept.first()) {
-            (self.at, self.is_pinned) = (self.coordinate(size, texels), true);
-        }
-    }
-
     /// Looks at the middle of another volume, and keeps the sampler.
     pub fn start_on(&mut self, document: &Document) {
         let header = document.header();
-        self.at = self.coordinate(header.size, PerAxis::from_fn(|axis| (header.size[axis] / 2) as f64 + 0.5));
+        let (descriptor, mut middle) =
+            (self.descriptor(document), PerAxis::from_fn(|axis| (header.size[axis] / 2) as f64 + 0.5));
+        if descriptor.kind != TextureKind::ThreeD {
+            // The first layer, and of a cube the face in the middle of the cross.
+            middle.z = if descriptor.kind.is_cube() { 4.5 } else { 0.5 };
+        }
+        if descriptor.kind.is_cube() {
+            self.layout = Layout::Cross;
+        }
+        self.lookup = if descriptor.levels > 1 { Lookup::Lod(0.0) } else { Lookup::Plain };
+        self.conform(document);
+        self.go_to(self.request_at(document, middle));
         (self.is_pinned, self.kept) = (false, Vec::new());
         (self.palette.shown, self.palette.range) =
             (Shown::usual(header.channels), document.histogram.automatic_range(self.palette.is_log));
-    }
-
-    /// The texels in one unit of a coordinate.
-    pub fn unit(&self, size: Size, axis: Axis) -> f64 {
-        coordinate_units(self.texture.normalized, size)[axis]
-    }
-
-    /// The arguments of `tex3D` for a place given in texels.
-    pub fn coordinate(&self, size: Size, texels: PerAxis<f64>) -> Coordinate {
-        Coordinate::from_fn(|axis| (texels[axis] / self.unit(size, axis)) as f32)
-    }
-
-    /// The place of a coordinate in texels, brought near enough to be drawn.
-    pub fn texels(&self, size: Size, at: Coordinate) -> PerAxis<f64> {
-        PerAxis::from_fn(|axis| {
-            let texels = f64::from(at[axis]) * self.unit(size, axis);
-            // A normalized centre or edge is only nearly one, as an f32.
-            let half = (texels * 2.0).round() / 2.0;
-            let is_on_half = (half / self.unit(size, axis)) as f32 == at[axis];
-            if texels.is_nan() { 0.0 } else { (if is_on_half { half } else { texels }).clamp(-1e8, 1e8) }
-        })
-    }
-
-    pub fn position(&self, size: Size) -> PerAxis<f64> {
-        self.texels(size, self.at)
-    }
-
-    /// Moves the probe on one axis, leaving the bits of the others alone.
-    pub fn move_to(&mut self, size: Size, axis: Axis, texels: f64) {
-        self.at[axis] = (texels / self.unit(size, axis)) as f32;
-    }
-
-    pub fn pin_texel(&mut self, size: Size, index: TexelIndex) {
-        (self.at, self.is_pinned) = (self.coordinate(size, PerAxis::from_fn(|axis| index[axis] as f64 + 0.5)), true);
-    }
-
-    /// The probe stays in its place, and gets the coordinate that this now takes.
-    pub fn set_normalized(&mut self, size: Size, normalized: bool) {
-        let position = self.position(size);
-        self.texture.normalized = normalized;
-        self.at = self.coordinate(size, position);
     }
 }
 
@@ -234,10 +263,12 @@ mod tests {
 
     #[test]
     fn a_nan_equals_itself_and_no_number() {
-        let plain = Settings::new(TextureOptions::default(), BackendChoice::Auto);
-        let changes: [fn(&mut Settings); 3] = [
+        let plain = Settings::new(Default::default(), BackendChoice::Auto);
+        let changes: [fn(&mut Settings); 5] = [
+            |settings| settings.lookup = Lookup::Lod(f32::NAN),
+            |settings| settings.options.lod_range = Some([0.0, f32::NAN]),
             |settings| settings.at.x = f32::NAN,
-            |settings| settings.texture.border[3] = f64::NAN,
+            |settings| settings.options.texture.border[3] = f64::NAN,
             |settings| settings.kept.push(PerAxis::splat(f64::NAN)),
         ];
         for change in changes {

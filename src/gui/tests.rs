@@ -2,6 +2,7 @@
 
 mod explaining;
 mod faults;
+mod kinds;
 mod seeing;
 mod working;
 

@@ -7,25 +7,50 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use super::document::Document;
+use super::identity::{LookupKey, OptionsKey};
 use crate::error::{Error, Result};
-use crate::{Backend, BackendChoice, Texture, TextureOptions};
+use crate::present::picture::SecondSampler;
+use crate::{Backend, BackendChoice, CopyLayout, Descriptor, DescriptorOptions, Lookup, Texture};
 
 /// Everything that decides what a fetch returns.
 #[derive(Clone)]
 pub(super) struct TextureScene {
     pub document: Arc<Document>,
-    pub options: TextureOptions,
+    pub options: DescriptorOptions,
+    pub lookup: Lookup,
     pub backend: BackendChoice,
 }
 
 /// A scene's identity, which keeps no volume alive and in which a NaN border equals itself.
 #[derive(Clone, PartialEq)]
-pub(super) struct SceneKey(u64, TextureOptions, [u64; 4], BackendChoice);
+pub(super) struct SceneKey(u64, OptionsKey, LookupKey, BackendChoice);
 
 impl TextureScene {
     pub fn key(&self) -> SceneKey {
-        let options = TextureOptions { border: [0.0; 4], ..self.options };
-        SceneKey(self.document.id, options, self.options.border.map(f64::to_bits), self.backend.clone())
+        SceneKey(self.document.id, self.options.into(), self.lookup.into(), self.backend.clone())
+    }
+
+    /// With every default filled in, even if CUDA refuses it.
+    pub fn descriptor(&self) -> Descriptor {
+        self.options.with_defaults(&self.document.data)
+    }
+
+    /// Fails if CUDA refuses the copy.
+    pub fn layout(&self) -> Result<CopyLayout> {
+        self.document.copy_under(&self.options).resolve(self.document.host.header())
+    }
+
+    /// Why CUDA makes no texture of it, if it does not.
+    pub fn refusal(&self) -> Option<Error> {
+        self.layout().and(self.options.resolve(&self.document.data)).err()
+    }
+
+    /// The same memory under the second sampler.
+    pub fn under(&self, second: SecondSampler) -> Self {
+        let mut texture = second.options(&self.options.texture, self.document.header());
+        // Naming a format would unpack the blocks.
+        texture.format = texture.format.filter(|_| self.descriptor().packing.is_none());
+        Self { options: DescriptorOptions { texture, ..self.options }, ..self.clone() }
     }
 }
 
@@ -39,7 +64,7 @@ pub(super) struct Workbench {
 }
 
 impl Workbench {
-    fn backend(&mut self, choice: &BackendChoice) -> Result<Backend> {
+    pub fn backend(&mut self, choice: &BackendChoice) -> Result<Backend> {
         if let Some((_, backend)) = self.backend.as_ref().filter(|(chosen, _)| chosen == choice) {
             return Ok(backend.clone());
         }
@@ -49,12 +74,12 @@ impl Workbench {
 
     fn texture(&mut self, scene: &TextureScene) -> Result<Texture> {
         let backend = self.backend(&scene.backend)?;
-        scene.document.layout()?;
+        scene.layout()?;
         // Another document's texture goes first, for the card may not hold both.
         self.texture.take_if(|(document, _)| *document != scene.document.id);
         let texture = match &self.texture {
-            Some((_, texture)) => texture.with_options(&scene.options)?,
-            None => Texture::new(&backend, &scene.document.volume, &scene.options)?,
+            Some((_, texture)) => texture.with_descriptor(&scene.options)?,
+            None => Texture::create(&backend, &scene.document.data, &scene.options)?,
         };
         Ok(self.texture.insert((scene.document.id, texture)).1.clone())
     }

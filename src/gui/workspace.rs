@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::canvas::Cameras;
-use super::document::{DocumentOrigin, Holder};
+use super::document::{Document, DocumentOrigin, Holder};
+use super::levels::Levels;
 use super::settings::{Layout, Settings};
 use super::stored::{Kind, Text};
 use crate::encoding::decode;
@@ -15,7 +16,7 @@ use crate::formats::folder_of;
 use crate::options::Words;
 use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::picture::{SecondSampler, View};
-use crate::{AddressMode, Example, Filter, Plane, RayMode};
+use crate::{AddressMode, Coordinate, Example, Filter, Lookup, Plane, RayMode, TextureKind, TextureStorage};
 
 pub(super) const EXTENSION: &str = "texelscope";
 const KIND: Kind = Kind { key: "texelscope_workspace", version: 1 };
@@ -26,6 +27,9 @@ struct Stored {
     source: Source,
     /// Input and texture options, as on the command line.
     options: Vec<String>,
+    /// The levels after the first, if each has a file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    levels: Vec<StoredPath>,
     view: StoredView,
     probe: StoredProbe,
     /// In texels.
@@ -37,11 +41,29 @@ struct Stored {
 enum Source {
     Spiral,
     Example(Text<Example>),
-    /// The first is from the workspace's folder, and is tried first, so that the two can move together.
-    File {
-        relative: Option<String>,
-        absolute: PathBuf,
-    },
+    File(StoredPath),
+}
+
+/// The first is from the workspace's folder, and is tried first, so that the two can move together.
+#[derive(Serialize, Deserialize)]
+struct StoredPath {
+    relative: Option<String>,
+    absolute: PathBuf,
+}
+
+impl StoredPath {
+    fn new(file: &Path, folder: &Path) -> Result<Self> {
+        let absolute = std::path::absolute(file)?;
+        Ok(Self { relative: relative(&absolute, folder), absolute })
+    }
+
+    /// `what` it is, and the `key` that it stands under, are for the error.
+    fn find(self, folder: &Path, what: &str, key: &str) -> Result<PathBuf> {
+        let cause = format!("its {what}, {}, is not there", self.absolute.display());
+        let mut places = self.relative.map(|relative| folder.join(relative)).into_iter().chain([self.absolute]);
+        let missing = || Error::invalid(cause, format!("Put it back, or correct {key:?} in the workspace"));
+        places.find(|path| path.exists()).ok_or_else(missing)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,6 +94,48 @@ struct StoredProbe {
     /// As text, since JSON has no NaN or infinity.
     at: [Text<f32>; 3],
     pinned: bool,
+    /// With none, the source is one plain 3D array, whatever its shape and whatever its file declares.
+    #[serde(default)]
+    call: Option<StoredCall>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct StoredCall {
+    layer: i32,
+    index: i32,
+    lookup: StoredLookup,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredLookup {
+    #[default]
+    Plain,
+    Lod(Text<f32>),
+    Grad([[Text<f32>; 3]; 2]),
+    Gather(usize),
+}
+
+impl StoredLookup {
+    fn new(lookup: Lookup) -> Self {
+        match lookup {
+            Lookup::Lod(lod) => Self::Lod(Text(lod)),
+            Lookup::Grad(dx, dy) => Self::Grad([dx, dy].map(|gradient| gradient.to_array().map(Text))),
+            Lookup::Gather(component) => Self::Gather(component),
+            _ => Self::Plain,
+        }
+    }
+
+    fn restore(self) -> Lookup {
+        let vector = |parts: [Text<f32>; 3]| Coordinate::from(parts.map(|text| text.0));
+        match self {
+            Self::Plain => Lookup::Plain,
+            Self::Lod(lod) => Lookup::Lod(lod.0),
+            Self::Grad([dx, dy]) => Lookup::Grad(vector(dx), vector(dy)),
+            Self::Gather(component) => Lookup::Gather(component),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -80,9 +144,30 @@ pub(super) struct Workspace {
     /// The back end belongs to the machine, and is not stored.
     pub settings: Settings,
     pub cameras: Cameras,
+    /// Whether it names no call, and so is of one plain 3D array.
+    pub is_of_volume: bool,
 }
 
 impl Workspace {
+    /// `None` if it is left to the file.
+    pub fn stated_kind(&self) -> Option<TextureKind> {
+        self.settings.options.kind.or(self.is_of_volume.then_some(TextureKind::ThreeD))
+    }
+
+    /// Its settings, once its source is open.
+    pub fn settings_for(&self, document: &Document) -> Settings {
+        let mut settings = self.settings.clone();
+        if self.is_of_volume && !settings.is_volume(document) {
+            let (options, is_own) = (&mut settings.options, document.origin.levels == Levels::Own);
+            let format = options.texture.with_defaults(document.header()).format;
+            options.texture.format = options.texture.format.or(document.data.packing().map(|_| format));
+            options.storage = options.storage.or(is_own.then_some(TextureStorage::Array));
+            (options.kind, options.srgb) = (self.stated_kind(), options.srgb.or(Some(false)));
+        }
+        settings.conform(document);
+        settings
+    }
+
     /// `None` if the file is something else.
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let read = |length: u64| {
@@ -102,14 +187,21 @@ impl Workspace {
     pub fn write(&self, path: &Path, replace: bool) -> Result<()> {
         let Settings { palette, second, .. } = self.settings;
         let (settings, mut options) = (&self.settings, Words::default());
-        options.input(&self.origin.options, self.origin.given_frame()).texture(&settings.texture, &Default::default());
+        options
+            .input(&self.origin.options, self.origin.given_frame())
+            .texture(&settings.options.texture, &Default::default());
+        options.kind(&settings.options).flag("make-mips", matches!(self.origin.levels, Levels::Made(_)));
+        let levels = self
+            .origin
+            .levels
+            .files()
+            .iter()
+            .map(|file| StoredPath::new(file, folder_of(path)))
+            .collect::<Result<_>>()?;
         let source = match &self.origin.place {
             Holder::Showpiece => Source::Spiral,
             Holder::Example(example) => Source::Example(Text(*example)),
-            Holder::File(file) => {
-                let absolute = std::path::absolute(file)?;
-                Source::File { relative: relative(&absolute, folder_of(path)), absolute }
-            }
+            Holder::File(file) => Source::File(StoredPath::new(file, folder_of(path))?),
         };
         let view = StoredView {
             layout: Text(settings.layout),
@@ -132,34 +224,34 @@ impl Workspace {
             planes: settings.shows_planes,
             cameras: self.cameras.clone(),
         };
-        let probe = StoredProbe { at: settings.at.to_array().map(Text), pinned: settings.is_pinned };
+        let call = Some(StoredCall {
+            layer: settings.layer,
+            index: settings.index,
+            lookup: StoredLookup::new(settings.lookup),
+        });
+        let probe = StoredProbe { at: settings.at.to_array().map(Text), pinned: settings.is_pinned, call };
         let kept_probes = settings.kept.iter().map(|texels| texels.to_array()).collect();
-        KIND.write(&Stored { source, options: options.0, view, probe, kept_probes }, path, replace)
+        KIND.write(&Stored { source, options: options.0, levels, view, probe, kept_probes }, path, replace)
     }
 }
 
 impl Stored {
     fn restore(self, folder: &Path) -> Result<Workspace> {
-        let Self { source, options, view, probe, kept_probes } = self;
+        let Self { source, options, levels, view, probe, kept_probes } = self;
         let place = match source {
             Source::Spiral => Holder::Showpiece,
             Source::Example(example) => Holder::Example(example.0),
-            Source::File { relative, absolute } => {
-                let cause = format!("its volume, {}, is not there", absolute.display());
-                let found = relative
-                    .map(|relative| folder.join(relative))
-                    .into_iter()
-                    .chain([absolute])
-                    .find(|path| path.exists());
-                Holder::File(
-                    found
-                        .ok_or_else(|| Error::invalid(cause, "Put it back, or correct \"source\" in the workspace"))?,
-                )
-            }
+            Source::File(file) => Holder::File(file.find(folder, "volume", "source")?),
         };
-        let (input, texture) = Words(options).parse()?;
+        let (input, texture, mut kind) = Words(options).parse()?;
+        kind.mip
+            .extend(levels.into_iter().map(|file| file.find(folder, "level", "levels")).collect::<Result<Vec<_>>>()?);
+        let (is_of_volume, call) = (probe.call.is_none(), probe.call.unwrap_or_default());
         let settings = Settings {
-            texture: texture.over(None),
+            options: kind.options(texture.over(None)),
+            layer: call.layer,
+            index: call.index,
+            lookup: call.lookup.restore(),
             backend: Default::default(),
             layout: view.layout.0,
             view: view.view.0,
@@ -182,8 +274,9 @@ impl Stored {
             is_pinned: probe.pinned,
             kept: kept_probes.into_iter().map(Into::into).collect(),
         };
-        let origin = DocumentOrigin { place, options: input.options(), frame: input.frame.unwrap_or(0) };
-        Ok(Workspace { origin, settings, cameras: view.cameras })
+        let levels = Levels::Own.under(&kind, kind.kind);
+        let origin = DocumentOrigin { place, options: input.options(), frame: input.frame.unwrap_or(0), levels };
+        Ok(Workspace { origin, settings, cameras: view.cameras, is_of_volume })
     }
 }
 

@@ -24,7 +24,12 @@ pub enum Cut {
         /// The slices in each row.
         columns: usize,
     },
+    /// A cube is unfolded about its +z face, so that faces meet along their real edges. The depth says which cube.
+    Cross,
 }
+
+/// The column and row of +x, -x, +y, -y, +z and -z in a [`Cut::Cross`].
+const CROSS: [[f64; 2]; 6] = [[2.0, 1.0], [0.0, 1.0], [1.0, 0.0], [1.0, 2.0], [1.0, 1.0], [3.0, 1.0]];
 
 /// A cut through a volume of known size. Places on it are across, down and through; places in the volume are in texels.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +56,7 @@ impl Sheet {
                 let unit = proportions[plane.axes()[0]];
                 DMat3::from_diagonal(unit / DVec3::from(proportions.to_array())) * square * turn
             }
-            Cut::Straight | Cut::Mosaic { .. } => square,
+            Cut::Straight | Cut::Mosaic { .. } | Cut::Cross => square,
         };
         let to_volume = DAffine3::from_mat3_translation(turned, (square * lengths - turned * lengths) / 2.0);
         Self { size, plane, cut, lengths, to_volume }
@@ -64,10 +69,16 @@ impl Sheet {
         Some((columns.max(1) as f64, [stride(self.lengths.x), stride(self.lengths.y)]))
     }
 
-    /// `None` between a mosaic's slices.
+    /// `None` between a mosaic's slices, and beside a cross.
     #[inline]
     pub fn in_volume(&self, place: [f64; 3]) -> Option<PerAxis<f64>> {
         let mut place = DVec3::from(place);
+        if self.cut == Cut::Cross {
+            let tile = (place / self.lengths).floor();
+            let face = CROSS.iter().position(|&own| own == [tile.x, tile.y])?;
+            let slice = 6.0 * (place.z / 6.0).floor() + face as f64;
+            place = (place - tile * self.lengths).with_z(slice + 0.5);
+        }
         if let Some((columns, strides)) = self.tiling() {
             let [column, row] = [0, 1].map(|side| (place[side] / strides[side]).floor());
             place = DVec3::new(place.x - column * strides[0], place.y - row * strides[1], row * columns + column + 0.5);
@@ -81,6 +92,10 @@ impl Sheet {
     /// In a mosaic, the place is on the nearest slice.
     pub fn place_of(&self, texels: PerAxis<f64>) -> [f64; 3] {
         let place = self.to_volume.inverse().transform_point3(texels.to_array().into());
+        if self.cut == Cut::Cross {
+            let [column, row] = CROSS[(place.z.floor() as i64).rem_euclid(6) as usize];
+            return [place.x + column * self.lengths.x, place.y + row * self.lengths.y, place.z];
+        }
         let Some((columns, strides)) = self.tiling() else { return place.to_array() };
         let slice = place.z.floor().clamp(0.0, self.lengths.z - 1.0);
         [place.x + slice % columns * strides[0], place.y + (slice / columns).floor() * strides[1], place.z]
@@ -109,6 +124,7 @@ impl Sheet {
                 let diagonal = self.sides().length().ceil();
                 [lengths.map(|length| ((length - diagonal) / 2.0).floor()), [diagonal + 1.0; 2]]
             }
+            (Cut::Cross, _) => [[0.0; 2], [4.0 * lengths[0], 3.0 * lengths[1]]],
             _ => [[0.0; 2], lengths],
         }
     }

@@ -101,7 +101,7 @@ impl Finding {
     }
 
     /// An error about the settings, with its cause and its fix apart.
-    fn of_error(id: &'static str, error: Error) -> Self {
+    pub(crate) fn of_error(id: &'static str, error: Error) -> Self {
         match error {
             Error::Refused { name, cause, fix } => {
                 Self::mistake(id, format!("CUDA refuses this ({name}): {cause}."), fix + ".")

@@ -28,7 +28,7 @@ impl HostTexel {
         Self::in_texels(volume, PerAxis::from_fn(|axis| f64::from(at[axis]) * units[axis]))
     }
 
-    fn in_texels(volume: &Volume, texels: PerAxis<f64>) -> Option<Self> {
+    pub(crate) fn in_texels(volume: &Volume, texels: PerAxis<f64>) -> Option<Self> {
         let header = volume.header();
         let index = Axis::ALL
             .iter()
@@ -146,8 +146,8 @@ impl Probe {
 
 impl Texture {
     /// One channel of [`Probe::ideal`].
-    pub(crate) fn ideal(&self, at: Coordinate, channel: usize) -> f64 {
-        let (model, request) = (self.model(), at.into());
+    pub(crate) fn ideal(&self, request: impl Into<Request>, channel: usize) -> f64 {
+        let (model, request) = (self.model(), request.into());
         self.texel_to_physical(ideal(&model, &request, &model.steps(&request), channel))
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Cut, Plane, Sheet, Texture, Viewport};
 use crate::Result;
 use crate::backend::Backend;
-use crate::cpu::FacePoint;
+use crate::cpu::{FacePoint, LevelChoice};
 use crate::dataset::Dataset;
 
 use crate::resample::{Method, OutputType, ResampleOptions, resample_frame};
@@ -100,7 +100,7 @@ impl Slice {
     pub(crate) fn empty(size: Size, viewport: Viewport) -> Result<Self> {
         viewport.sheet(size)?;
         let coverage = if viewport.cut == Cut::Straight {
-            let [across, down, through] = viewport.plane.axes().map(|axis| viewport.indices(size, axis));
+            let [across, down, through] = viewport.plane.axes().map(|axis| viewport.indices(size, 1.0, axis));
             Coverage::Lines(
                 [across, down].map(|side| side.iter().map(|index| index.and(through[0]).is_some()).collect()),
             )
@@ -108,25 +108,34 @@ impl Slice {
             Coverage::Pixels(vec![false; viewport.pixels[0] * viewport.pixels[1]])
         };
         let (host, texture) = Default::default();
-        Ok(Self { viewport, host, texture, coverage, texture_is_bounded: matches!(viewport.cut, Cut::Mosaic { .. }) })
+        let texture_is_bounded = matches!(viewport.cut, Cut::Mosaic { .. } | Cut::Cross);
+        Ok(Self { viewport, host, texture, coverage, texture_is_bounded })
     }
 
-    pub(crate) fn with_host(mut self, volume: &Volume) -> Self {
-        Self { host: host_layer(volume, &self.viewport, &mut self.coverage), ..self }
+    pub(crate) fn with_host(self, volume: &Volume) -> Self {
+        self.with_level(volume, volume.header().size)
+    }
+
+    /// The host's values are a level, stretched over level 0's `size`.
+    pub(crate) fn with_level(mut self, level: &Volume, size: Size) -> Self {
+        Self { host: host_layer(level, size, &self.viewport, &mut self.coverage), ..self }
     }
 
     /// A second volume of the same size takes the texture's place.
     pub(crate) fn with_rival(mut self, volume: &Volume) -> Self {
-        Self { texture: host_layer(volume, &self.viewport, &mut self.coverage), texture_is_bounded: true, ..self }
+        let texture = host_layer(volume, volume.header().size, &self.viewport, &mut self.coverage);
+        Self { texture, texture_is_bounded: true, ..self }
     }
 
     pub(crate) fn with_texture(self, texture: &Texture) -> Result<Self> {
         self.with_fetches(texture, Lookup::Plain)
     }
 
-    /// A plane through level 0 of any kind, whose z counts its layers and faces. Each pixel is one call of `lookup`.
+    /// A plane through any kind, in the texels of level 0, with z counting layers and faces. Each pixel is one call of
+    /// `lookup`, and the host's side is the finer of the levels that it reads.
     pub fn of_texture(texture: &Texture, viewport: Viewport, lookup: Lookup) -> Result<Self> {
-        Self::empty(texture.descriptor().size, viewport)?.with_host(texture.volume()).with_fetches(texture, lookup)
+        let (size, level) = (texture.descriptor().size, finer_level(texture.descriptor(), lookup));
+        Self::empty(size, viewport)?.with_level(&texture.data().levels()[level], size).with_fetches(texture, lookup)
     }
 
     pub(crate) fn with_fetches(mut self, texture: &Texture, lookup: Lookup) -> Result<Self> {
@@ -153,9 +162,15 @@ impl Slice {
                     let is_inside = |pixel| place(pixel).and_then(|place| texel_at(size, place)).is_some();
                     inside.par_iter_mut().enumerate().for_each(|(pixel, inside)| *inside = is_inside(pixel));
                 }
-                let request = |pixel| request_at(descriptor, place(pixel).unwrap_or_default(), lookup);
-                let requests: Vec<_> = (0..width * height).into_par_iter().map(request).collect();
-                texture.fetch_each(&requests)?.iter().flat_map(|bits| &bits[..channels]).copied().collect()
+                let placed: Vec<_> =
+                    (0..width * height).into_par_iter().filter(|&pixel| place(pixel).is_some()).collect();
+                let request = |&pixel: &usize| request_at(descriptor, place(pixel).unwrap_or_default(), lookup);
+                let fetched = texture.fetch_each(&placed.par_iter().map(request).collect::<Vec<_>>())?;
+                let mut bits = vec![0; width * height * channels];
+                for (pixel, fetched) in placed.into_iter().zip(fetched) {
+                    bits[pixel * channels..][..channels].copy_from_slice(&fetched[..channels]);
+                }
+                bits
             }
         };
         let values = if texture.setup().format.is_float() {
@@ -182,6 +197,16 @@ impl Slice {
             Coverage::Pixels(pixels) => pixels.chunks(self.viewport.pixels[0].max(1)).nth(row),
         }
     }
+}
+
+/// The first of the one or two levels that a call reads.
+pub(crate) fn finer_level(descriptor: &Descriptor, lookup: Lookup) -> usize {
+    LevelChoice::new(descriptor, &Request { lookup, ..Default::default() }).shares()[0].0
+}
+
+/// A level's texels for each one of level 0, on each axis.
+pub(crate) fn level_scale(level: Size, size: Size) -> PerAxis<f64> {
+    PerAxis::from_fn(|axis| level[axis] as f64 / size[axis] as f64)
 }
 
 /// The fetch that reads a place in level 0, given in texels, with z counting the layers and faces.
@@ -222,9 +247,9 @@ fn texel_at(size: Size, place: PerAxis<f64>) -> Option<TexelIndex> {
 }
 
 /// At most four channels, which is all that a texture beside it can hold.
-fn host_layer(volume: &Volume, viewport: &Viewport, coverage: &mut Coverage) -> Layer {
+fn host_layer(volume: &Volume, whole: Size, viewport: &Viewport, coverage: &mut Coverage) -> Layer {
     let (header, [width, height]) = (volume.header(), viewport.pixels);
-    let (size, channels) = (header.size, header.channels.min(4));
+    let (size, scale, channels) = (header.size, level_scale(header.size, whole), header.channels.min(4));
     let strides = PerAxis::new(header.texel_bytes(), header.row_bytes(), header.slice_bytes());
     let read = |start: usize, offsets: &[Option<usize>], out: &mut [f64]| {
         let gather = match header.dtype.bytes() {
@@ -243,7 +268,7 @@ fn host_layer(volume: &Volume, viewport: &Viewport, coverage: &mut Coverage) -> 
     match coverage {
         Coverage::Lines(_) => {
             let [columns, rows, depth] = viewport.plane.axes().map(|axis| -> Vec<_> {
-                viewport.indices(size, axis).iter().map(|index| Some((*index)? * strides[axis])).collect()
+                viewport.indices(size, scale[axis], axis).iter().map(|index| Some((*index)? * strides[axis])).collect()
             });
             lines.zip(rows).for_each(|(out, row)| {
                 if let Some((row, depth)) = row.zip(depth[0]) {
@@ -252,11 +277,13 @@ fn host_layer(volume: &Volume, viewport: &Viewport, coverage: &mut Coverage) -> 
             });
         }
         Coverage::Pixels(inside) => {
-            let sheet = Sheet::new(size, viewport.plane, viewport.cut);
+            let sheet = Sheet::new(whole, viewport.plane, viewport.cut);
+            let scaled = |place: PerAxis<f64>| PerAxis::from_fn(|axis| place[axis] * scale[axis]);
             let offset = |index: TexelIndex| index.x * strides.x + index.y * strides.y + index.z * strides.z;
             lines.zip(inside.par_chunks_exact_mut(width)).enumerate().for_each(|(row, (out, inside))| {
-                let offsets: Vec<_> =
-                    (0..width).map(|column| texel_at(size, viewport.pixel(&sheet, column, row)?).map(offset)).collect();
+                let offsets: Vec<_> = (0..width)
+                    .map(|column| texel_at(size, scaled(viewport.pixel(&sheet, column, row)?)).map(offset))
+                    .collect();
                 inside.iter_mut().zip(&offsets).for_each(|(is_inside, offset)| *is_inside = offset.is_some());
                 read(0, &offsets, out);
             });

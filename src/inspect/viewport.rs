@@ -108,8 +108,9 @@ impl Viewport {
         target.check_reach().map(|()| target)
     }
 
-    /// The texel that each pixel lies in, on one axis.
-    pub(super) fn indices(&self, size: Size, axis: Axis) -> Vec<Option<usize>> {
-        self.centres(axis).into_iter().map(|at| (0.0..size[axis] as f64).contains(&at).then_some(at as usize)).collect()
+    /// The texel that each pixel lies in, on one axis of a level that has `scale` texels for each of the viewport's.
+    pub(super) fn indices(&self, size: Size, scale: f64, axis: Axis) -> Vec<Option<usize>> {
+        let index = |at: f64| (0.0..size[axis] as f64).contains(&at).then_some(at as usize);
+        self.centres(axis).into_iter().map(|at| index(at * scale)).collect()
     }
 }

@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 use clap::Parser;
 
-use super::{Input, TextureArguments};
+use super::{Input, KindArguments, TextureArguments};
 use crate::texture::spelling::{commas, letters, one_or_all};
-use crate::{BackendChoice, Error, OpenOptions, Result, TextureOptions};
+use crate::{BackendChoice, DescriptorOptions, Error, OpenOptions, Result, TextureOptions};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Words(pub Vec<String>);
@@ -84,6 +84,21 @@ impl Words {
             )
     }
 
+    /// Names what is not left to the defaults, apart from the texture options and the pitch, which is an input option.
+    pub fn kind(&mut self, options: &DescriptorOptions) -> &mut Self {
+        self.optional("kind", options.kind)
+            .optional("storage", options.storage)
+            .optional("mip-filter", options.mip_filter)
+            .optional("lod-bias", Some(options.lod_bias).filter(|&bias| bias != 0.0))
+            .optional("lod-range", options.lod_range.map(|range| commas(&range)))
+            .flag("srgb", options.srgb == Some(true))
+            .flag("no-srgb", options.srgb == Some(false))
+            .flag("seamless", options.seamless)
+            .flag("gather-flag", options.gather_flag)
+            .optional("anisotropy", Some(options.anisotropy).filter(|&most| most != 0))
+            .optional("api", Some(options.api).filter(|&api| api != Default::default()))
+    }
+
     pub fn backend(&mut self, choice: &BackendChoice) -> &mut Self {
         match choice {
             BackendChoice::Auto => self,
@@ -95,7 +110,7 @@ impl Words {
     }
 
     /// Reads input and texture options back.
-    pub fn parse(&self) -> Result<(Input, TextureArguments)> {
+    pub fn parse(&self) -> Result<(Input, TextureArguments, KindArguments)> {
         #[derive(Parser)]
         #[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
         struct Options {
@@ -103,13 +118,15 @@ impl Words {
             input: Input,
             #[command(flatten)]
             texture: TextureArguments,
+            #[command(flatten)]
+            kind: KindArguments,
         }
-        let Options { input, texture } = Options::try_parse_from(&self.0).map_err(|error| {
+        let Options { input, texture, kind } = Options::try_parse_from(&self.0).map_err(|error| {
             let text = error.to_string();
             let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
             Error::invalid(format!("its options cannot be read: {cause}"), "Correct them, or use a later Texelscope")
         })?;
-        Ok((input, texture))
+        Ok((input, texture, kind))
     }
 
     /// For a POSIX shell.
@@ -138,10 +155,13 @@ mod tests {
         let line = "--var=-v --frame 3 --select 2,0 --axes tzcyx --raw 5,4,2:f32x4 --endian big --skip 8 --permute yzx \
             --extent 4,4,2 --pitch 80 --slice-height 5 --reinterpret u8x4 --allow-overrun --declared xyz \
             --source-spacing 0.1,1,2 --source-axis lat=-1.5,0.25 --format f16 --channels 2 --normalized \
-            --address wrap,clamp,border --filter point --read element --border=-0,NaN,inf,0.1 --backend cuda:1,cuda:0";
-        let (input, texture) = Words(line.split(' ').map(String::from).collect()).parse().unwrap();
+            --address wrap,clamp,border --filter point --read element --border=-0,NaN,inf,0.1 --kind cube \
+            --storage mipmapped --mip-filter linear --lod-bias=-0.5 --lod-range 1,NaN --no-srgb --seamless --gather-flag \
+            --anisotropy 4 --api driver --backend cuda:1,cuda:0";
+        let (input, texture, kind) = Words(line.split(' ').map(String::from).collect()).parse().unwrap();
         let mut words = Words::default();
         words.input(&input.options(), input.frame).texture(&texture.over(None), &Default::default());
+        words.kind(&kind.over(Default::default()));
         assert_eq!(words.backend(&texture.backend.choice).command_line().unwrap(), line);
     }
 

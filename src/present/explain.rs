@@ -265,8 +265,9 @@ pub(crate) fn provenance(probe: &Probe) -> String {
     }
 }
 
-fn call(probe: &Probe) -> String {
-    let (kind, request) = (probe.descriptor.kind, &probe.request);
+/// As a kernel would write it, less the texture.
+pub(crate) fn call(descriptor: &crate::texture::Descriptor, request: &crate::texture::Request) -> String {
+    let kind = descriptor.kind;
     let parts = |vector: Coordinate| list(&vector.to_array()[..kind.coordinates()], single);
     let mut arguments = vec![parts(request.at)];
     arguments.extend(kind.is_layered().then(|| request.layer.unwrap_or(0).to_string()));
@@ -278,7 +279,7 @@ fn call(probe: &Probe) -> String {
         Lookup::Index(index) => arguments = vec![index.to_string()],
         _ => {}
     }
-    format!("{}({})", probe.call(), arguments.join(", "))
+    format!("{}({})", descriptor.call(request.lookup), arguments.join(", "))
 }
 
 /// The whole probe as text, with its steps if `explain` is set.
@@ -306,8 +307,12 @@ pub(crate) fn text(probe: &Probe, layout: &CopyLayout, explain: bool) -> String 
         texture += &format!("  (physical {})", list(&probe.physical, computed));
     }
     let ideal = list(&probe.ideal, computed);
-    let mut lines =
-        vec![call(probe), format!("  host     {host}"), format!("  texture  {texture}"), format!("  ideal    {ideal}")];
+    let mut lines = vec![
+        call(&probe.descriptor, &probe.request),
+        format!("  host     {host}"),
+        format!("  texture  {texture}"),
+        format!("  ideal    {ideal}"),
+    ];
     for (number, step) in (1..).zip(steps(probe, 0..probe.bits.len())).filter(|_| explain) {
         lines.push(format!("\n  {number}. {}. {}", step.title, step.rule));
         lines.extend(table(&step.rows).into_iter().map(|line| format!("     {line}")));

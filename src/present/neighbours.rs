@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::numbers::{self, computed, single};
 use crate::error::Result;
-use crate::inspect::{HostTexel, Plane, Texture};
+use crate::inspect::{HostTexel, Plane, Texture, finer_level};
+use crate::texture::{Request, TextureKind, coordinate_units};
 use crate::volume::{Axis, Coordinate, PerAxis};
 
 /// One side of the table.
@@ -37,9 +38,12 @@ pub(crate) struct Choice {
 }
 
 impl Neighbours {
-    pub fn of(texture: &Texture, at: Coordinate, choice: Choice) -> Result<Self> {
-        let (volume, setup, axes) = (texture.volume(), texture.setup(), choice.plane.axes());
-        let units = setup.sampler.units(volume.header().size);
+    /// The texels are those of the finer level that `request` reads. It is not for a cube or for linear memory.
+    pub fn of(texture: &Texture, request: &Request, choice: Choice) -> Result<Self> {
+        let (descriptor, at, axes) = (texture.descriptor(), request.at, choice.plane.axes());
+        let volume = &texture.data().levels()[finer_level(descriptor, request.lookup)];
+        let units = coordinate_units(descriptor.is_normalized(), volume.header().size);
+        let layer = (descriptor.kind != TextureKind::ThreeD).then(|| texture.model().layer(request) as f64);
         let steps = |side: usize| -> RangeInclusive<i32> { -choice.reach[side]..=choice.reach[side] };
         let moved = |axis: Axis, by: i32| {
             if by == 0 { at[axis] } else { (f64::from(at[axis]) + f64::from(by) / units[axis]) as f32 }
@@ -54,8 +58,9 @@ impl Neighbours {
             offsets.clone().map(|offset| Coordinate::from_fn(|axis| moved(axis, offset[axis]))).collect();
 
         let host = |offset: PerAxis<i32>| {
-            let centre = Coordinate::from_fn(|axis| (index(axis, offset[axis]) + 0.5) as f32);
-            let texel = HostTexel::at(volume, centre, false).filter(|texel| choice.channel < texel.stored.len())?;
+            let place = PerAxis::from_fn(|axis| index(axis, offset[axis]));
+            let texel = HostTexel::in_texels(volume, PerAxis { z: layer.unwrap_or(place.z), ..place })
+                .filter(|texel| choice.channel < texel.stored.len())?;
             Some(match choice.is_hex {
                 true => in_hex(texel.bytes.chunks_exact(texel.dtype.bytes()).nth(choice.channel)?),
                 false if volume.header().stores_physical() => numbers::stored(&texel).swap_remove(choice.channel),
@@ -64,7 +69,11 @@ impl Neighbours {
         };
         let fetched = |bits: &[u32]| {
             let bits = *bits.get(choice.channel)?;
-            Some(if choice.is_hex { in_hex(&bits.to_ne_bytes()) } else { computed(texture.physical(bits)) })
+            Some(if choice.is_hex {
+                in_hex(&bits.to_ne_bytes())
+            } else {
+                computed(texture.physical_of(request.lookup, bits))
+            })
         };
         let headings = |text: &dyn Fn(Axis, i32) -> String| {
             [0, 1].map(|side| steps(side).map(|by| text(axes[side], by)).collect())
@@ -77,8 +86,8 @@ impl Neighbours {
             Side {
                 headings: headings(&|axis, by| single(moved(axis, by))),
                 cells: texture
-                    .fetch(&points)?
-                    .chunks_exact(setup.channels)
+                    .fetch_like(request, &points)?
+                    .chunks_exact(descriptor.result_channels(request.lookup))
                     .map(fetched)
                     .map(Option::unwrap_or_default)
                     .collect(),

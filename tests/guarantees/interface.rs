@@ -19,7 +19,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
         &["--example --at --points --at-order --at-scale --at-offset --json --explain", WRITING, INPUT, TEXTURE],
     ),
     ("sample", &[KINDS]),
-    ("slice", &[KINDS]),
+    ("slice", &[KINDS, "--cross"]),
     ("diagnose", &["--example --at --got --printed --got-as --json", INPUT, TEXTURE]),
     ("slice", &["--plane --index --view --zoom --margin --map --range --show", WRITING, INPUT, TEXTURE]),
     ("slice", &["--oblique --mosaic --true-proportions --corner --step --pixels --log"]),

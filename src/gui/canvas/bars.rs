@@ -1,4 +1,4 @@
-//! The rows of controls above and below the pictures.
+//! The rows of controls above the pictures.
 
 use egui::{Align, Button, Layout as Flow, RichText, Ui, vec2};
 
@@ -16,10 +16,13 @@ use crate::{AddressMode, Filter, Plane, RayMode};
 const ONE_ROW_FROM: f32 = 720.0;
 
 pub(super) fn toolbar(ui: &mut Ui, desk: &mut Desk) {
-    let has_room = ui.available_width() >= ONE_ROW_FROM;
+    let count = desk.settings.offered_layouts(desk.document).len();
+    let is_volume = desk.descriptor().kind == crate::TextureKind::ThreeD;
+    let has_room =
+        ui.available_width() >= ONE_ROW_FROM - 50.0 * (5 - count) as f32 - if is_volume { 0.0 } else { 90.0 };
     ui.horizontal(|ui| {
-        if desk.document.rival.is_none() {
-            ui.allocate_ui(vec2(250.0, 22.0), |ui| layouts(ui, desk));
+        if desk.document.rival.is_none() && count > 1 {
+            ui.allocate_ui(vec2(50.0 * count as f32, 22.0), |ui| layouts(ui, desk));
             ui.add_space(4.0);
         }
         if has_room {
@@ -30,9 +33,11 @@ pub(super) fn toolbar(ui: &mut Ui, desk: &mut Desk) {
         let planes = Plane::ALL
             .iter()
             .map(|&plane| Choice::new(plane, plane.name().to_uppercase(), Command::Cut(plane).tip(&context)));
-        ui.add_enabled_ui(desk.settings.layout != Layout::Volume, |ui| {
-            ui.allocate_ui(vec2(90.0, 22.0), |ui| segmented(ui, "Plane", &mut desk.settings.plane, planes));
-        });
+        if is_volume {
+            ui.add_enabled_ui(desk.settings.layout != Layout::Volume, |ui| {
+                ui.allocate_ui(vec2(90.0, 22.0), |ui| segmented(ui, "Plane", &mut desk.settings.plane, planes));
+            });
+        }
         ui.with_layout(Flow::right_to_left(Align::Center), |ui| command_button(ui, desk, "Fit", Command::Fit, false));
     });
     if !has_room {
@@ -41,22 +46,29 @@ pub(super) fn toolbar(ui: &mut Ui, desk: &mut Desk) {
     match desk.settings.layout {
         Layout::Oblique => drop(ui.horizontal(|ui| tilt(ui, desk))),
         Layout::Volume | Layout::Four => drop(ui.horizontal(|ui| rays(ui, desk))),
-        Layout::Slice | Layout::Mosaic => {}
+        Layout::Slice | Layout::Mosaic | Layout::Cross | Layout::Graph => {}
     }
     if desk.settings.view_in_force() == View::Samplers {
         second_sampler(ui, desk);
     }
 }
 
-fn command_button(ui: &mut Ui, desk: &mut Desk, label: &str, command: Command, is_on: bool) {
+pub(super) fn command_button(ui: &mut Ui, desk: &mut Desk, label: &str, command: Command, is_on: bool) {
     if ui.add(Button::new(label).selected(is_on)).on_hover_text(command.tip(ui.ctx())).clicked() {
         desk.actions.push(Action::Run(command));
     }
 }
 
 fn layouts(ui: &mut Ui, desk: &mut Desk) {
-    let name = |layout| if layout == Layout::Volume { "3D".to_owned() } else { format!("{layout:?}") };
-    let choices: Vec<_> = Layout::ALL
+    let is_cube = desk.descriptor().kind.is_cube();
+    let name = |layout| match layout {
+        Layout::Volume => "3D".to_owned(),
+        Layout::Slice if is_cube => "Face".to_owned(),
+        layout => format!("{layout:?}"),
+    };
+    let choices: Vec<_> = desk
+        .settings
+        .offered_layouts(desk.document)
         .iter()
         .map(|&layout| Choice::new(layout, name(layout), Command::Arrange(layout).tip(ui.ctx())))
         .collect();
@@ -134,7 +146,7 @@ fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
         // One difference at a time is what can be read, and the filter was only a starting point.
         second.filter = None;
     }
-    if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.texture.normalized) {
+    if let Some(mode) = second.address.filter(|mode| mode.is_periodic() && !desk.settings.options.texture.normalized) {
         ui.horizontal(|ui| {
             ui.label(
                 RichText::new(format!("With texel coordinates, {mode} acts as clamp."))
@@ -142,54 +154,10 @@ fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
                     .color(colours(ui).warning),
             );
             if ui.button("Normalize").on_hover_text("Use normalized coordinates").clicked() {
-                desk.settings.set_normalized(desk.document.header().size, true);
+                let mut options = desk.settings.options;
+                options.texture.normalized = true;
+                desk.settings.set_options(desk.document, options);
             }
         });
     }
-}
-
-/// The slice's position, and what the strip below it holds.
-pub(super) fn depth(ui: &mut Ui, desk: &mut Desk) {
-    let (axis, size) = (desk.settings.plane.axes()[2], desk.size());
-    let (length, before) = (size[axis] as f64, desk.settings.position(size)[axis] - 0.5);
-    let mut index = before;
-    ui.horizontal(|ui| {
-        ui.label(RichText::new(format!("{axis} index")).color(colours(ui).axis(axis)));
-        let typed = widgets::value_field(ui, "Slice index", rounded(index, 7), 64.0, parse::finite_number);
-        let buttons = if desk.document.rival.is_none() { 156.0 } else { 82.0 };
-        index = slider(ui, typed.unwrap_or(index), length, ui.available_width() - buttons);
-        if desk.document.rival.is_none() {
-            command_button(
-                ui,
-                desk,
-                "Numbers",
-                Command::ToggleNumbers,
-                desk.settings.shows_numbers && !desk.settings.is_maximised,
-            );
-        }
-        command_button(ui, desk, "Maximise", Command::ToggleMaximised, desk.settings.is_maximised);
-    });
-    if index != before {
-        desk.settings.move_to(size, axis, index + 0.5);
-    }
-}
-
-/// It stops at texel centres unless Shift is held, and reaches beyond both ends.
-fn slider(ui: &mut Ui, index: f64, length: f64, width: f32) -> f64 {
-    let beyond = (length / 8.0).ceil().max(2.0);
-    ui.spacing_mut().slider_width = width.max(40.0);
-    let mut dragged = index.clamp(-beyond, length - 1.0 + beyond);
-    let slider =
-        ui.add(egui::Slider::new(&mut dragged, -beyond..=length - 1.0 + beyond).show_value(false).smart_aim(false));
-    // Marks where the volume begins and ends.
-    let rail = slider.rect.shrink2(vec2(slider.rect.height() / 2.5, 0.0));
-    for end in [-0.5, length - 0.5] {
-        let x = rail.left() + rail.width() * ((end + beyond) / (length - 1.0 + 2.0 * beyond)) as f32;
-        ui.painter().vline(x, rail.center().y - 6.0..=rail.center().y + 6.0, egui::Stroke::new(1.0, colours(ui).faint));
-    }
-    if !slider.accessible_name("Slice").on_hover_text("Hold Shift to go between texels").changed() {
-        return index;
-    }
-    let is_fine = ui.input(|input| input.modifiers.shift || !input.pointer.any_down());
-    if is_fine { (dragged * 256.0).round() / 256.0 } else { dragged.round() }
 }

@@ -49,6 +49,16 @@ impl ScreenProjection {
         Self { place, centre: camera.centre, scale: [camera.scale, camera.scale * aspect] }
     }
 
+    /// The same view, in the texels of a level that has `scale` of them for each of these.
+    pub fn in_level(&self, scale: [f64; 2]) -> Self {
+        let [centre, points] = [self.centre, self.scale];
+        Self {
+            centre: [0, 1].map(|side| centre[side] * scale[side]),
+            scale: [0, 1].map(|side| points[side] / scale[side]),
+            ..*self
+        }
+    }
+
     pub fn screen(&self, side: usize, texels: f64) -> f32 {
         self.place.center()[side] + ((texels - self.centre[side]) * self.scale[side]).clamp(-1e6, 1e6) as f32
     }

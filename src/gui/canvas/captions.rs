@@ -7,31 +7,48 @@ use crate::error::Error;
 use crate::gui::app::Desk;
 use crate::gui::settings::Layout;
 use crate::gui::theme::{bold, colours};
+use crate::inspect::finer_level;
 use crate::present::picture::Pane;
 use crate::present::text::sentence;
-use crate::{Axis, TextureOptions};
+use crate::{Axis, Descriptor, Lookup};
 
-pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {
-    let (colours, painter, place) = (colours(ui), ui.painter(), vantage.projections[pane].place);
-    let (is_comparison, first, panes) =
-        (desk.document.rival.is_some(), desk.settings.texture, vantage.arrangement.panes);
-    let (name, detail, colour) = match panes[pane] {
+/// A pane's name, what it shows, and its colour.
+pub(super) fn words(ui: &Ui, desk: &Desk, panes: &[Pane], pane: usize) -> (&'static str, String, Color32) {
+    let (colours, descriptor, lookup) = (colours(ui), desk.descriptor(), desk.request().lookup);
+    let is_comparison = desk.document.rival.is_some();
+    match panes[pane] {
         Pane::Host if is_comparison => ("A", "the first volume".into(), colours.host),
         Pane::Texture if is_comparison => ("B", "the second volume".into(), colours.texture),
         Pane::Difference if is_comparison => ("DIFFERENCE", "B less A".into(), colours.strong),
-        Pane::Host => ("HOST", "stored texels, by index".into(), colours.host),
-        Pane::Texture if panes.contains(&Pane::Second) => ("FIRST", describe_sampler(desk, &first), colours.texture),
-        Pane::Texture if vantage.arrangement.layout == Layout::Volume => {
-            ("TEXTURE", "one ray of tex3D for each pixel".into(), colours.texture)
+        Pane::Host if descriptor.levels > 1 => {
+            let level = finer_level(&descriptor, lookup);
+            ("HOST", format!("level {level}, {}", level_size(&descriptor, level)), colours.host)
         }
-        Pane::Texture => ("TEXTURE", "one tex3D for each pixel".into(), colours.texture),
-        Pane::Second => (
-            "SECOND",
-            describe_sampler(desk, &desk.settings.second.options(&first, desk.document.header())),
-            colours.second,
-        ),
+        Pane::Host => ("HOST", "stored texels, by index".into(), colours.host),
+        Pane::Texture if panes.contains(&Pane::Second) => ("FIRST", describe_sampler(&descriptor), colours.texture),
+        Pane::Texture if matches!(lookup, Lookup::Gather(_)) => {
+            ("TEXTURE", "the texels of tex2Dgather as channels".into(), colours.texture)
+        }
+        Pane::Texture => ("TEXTURE", format!("one {} for each pixel", descriptor.call(lookup)), colours.texture),
+        Pane::Second => {
+            ("SECOND", describe_sampler(&desk.scene().under(desk.settings.second).descriptor()), colours.second)
+        }
         Pane::Difference => ("DIFFERENCE", "texture less host".into(), colours.strong),
-    };
+    }
+}
+
+/// Without the axes that the kind lacks.
+pub(super) fn level_size(descriptor: &Descriptor, level: usize) -> String {
+    let count = if descriptor.kind.is_cube() { 2 } else { descriptor.kind.coordinates() };
+    descriptor.level_size(level).to_array().map(|length| length.to_string())[..count].join(" x ")
+}
+
+pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {
+    let (colours, painter, place) = (colours(ui), ui.painter(), vantage.projections[pane].place);
+    let (name, mut detail, colour) = words(ui, desk, vantage.arrangement.panes, pane);
+    if vantage.arrangement.layout == Layout::Volume {
+        detail = detail.replace("one ", "one ray of ");
+    }
     let rise = if vantage.arrangement.layout == Layout::Slice { 26.0 } else { 16.0 };
     let named = painter.text(place.left_top() - vec2(0.0, rise), Align2::LEFT_CENTER, name, bold(11.0), colour);
     let detail = painter.layout_no_wrap(detail, FontId::proportional(11.5), colours.faint);
@@ -41,10 +58,12 @@ pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {
 }
 
 /// The modes that are really in force.
-fn describe_sampler(desk: &Desk, options: &TextureOptions) -> String {
-    let sampler = options.with_defaults(desk.document.header()).sampler;
+fn describe_sampler(descriptor: &Descriptor) -> String {
+    let (sampler, count) =
+        (descriptor.setup.sampler, if descriptor.kind == crate::TextureKind::ThreeD { 3 } else { 2 });
     let modes = Axis::ALL.map(|axis| sampler.effective_address(axis).name());
-    format!("{}, {}", sampler.filter, modes[..if modes == [modes[0]; 3] { 1 } else { 3 }].join(" "))
+    let is_uniform = modes[..count].iter().all(|mode| *mode == modes[0]);
+    format!("{}, {}", sampler.filter, modes[..if is_uniform { 1 } else { count }].join(" "))
 }
 
 /// A refusal has its reason and its remedy in the readout.

@@ -3,6 +3,7 @@
 mod bars;
 mod camera;
 mod captions;
+mod graph;
 mod legend;
 mod navigator;
 mod numbers;
@@ -11,26 +12,31 @@ mod plane_view;
 mod profile;
 mod refinement;
 mod render;
+mod slicing;
+mod thumbnails;
 mod volume_view;
 mod wireframe;
 
 use egui::{Panel, Rect, Ui, UiBuilder, vec2};
+use graph::Graph;
 pub(super) use navigator::Cameras;
 use navigator::{Arrangement, Motion, Navigator, Role};
 use numbers::Numbers;
 use plane_view::PlaneView;
 use profile::Profile;
 pub(super) use render::Picture;
+use thumbnails::{Series, Thumbnails};
 use volume_view::VolumeView;
 
 use super::app::Desk;
 use super::commands::Command;
 use super::document::Document;
+use super::identity::RequestKey;
 use super::settings::{Layout, Settings};
 use super::theme::{colours, panel_frame};
 use crate::inspect::Sheet;
 use crate::present::picture::{Pane, View};
-use crate::{Axis, Coordinate, Cut, Plane, Probe, RayMode};
+use crate::{Axis, Cut, Lookup, Plane, Probe, RayMode, Request, TextureKind};
 
 #[derive(Default)]
 pub(super) struct Canvas {
@@ -39,13 +45,16 @@ pub(super) struct Canvas {
     /// The small ones, or the other two of four.
     others: [PlaneView; 2],
     volume: VolumeView,
+    graph: Graph,
+    /// Those of the layers, and those of the levels.
+    thumbnails: [Thumbnails; 2],
     profile: Profile,
     numbers: Numbers,
     /// The leading view as it was last drawn, with its points for each texel.
     leading: Option<(Sheet, f64)>,
 
-    /// The coordinate under the pointer.
-    pub hover: Option<Coordinate>,
+    /// The fetch under the pointer.
+    pub hover: Option<Request>,
 }
 
 impl Canvas {
@@ -63,11 +72,18 @@ impl Canvas {
 
     /// Carries out the commands that are about the view and the probe, and ignores the rest.
     pub fn steer(&mut self, command: Command, document: &Document, settings: &mut Settings) {
-        let size = document.header().size;
+        let descriptor = settings.descriptor(document);
         match command {
             // A comparison has no texture, and so no second sampler, rays or fetched numbers.
             Command::Arrange(_) | Command::Show(View::Samplers) | Command::ToggleNumbers
                 if document.rival.is_some() => {}
+            Command::Arrange(layout) if !settings.offered_layouts(document).contains(&layout) => {}
+            Command::Cut(_) if descriptor.kind != TextureKind::ThreeD => {}
+            Command::StepLod(amount) if descriptor.levels > 1 => {
+                let lod = slicing::lod(&descriptor, &settings.request(document)) + amount as f32 / 256.0;
+                settings.lookup = Lookup::Lod(lod.min((descriptor.levels - 1) as f32).max(0.0));
+            }
+            Command::Step(1, _) if descriptor.kind.coordinates() == 1 => {}
             Command::Unpin => settings.is_pinned = false,
             Command::Step(side, amount) => self.step(settings, document, side, f64::from(amount) / 256.0),
             Command::Show(view) => settings.show(view),
@@ -97,11 +113,10 @@ impl Canvas {
                     (!settings.shows_numbers || settings.is_maximised, false);
             }
             Command::ToggleHex => settings.is_hex ^= true,
-            Command::KeepProbe => {
-                settings.keep(size, self.hover.filter(|_| !settings.is_pinned).unwrap_or(settings.at))
-            }
+            Command::KeepProbe => settings
+                .keep(document, &self.hover.filter(|_| !settings.is_pinned).unwrap_or(settings.request(document))),
             Command::NextKept => {
-                settings.visit_next_kept(size);
+                settings.visit_next_kept(document);
                 self.reveal_probe();
             }
             _ => {}
@@ -115,9 +130,9 @@ impl Canvas {
             .leading
             .filter(|_| is_oblique)
             .map_or(Sheet::new(size, settings.plane, Cut::Straight), |(sheet, _)| sheet);
-        let (direction, position) = (sheet.directions().col(side).normalize(), settings.position(size));
+        let (direction, position) = (sheet.directions().col(side).normalize(), settings.position(document));
         for axis in Axis::ALL.into_iter().filter(|&axis| direction[axis as usize] != 0.0) {
-            settings.move_to(size, axis, position[axis] + amount * direction[axis as usize]);
+            settings.move_to(document, axis, position[axis] + amount * direction[axis as usize]);
         }
         if side < 2 {
             settings.is_pinned = true;
@@ -134,6 +149,7 @@ impl Canvas {
     pub fn pictures(&self, settings: &Settings) -> Vec<Picture> {
         match settings.layout {
             Layout::Volume => self.volume.pictures(settings.view_in_force().panes().len()),
+            Layout::Graph => self.graph.pictures(),
             _ => self.main.pictures(),
         }
     }
@@ -143,6 +159,11 @@ impl Canvas {
         self.profile.curves()
     }
 
+    #[cfg(test)]
+    pub fn graph(&self) -> Vec<[f64; 3]> {
+        self.graph.curves()
+    }
+
     pub fn numbers_as_text(&self) -> Option<String> {
         self.numbers.text()
     }
@@ -150,30 +171,46 @@ impl Canvas {
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, probe: Option<&Probe>) {
         Panel::top("toolbar").frame(panel_frame(ui, 8, 6)).show(ui, |ui| bars::toolbar(ui, desk));
         let (layout, shows_numbers) = (desk.settings.layout, desk.settings.shows_numbers);
-        let has_strip = !desk.settings.is_maximised && (layout != Layout::Four || shows_numbers);
-        let strip = has_strip.then(|| {
-            let height = (ui.available_height() * 0.25).clamp(if shows_numbers { 150.0 } else { 0.0 }, 260.0);
-            let panel = Panel::bottom("strip").resizable(false).exact_size(height).frame(egui::Frame::NONE);
+        let (is_volume, series) = (desk.descriptor().kind == TextureKind::ThreeD, Series::of(&desk.descriptor()));
+        let reserve = |ui: &mut Ui, name: &'static str, height: f32| {
+            let panel = Panel::bottom(name).resizable(false).exact_size(height).frame(egui::Frame::NONE);
             panel.show(ui, |ui| ui.allocate_space(ui.available_size()).1).inner
-        });
-        Panel::bottom("depth").frame(panel_frame(ui, 10, 5)).show(ui, |ui| bars::depth(ui, desk));
+        };
+        let quarter = (ui.available_height() * 0.25).min(260.0);
+        let height = match layout {
+            _ if desk.settings.is_maximised => 0.0,
+            _ if shows_numbers => quarter.max(150.0),
+            Layout::Four => 0.0,
+            _ if is_volume => quarter,
+            Layout::Graph => series.len() as f32 * thumbnails::HEIGHT,
+            _ => (series.len() as f32 * thumbnails::HEIGHT).max(quarter * 0.6),
+        };
+        let strip = (height > 0.0).then(|| reserve(ui, "strip", height));
+        if is_volume && !series.is_empty() && !desk.settings.is_maximised {
+            let place = reserve(ui, "levels", thumbnails::HEIGHT);
+            self.show_thumbnails(ui, desk, place, &series);
+        }
+        Panel::bottom("slicing").frame(panel_frame(ui, 10, 5)).show(ui, |ui| slicing::show(ui, desk));
         let legend = Panel::bottom("legend").resizable(false).show_separator_line(false);
         legend.frame(panel_frame(ui, 10, 3).fill(colours(ui).canvas)).show(ui, |ui| {
             // A difference has a scale of its own, which only its picture knows.
             let is_difference = desk.settings.view_in_force() == View::Difference;
-            let own = self.main.pictures().first().filter(|_| is_difference).map(|picture| picture.palette);
+            let own = self.pictures(desk.settings).first().filter(|_| is_difference).map(|picture| picture.palette);
             legend::show(ui, desk.document, own.unwrap_or(desk.settings.palette));
         });
 
         let (panes, plane, place) = (panes(ui, desk.settings), desk.settings.plane, ui.available_rect_before_wrap());
-        let is_refused = desk.document.layout().and(desk.settings.texture.resolve(desk.document.header())).is_err();
+        let is_refused = desk.scene().refusal().is_some();
         let lone = match panes[..] {
             _ if is_refused => [Pane::Host],
             [Pane::Texture, Pane::Second] => [Pane::Texture],
             _ => [panes[panes.len() - 1]],
         };
         let before = self.hover.take();
-        if layout == Layout::Four && !desk.settings.is_maximised {
+        if layout == Layout::Graph {
+            let (scale, hover) = self.graph.show(ui, desk, &mut self.navigator, place, &panes, probe);
+            (self.leading, self.hover) = (Some((Sheet::new(desk.size(), plane, Cut::Straight), scale)), hover);
+        } else if layout == Layout::Four && !desk.settings.is_maximised {
             self.show_four(ui, desk, place.shrink(2.0), &lone, probe);
         } else {
             let place = Rect::from_min_max(place.min, place.max - vec2(8.0, 4.0));
@@ -188,16 +225,27 @@ impl Canvas {
         }
         match strip {
             Some(strip) if shows_numbers => self.numbers.show(ui, desk, strip),
-            Some(strip) => self.show_strip(ui, desk, strip, &lone),
+            Some(strip) if is_volume => self.show_strip(ui, desk, strip, &lone),
+            Some(strip) => {
+                let has_profile = layout != Layout::Graph && desk.document.rival.is_none();
+                let share = if series.is_empty() {
+                    0.0
+                } else if has_profile {
+                    2.0 / 3.0
+                } else {
+                    1.0
+                };
+                let (left, right) = strip.split_left_right_at_fraction(share);
+                self.show_thumbnails(ui, desk, left, &series);
+                if has_profile {
+                    self.profile.show(ui, desk, right);
+                }
+            }
             None => {}
         }
         self.navigator.motions.clear();
         // The readout was drawn before the pointer's place was known.
-        if [before, self.hover]
-            .map(|hover| hover.map(|at| at.to_array().map(f32::to_bits)))
-            .windows(2)
-            .any(|pair| pair[0] != pair[1])
-        {
+        if before.map(RequestKey::from) != self.hover.map(RequestKey::from) {
             ui.ctx().request_repaint();
         }
     }
@@ -249,6 +297,14 @@ impl Canvas {
             panes: &[Pane::Texture],
         };
         self.show_view(ui, desk, arrangement, None, None);
+    }
+
+    fn show_thumbnails(&mut self, ui: &mut Ui, desk: &mut Desk, place: Rect, all: &[Series]) {
+        let size = vec2(place.width(), place.height() / all.len() as f32);
+        for (row, &series) in all.iter().enumerate() {
+            let place = Rect::from_min_size(place.min + vec2(0.0, row as f32 * size.y), size);
+            self.thumbnails[series as usize].show(ui, desk, place, series);
+        }
     }
 
     fn show_strip(&mut self, ui: &mut Ui, desk: &mut Desk, strip: Rect, panes: &[Pane]) {

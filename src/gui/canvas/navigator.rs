@@ -10,7 +10,7 @@ use crate::gui::app::Desk;
 use crate::gui::settings::{Layout, Settings};
 use crate::inspect::Sheet;
 use crate::present::picture::{self, Pane};
-use crate::{Axis, Coordinate, Cut, PerAxis, Plane, Viewport};
+use crate::{Axis, Cut, PerAxis, Plane, Request, Viewport};
 
 /// A move of the cameras that waits for the panes' sizes to be known.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ pub(super) enum Role {
 pub(super) struct Arrangement<'a> {
     pub place: Rect,
     pub role: Role,
-    /// Any but [`Layout::Four`].
+    /// Any but [`Layout::Four`] and [`Layout::Graph`].
     pub layout: Layout,
     pub plane: Plane,
     pub panes: &'a [Pane],
@@ -85,6 +85,7 @@ impl Arrangement<'_> {
         match self.layout {
             Layout::Volume => format!("{pane:?} in 3D"),
             Layout::Oblique | Layout::Mosaic => format!("{pane:?} {} {}", self.layout, self.plane),
+            Layout::Cross => format!("{pane:?} cross"),
             _ => format!("{pane:?} {}", self.plane),
         }
     }
@@ -99,7 +100,8 @@ impl Arrangement<'_> {
         let (whole, count) = (self.place.size(), self.panes.len() as f32);
         let height_shown = |share: egui::Vec2| ((share.x - margin.x) / shape).min(share.y - margin.y);
         let [beside, above] = [vec2(whole.x / count, whole.y), vec2(whole.x, whole.y / count)];
-        let is_stacked = self.layout == Layout::Slice && height_shown(above) > 1.25 * height_shown(beside);
+        let is_stacked = matches!(self.layout, Layout::Slice | Layout::Cross)
+            && height_shown(above) > if self.layout == Layout::Cross { 1.0 } else { 1.25 } * height_shown(beside);
         let (share, stride) = if is_stacked { (above, vec2(0.0, above.y)) } else { (beside, vec2(beside.x, 0.0)) };
         let size = (share - margin).max(vec2(8.0, 8.0)).round_to_pixels(pixels_per_point);
         let corner = |i: usize| (self.place.min + margin + stride * i as f32).round_to_pixels(pixels_per_point);
@@ -123,7 +125,8 @@ impl Arrangement<'_> {
                 let columns = ((size[through] as f64 * shape).sqrt().round() as usize).clamp(1, size[through]);
                 (Sheet::new(size, self.plane, Cut::Mosaic { columns }), aspect)
             }
-            Layout::Slice | Layout::Four => (Sheet::new(size, self.plane, Cut::Straight), aspect),
+            Layout::Cross => (Sheet::new(size, Plane::Xy, Cut::Cross), 1.0),
+            Layout::Slice | Layout::Four | Layout::Graph => (Sheet::new(size, self.plane, Cut::Straight), aspect),
         }
     }
 }
@@ -142,7 +145,7 @@ impl Navigator {
         let unturned = arrangement.sheet(desk, places[0]).0;
         let margin = match arrangement.layout {
             Layout::Slice => 0.82,
-            Layout::Mosaic => 0.97,
+            Layout::Mosaic | Layout::Cross => 0.97,
             _ => 1.05,
         };
         let fitted = Camera::fitting(unturned.bounds(), aspect, places[0], margin);
@@ -156,8 +159,8 @@ impl Navigator {
             pointer = pointer.or(place.map(|place| Pointer { pane, place, pins }));
         }
 
-        let (sheet, mut position) = (arrangement.sheet(desk, places[0]).0, desk.settings.position(desk.size()));
-        if desk.document.layout().is_err() {
+        let (sheet, mut position) = (arrangement.sheet(desk, places[0]).0, desk.position());
+        if desk.scene().layout().is_err() {
             // With no array, there is nothing to see beyond the host.
             let through = arrangement.plane.axes()[2];
             position[through] = position[through].clamp(0.5, desk.size()[through] as f64 - 0.5);
@@ -187,6 +190,8 @@ impl Navigator {
 
         let depth = match arrangement.layout {
             Layout::Volume | Layout::Mosaic => desk.size()[sheet.plane.axes()[2]] as f64 / 2.0,
+            // Any of its faces names a cube, and the picture need not change from one to the next.
+            Layout::Cross => 6.0 * (crosshair[2] / 6.0).floor() + 0.5,
             _ => crosshair[2],
         };
         let projections: Vec<_> =
@@ -197,7 +202,7 @@ impl Navigator {
 }
 
 /// The wheel zooms at the pointer, and a drag turns what can be turned and otherwise pans. Returns the pointer's place.
-fn steer(
+pub(super) fn steer(
     ui: &Ui,
     settings: &mut Settings,
     response: &Response,
@@ -225,25 +230,35 @@ fn steer(
 }
 
 impl Vantage<'_> {
-    /// The coordinate under the pointer at a depth. A click pins the probe there.
-    pub fn point_at(&self, settings: &mut Settings, depth: f64) -> Option<Coordinate> {
+    /// The fetch under the pointer at a depth. A click pins the probe there.
+    pub fn point_at(&self, desk: &mut Desk, depth: f64) -> Option<Request> {
         let Pointer { place: [across, down], pins, .. } = self.pointer?;
-        let (texels, mut at) = (self.sheet.in_volume([across, down, depth])?, settings.at);
-        let kept = (self.sheet.cut == Cut::Straight).then_some(self.sheet.plane.axes()[2]);
-        for axis in Axis::ALL.into_iter().filter(|&axis| Some(axis) != kept) {
-            let unit = settings.unit(self.sheet.size, axis);
-            // As many decimals as one point of the screen can tell apart, or a tenth of a texel.
-            let [across, down] = self.projections[0].scale;
-            let decimals = 10f64.powf((across.max(down).max(10.0) * unit).log10().ceil());
-            at[axis] = ((texels[axis] / unit * decimals).round() / decimals) as f32;
+        let (place, [_, _, through]) = (self.sheet.in_volume([across, down, depth])?, self.sheet.plane.axes());
+        let [across, down] = self.projections[0].scale;
+        let mut request = tidy_request(desk, place, across.max(down));
+        match self.sheet.cut {
+            _ if desk.descriptor().kind.is_cube() => {}
+            Cut::Straight => request.at[through] = desk.request().at[through],
+            Cut::Mosaic { .. } => request.at[through] = desk.settings.request_at(desk.document, place).at[through],
+            _ => {}
         }
-        if self.arrangement.layout == Layout::Mosaic {
-            let through = self.sheet.plane.axes()[2];
-            at[through] = settings.coordinate(self.sheet.size, texels)[through];
+        if !matches!(self.sheet.cut, Cut::Mosaic { .. }) {
+            request.layer = desk.request().layer;
         }
         if pins {
-            (settings.at, settings.is_pinned) = (at, true);
+            desk.settings.pin(request);
         }
-        Some(at)
+        Some(request)
     }
+}
+
+/// The fetch at a place, with as many decimals as one point of the screen can tell apart, or a tenth of a texel.
+pub(super) fn tidy_request(desk: &Desk, place: PerAxis<f64>, points_per_texel: f64) -> Request {
+    let (mut request, is_cube) = (desk.settings.request_at(desk.document, place), desk.descriptor().kind.is_cube());
+    for axis in Axis::ALL {
+        let unit = desk.settings.unit(desk.document, if is_cube { Axis::X } else { axis });
+        let decimals = 10f64.powf((points_per_texel.max(10.0) * unit).log10().ceil());
+        request.at[axis] = ((f64::from(request.at[axis]) * decimals).round() / decimals) as f32;
+    }
+    request
 }

@@ -5,6 +5,7 @@ use egui::{Align, Button, FontId, Layout, Rect, RichText, Sense, Ui, UiBuilder, 
 use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
+use crate::gui::identity::RequestKey;
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, Choice, segmented};
 use crate::gui::worker::{Question, SceneKey};
@@ -17,7 +18,7 @@ const LETTER_WIDTH: f32 = 6.4;
 
 #[derive(Default)]
 pub(super) struct Numbers {
-    question: Question<(SceneKey, [u32; 3], neighbours::Choice), Result<Neighbours>>,
+    question: Question<(SceneKey, RequestKey, neighbours::Choice), Result<Neighbours>>,
     /// While the picture is in RGB.
     channel: usize,
 }
@@ -42,22 +43,31 @@ impl Numbers {
         let shown = settings.palette.shown.channels();
         let choice = neighbours::Choice {
             plane: settings.plane,
-            reach: counts.map(|count| ((count as i32 - 1) / 2).clamp(1, 5)),
+            reach: [0, 1].map(|side| {
+                if side < desk.descriptor().kind.coordinates() {
+                    ((counts[side] as i32 - 1) / 2).clamp(1, 5)
+                } else {
+                    0
+                }
+            }),
             channel: self.channel.clamp(shown.start, if shown.len() > 1 { 3 } else { shown.start }),
             is_hex: settings.is_hex,
         };
-        let (scene, at) = (desk.scene(), settings.at);
-        let key = (scene.key(), at.to_array().map(f32::to_bits), choice);
+        let (scene, request) = (desk.scene(), desk.request());
+        let key = (scene.key(), request.into(), choice);
         let answer = self.question.ask(desk.worker, &key, move |workbench, _| {
-            workbench.with_texture(&scene, |texture| Neighbours::of(texture, at, choice))
+            workbench.with_texture(&scene, |texture| Neighbours::of(texture, &request, choice))
         });
         // The table names its own coordinates, so only other settings outdate it.
-        match answer.filter(|(asked, _)| (&asked.0, asked.2) == (&key.0, choice)).map(|(_, table)| table) {
+        let is_alike =
+            |asked: &(SceneKey, RequestKey, _)| (&asked.0, asked.1.layer(), asked.2) == (&key.0, request.layer, choice);
+        match answer.filter(|(asked, _)| is_alike(asked)).map(|(_, table)| table) {
             Some(Ok(table)) => {
+                let call = format!("TEX{}D", desk.descriptor().kind.coordinates());
                 for side in 0..2 {
                     let corner = body.min + vec2(side as f32 * (side_width + 12.0), 0.0);
                     if let Some(cell) =
-                        grid(ui, Rect::from_min_size(corner, vec2(side_width, body.height())), table, side)
+                        grid(ui, Rect::from_min_size(corner, vec2(side_width, body.height())), table, side, &call)
                     {
                         (desk.settings.at, desk.settings.is_pinned) = (table.points[cell], true);
                     }
@@ -89,9 +99,9 @@ impl Numbers {
 }
 
 /// Returns the cell that was clicked.
-fn grid(ui: &mut Ui, place: Rect, table: &Neighbours, side: usize) -> Option<usize> {
+fn grid(ui: &mut Ui, place: Rect, table: &Neighbours, side: usize, call: &str) -> Option<usize> {
     let (colours, numbers, axes) = (colours(ui), &table.sides[side], table.plane.axes());
-    let (name, colour) = [("HOST", colours.host), ("TEX3D", colours.texture)][side];
+    let (name, colour) = [("HOST", colours.host), (call, colours.texture)][side];
     let (columns, painter) = (numbers.headings[0].len(), ui.painter_at(place));
     let width = (place.width() - HEADING_WIDTH) / columns as f32;
     let cell = |column: f32, row: f32| {

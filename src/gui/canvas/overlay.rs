@@ -3,6 +3,7 @@
 use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, pos2, vec2};
 
 use super::camera::ScreenProjection;
+use crate::cpu::LevelSteps;
 use crate::gui::theme::Colours;
 use crate::present::colour::Palette;
 use crate::present::numbers::rounded;
@@ -62,7 +63,8 @@ impl Overlay<'_> {
 
     /// Writes each texel's value in it. For the texture, that is the fetch at its centre.
     pub fn values(&self, pane: Pane, centres: &Slice, palette: Palette) {
-        let ([columns, rows], corner) = (centres.viewport.pixels, centres.viewport.corner);
+        let crate::Viewport { pixels: [columns, rows], corner, step, .. } = centres.viewport;
+        let corner = [0, 1].map(|side| (corner[side] / step[side]).round());
         let (room, channels) =
             (self.projection.scale[0].min(self.projection.scale[1]) as f32, palette.shown.channels());
         let font = FontId::monospace((room / 5.5).clamp(9.0, 14.0));
@@ -108,35 +110,37 @@ impl Overlay<'_> {
         }
     }
 
-    /// Outlines the texels that the probe blends, each with its weight over both layers.
+    /// Outlines the texels of one level that the probe blends, each with its weight over both layers.
     /// On the host they are where it holds them. On the texture, a wrapped or mirrored one is where it appears.
-    pub fn taps(&self, probe: &Probe, colour: Color32, is_fetched: bool) {
+    pub fn taps(&self, probe: &Probe, level: &LevelSteps, colour: Color32, is_fetched: bool) {
         let [across, down] = [self.axis(0), self.axis(1)];
         for (right, below) in
             [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().filter(|_| self.fade_in(GRID_FROM / 2.0) > 0.0)
         {
             let is_here =
                 |corner: usize| (corner >> across as usize & 1, corner >> down as usize & 1) == (right, below);
-            let taps = probe.taps.iter().filter(|tap| tap.is_live && is_here(tap.corner));
+            let taps = probe.taps.iter().filter(|tap| tap.is_live && tap.level == level.level && is_here(tap.corner));
             let Some(weight) = taps.map(|tap| tap.weight).reduce(|a, b| a + b) else { continue };
             let place = |axis: Axis, side: usize| {
-                let held = probe.landings[axis].indices[side]
-                    .map_or(probe.landings[axis].lower() + side as i64, |index| index as i64);
-                let texels = f64::from(probe.at[axis]) * probe.setup.sampler.units(self.size)[axis];
+                let held = level.landings[axis].indices[side]
+                    .map_or(level.landings[axis].lower() + side as i64, |index| index as i64);
+                let texels =
+                    f64::from(probe.at[axis]) * coordinate_units(probe.descriptor.is_normalized(), self.size)[axis];
                 let is_elsewhere = is_fetched
                     && (held as f64 + 0.5 - texels).abs() > 1.01
-                    && probe.addressing[axis].mode.is_periodic();
-                let reach = if probe.taps.len() > 1 { 0.5 } else { 0.0 };
+                    && level.addressing[axis].mode.is_periodic();
+                let reach = if level.addressing[axis].filter == crate::Filter::Linear { 0.5 } else { 0.0 };
                 if is_elsewhere { (texels - reach).floor() + side as f64 } else { held as f64 }
             };
             let cell = self.projection.rect([place(across, right), place(down, below)], [1.0; 2]);
-            self.painter.rect_stroke(cell, 0, Stroke::new(1.5, colour), StrokeKind::Middle);
-            if self.fade_in(VALUES_FROM) > 0.0 {
-                let text =
-                    self.painter.layout_no_wrap(format!("{weight}/256"), FontId::monospace(9.0), self.colours.panel);
-                self.painter.rect_filled(Rect::from_min_size(cell.min, text.size() + vec2(4.0, 0.0)), 0, colour);
-                self.painter.galley(cell.min + vec2(2.0, 0.0), text, self.colours.panel);
-            }
+            let is_finer = level.level == probe.steps.finer.level;
+            tap(
+                self.painter,
+                cell,
+                (self.fade_in(VALUES_FROM) > 0.0).then_some(weight),
+                is_finer,
+                [colour, self.colours.panel],
+            );
         }
     }
 
@@ -172,7 +176,7 @@ impl Overlay<'_> {
         }
     }
 
-    /// Draws along the top and left of the pane: indices, or the arguments of `tex3D` if `normalized` is given.
+    /// Draws along the top and left of the pane: indices, or the arguments of the call if `normalized` is given.
     pub fn rulers(&self, painter: &Painter, normalized: Option<bool>) {
         let place = self.projection.place;
         for side in 0..2 {
@@ -209,6 +213,17 @@ impl Overlay<'_> {
             }
         }
     }
+}
+
+/// A tap's outline and weight. The coarser level's weight is in another corner, since their cells can share one.
+pub(super) fn tap(painter: &Painter, cell: Rect, weight: Option<i32>, is_finer: bool, [colour, ink]: [Color32; 2]) {
+    painter.rect_stroke(cell, 0, Stroke::new(1.5, colour), StrokeKind::Middle);
+    let Some(weight) = weight else { return };
+    let text = painter.layout_no_wrap(format!("{weight}/256"), FontId::monospace(9.0), ink);
+    let corner = if is_finer { Align2::LEFT_TOP } else { Align2::RIGHT_BOTTOM };
+    let tag = corner.align_size_within_rect(text.size() + vec2(4.0, 0.0), cell);
+    painter.rect_filled(tag, 0, colour);
+    painter.galley(tag.min + vec2(2.0, 0.0), text, ink);
 }
 
 /// The least of 1, 2 and 5 times a power of ten that is at least `least`.

@@ -6,18 +6,19 @@ use super::camera::ScreenProjection;
 use super::captions::{self, explain_in_place};
 use super::navigator::{Role, Vantage};
 use super::overlay::{Overlay, VALUES_FROM};
-use super::render::{DrawnPane, Picture, Request, render};
+use super::render::{DrawnPane, Order, Picture, render};
 use super::wireframe::Wireframe;
 use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
 use crate::gui::worker::Question;
+use crate::inspect::{finer_level, level_scale};
 use crate::present::picture::Pane;
-use crate::{Coordinate, Cut, Probe, Viewport};
+use crate::{Cut, Probe, Request, Viewport};
 
 #[derive(Default)]
 pub(super) struct PlaneView {
-    question: Question<Request, Result<Vec<DrawnPane>>>,
+    question: Question<Order, Result<Vec<DrawnPane>>>,
 }
 
 impl PlaneView {
@@ -26,22 +27,21 @@ impl PlaneView {
         panes.into_iter().flatten().map(|pane| pane.picture.clone()).collect()
     }
 
-    /// Returns the coordinate under the pointer.
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        desk: &mut Desk,
-        vantage: &Vantage,
-        probe: Option<&Probe>,
-    ) -> Option<Coordinate> {
+    /// Returns the fetch under the pointer.
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, vantage: &Vantage, probe: Option<&Probe>) -> Option<Request> {
         let Vantage { arrangement, sheet, viewport, crosshair, .. } = vantage;
         let (scene, context, is_straight) = (desk.scene(), ui.ctx().clone(), sheet.cut == Cut::Straight);
         let has_values = is_straight && arrangement.role != Role::Small;
-        let request = Request {
+        // Texels are outlined and written in the level that is read.
+        let (descriptor, [across, down, _]) = (scene.descriptor(), sheet.plane.axes());
+        let size = descriptor.level_size(finer_level(&descriptor, scene.lookup));
+        let scale = [across, down].map(|axis| level_scale(size, sheet.size)[axis]);
+        let in_level = vantage.projections[0].in_level(scale);
+        let request = Order {
             scene: scene.key(),
             viewport: *viewport,
-            centres: (has_values && vantage.projections[0].scale.iter().all(|&scale| scale > VALUES_FROM))
-                .then(|| centres(&vantage.projections[0], viewport)),
+            centres: (has_values && in_level.scale.iter().all(|&scale| scale > VALUES_FROM))
+                .then(|| centres(&in_level, scale, viewport)),
             palette: desk.settings.palette,
             panes: arrangement.panes.to_vec(),
             second: desk.settings.second,
@@ -63,7 +63,13 @@ impl PlaneView {
 
         for (i, (&pane, &projection)) in arrangement.panes.iter().zip(&vantage.projections).enumerate() {
             let (painter, colours) = (ui.painter_at(projection.place), colours(ui));
-            let overlay = Overlay { painter: &painter, projection, plane: sheet.plane, size: sheet.size, colours };
+            let overlay = Overlay {
+                painter: &painter,
+                projection: projection.in_level(scale),
+                plane: sheet.plane,
+                size,
+                colours,
+            };
             let wireframe = Wireframe { painter: &painter, projection, sheet, colours };
             // The last picture stays until the next is ready, in its own place under the new camera.
             let drawn = answer
@@ -73,21 +79,34 @@ impl PlaneView {
             match sheet.cut {
                 Cut::Straight => overlay.grid(),
                 Cut::Mosaic { .. } => wireframe.mosaic(*crosshair),
+                Cut::Cross => wireframe.cross(),
                 _ => wireframe.oblique(viewport.depth, arrangement.panes.len() == i + 1),
             }
             if let Some((centres, drawn)) = current.and_then(|drawn| Some((drawn.centres.as_ref()?, drawn))) {
                 overlay.values(pane, centres, drawn.picture.palette);
             }
             let shows_taps = pane == Pane::Host || (pane == Pane::Texture && !arrangement.panes.contains(&Pane::Host));
-            if let Some(probe) = probe.filter(|_| has_values && shows_taps) {
-                overlay.taps(probe, colours.texture, pane.is_fetched());
+            if let Some(probe) = probe.filter(|probe| probe.is_modelled && shows_taps) {
+                if descriptor.kind.is_cube() {
+                    wireframe.cube_taps(probe, is_straight.then_some(viewport.depth));
+                } else if has_values {
+                    // The coarser level's come first, and fainter, so that the finer's lie on top.
+                    for (level, strength) in probe.steps.levels().zip([1.0, 0.55]).collect::<Vec<_>>().into_iter().rev()
+                    {
+                        let size = descriptor.level_size(level.level);
+                        let projection =
+                            projection.in_level([across, down].map(|axis| level_scale(size, sheet.size)[axis]));
+                        let colour = colours.texture.gamma_multiply(strength);
+                        Overlay { projection, size, ..overlay }.taps(probe, level, colour, pane.is_fetched());
+                    }
+                }
             }
             wireframe
                 .kept_probes(&desk.settings.kept, (!matches!(sheet.cut, Cut::Mosaic { .. })).then_some(viewport.depth));
-            overlay.crosshair([crosshair[0], crosshair[1]], desk.settings.is_pinned, is_straight);
+            overlay.crosshair([crosshair[0] * scale[0], crosshair[1] * scale[1]], desk.settings.is_pinned, is_straight);
             if arrangement.role == Role::Main {
                 if is_straight {
-                    overlay.rulers(ui.painter(), (pane != Pane::Host).then_some(desk.settings.texture.normalized));
+                    overlay.rulers(ui.painter(), (pane != Pane::Host).then_some(descriptor.is_normalized()));
                 }
                 captions::title(ui, desk, vantage, i);
             }
@@ -100,13 +119,14 @@ impl PlaneView {
                 .into_iter()
                 .for_each(|text| explain_in_place(ui, projection.place, text));
         }
-        vantage.point_at(desk.settings, viewport.depth)
+        vantage.point_at(desk, viewport.depth)
     }
 }
 
-/// One pixel for each texel in view.
-fn centres(projection: &ScreenProjection, viewport: &Viewport) -> Viewport {
+/// One pixel for each texel in view, of a level that has `scale` of them for each of level 0.
+fn centres(projection: &ScreenProjection, scale: [f64; 2], viewport: &Viewport) -> Viewport {
     let visible = [0, 1].map(|side| projection.visible(side));
     let pixels = visible.clone().map(|range| (range.end - range.start).max(1) as usize);
-    Viewport { corner: visible.map(|range| range.start as f64), step: [1.0; 2], pixels, ..*viewport }
+    let corner = [0, 1].map(|side| visible[side].start as f64 / scale[side]);
+    Viewport { corner, step: scale.map(f64::recip), pixels, ..*viewport }
 }

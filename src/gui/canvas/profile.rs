@@ -4,16 +4,19 @@ use egui::{Align2, FontId, Pos2, Rect, Sense, Stroke, Ui, pos2, vec2};
 
 use crate::error::Result;
 use crate::gui::app::Desk;
+use crate::gui::document::Document;
+use crate::gui::identity::RequestKey;
+use crate::gui::position::host_texel;
 use crate::gui::theme::{bold, colours};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::rounded;
-use crate::{Coordinate, HostTexel, Texture};
+use crate::{Request, Texture};
 
 /// Host, ideal and texture, in the order that they are drawn.
-type Curves = Vec<[f64; 3]>;
+pub(super) type Curves = Vec<[f64; 3]>;
 
-/// A scene, the bits of the coordinates, and a channel.
-type Line = (SceneKey, Vec<[u32; 3]>, usize);
+/// A scene, the fetches, and a channel.
+type Line = (SceneKey, Vec<RequestKey>, usize);
 
 pub(super) struct Profile {
     /// How many texels are shown to each side of the probe.
@@ -27,15 +30,28 @@ impl Default for Profile {
     }
 }
 
-fn sample(texture: &Texture, points: &[Coordinate], channel: usize) -> Result<Curves> {
-    let bits = texture.fetch(points)?;
-    let values = |(&at, bits): (&Coordinate, &[u32])| {
-        let host = HostTexel::at(texture.volume(), at, texture.setup().sampler.normalized);
-        let fetched =
-            bits.get(channel).map_or([f64::NAN; 2], |&bits| [texture.ideal(at, channel), texture.physical(bits)]);
-        [host.and_then(|host| host.physical.get(channel).copied()).unwrap_or(f64::NAN), fetched[0], fetched[1]]
+/// With no texture, only the host has values.
+pub(super) fn sample(
+    document: &Document,
+    descriptor: &crate::Descriptor,
+    texture: Option<&Texture>,
+    requests: &[Request],
+    channel: usize,
+) -> Result<Curves> {
+    let fetched = texture.map(|texture| texture.fetch_each(requests)).transpose()?;
+    let values = |(i, request): (usize, &Request)| {
+        let host = host_texel(document, descriptor, request).and_then(|host| host.physical.get(channel).copied());
+        let both = texture.zip(fetched.as_ref()).filter(|_| channel < descriptor.result_channels(request.lookup));
+        let [ideal, fetched] = both.map_or([f64::NAN; 2], |(texture, bits)| {
+            let is_modelled = crate::cpu::check_modelled(descriptor, request.lookup).is_ok();
+            [
+                if is_modelled { texture.ideal(*request, channel) } else { f64::NAN },
+                texture.physical_of(request.lookup, bits[i][channel]),
+            ]
+        });
+        [host.unwrap_or(f64::NAN), ideal, fetched]
     };
-    Ok(points.iter().zip(bits.chunks_exact(texture.setup().channels)).map(values).collect())
+    Ok(requests.iter().enumerate().map(values).collect())
 }
 
 impl Profile {
@@ -49,7 +65,10 @@ impl Profile {
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, place: Rect) {
-        let (colours, axis, size) = (colours(ui), desk.settings.plane.axes()[0], desk.size());
+        let (colours, axis, descriptor) = (colours(ui), desk.settings.plane.axes()[0], desk.descriptor());
+        // As many of a coarse level's texels as of level 0's.
+        let level = descriptor.level_size(crate::inspect::finer_level(&descriptor, desk.settings.lookup));
+        let reach = self.reach * descriptor.size[axis] as f64 / level[axis] as f64;
         let plot = Rect::from_min_max(place.min + vec2(8.0, 26.0), place.max - vec2(8.0, 18.0));
         let response = ui.interact(place, ui.scope_id().with("profile"), Sense::hover());
         response.widget_info(|| {
@@ -61,16 +80,20 @@ impl Profile {
         {
             self.zoom((f64::from(ui.input(|input| input.smooth_scroll_delta().y)) / -150.0).exp());
 }
-        let (middle, count) = (desk.settings.position(size)[axis], (plot.width() as usize).max(2));
-        let mut moved = desk.settings.clone();
+        let (middle, count) = (desk.position()[axis], (plot.width() as usize).max(2));
         let point = |i: usize| {
-            moved.move_to(size, axis, middle + self.reach * (2.0 * i as f64 / (count - 1) as f64 - 1.0));
-            moved.at
+            desk.settings.moved(desk.document, axis, middle + reach * (2.0 * i as f64 / (count - 1) as f64 - 1.0))
         };
-        let (points, scene): (Vec<Coordinate>, _) = ((0..count).map(point).collect(), desk.scene());
-        let key = (scene.key(), bytemuck::cast_slice(&points).to_vec(), desk.settings.palette.shown.channels().start);
+        let (requests, scene): (Vec<Request>, _) = ((0..count).map(point).collect(), desk.scene());
+        let key = (
+            scene.key(),
+            requests.iter().map(|&request| request.into()).collect(),
+            desk.settings.palette.shown.channels().start,
+        );
         let answer = self.question.ask(desk.worker, &key, move |workbench, key| {
-            workbench.with_texture(&scene, |texture| sample(texture, &points, key.2))
+            workbench.with_texture(&scene, |texture| {
+                sample(&scene.document, texture.descriptor(), Some(texture), &requests, key.2)
+            })
         });
 
         let painter = ui.painter_at(place);
@@ -78,7 +101,7 @@ impl Profile {
         painter.text(
             place.min + vec2(8.0, 12.0),
             Align2::LEFT_CENTER,
-            format!("ALONG {}", axis.name().to_uppercase()),
+            if descriptor.kind.is_cube() { "ACROSS".into() } else { format!("ALONG {}", axis.name().to_uppercase()) },
             bold(10.5),
             colours.faint,
         );
@@ -90,8 +113,8 @@ impl Profile {
                 - 8.0
         });
         painter.vline(plot.center().x, plot.y_range(), Stroke::new(1.0, colours.axis(axis).gamma_multiply(0.5)));
-        label(plot.left_bottom() + vec2(0.0, 3.0), Align2::LEFT_TOP, rounded(middle - self.reach, 5));
-        label(plot.right_bottom() + vec2(0.0, 3.0), Align2::RIGHT_TOP, rounded(middle + self.reach, 5));
+        label(plot.left_bottom() + vec2(0.0, 3.0), Align2::LEFT_TOP, rounded(middle - reach, 5));
+        label(plot.right_bottom() + vec2(0.0, 3.0), Align2::RIGHT_TOP, rounded(middle + reach, 5));
         let Some((asked, Ok(curves))) = answer else { return };
 
         // Close up, the host's step would flatten the stairs that the zoom is for.

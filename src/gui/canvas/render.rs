@@ -8,12 +8,13 @@ use super::camera::ScreenProjection;
 use crate::error::{Error, Result};
 use crate::gui::widgets::paint_picture;
 use crate::gui::worker::{SceneKey, TextureScene, Workbench};
+use crate::inspect::finer_level;
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, SecondSampler};
 use crate::{Slice, Viewport};
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Request {
+pub(super) struct Order {
     pub scene: SceneKey,
     pub viewport: Viewport,
     /// The texel centres in view, when the zoom leaves room to write their values.
@@ -29,7 +30,7 @@ pub(in crate::gui) struct Picture {
     pub pixels: Arc<ColorImage>,
     pub viewport: Viewport,
     pub palette: Palette,
-    handle: TextureHandle,
+    pub(super) handle: TextureHandle,
 }
 
 impl Picture {
@@ -70,23 +71,24 @@ pub(super) fn render(
     context: &egui::Context,
     workbench: &mut Workbench,
     scene: &TextureScene,
-    request: &Request,
+    request: &Order,
 ) -> Result<Vec<DrawnPane>> {
     let document = &scene.document;
-    let second = TextureScene { options: request.second.options(&scene.options, document.header()), ..scene.clone() };
+    let (second, descriptor) = (scene.under(request.second), scene.descriptor());
+    let level = &document.data.levels()[finer_level(&descriptor, scene.lookup)];
     let draw = |&pane: &Pane| {
         let mut failure = None;
         let mut slice = |viewport| -> Result<Slice> {
             let unfetched = || -> Result<Slice> {
                 let empty = Slice::empty(document.header().size, viewport)?;
-                Ok(if pane.is_fetched() { empty } else { empty.with_host(&document.volume) })
+                Ok(if pane.is_fetched() { empty } else { empty.with_level(level, descriptor.size) })
             };
             match (&document.rival, pane) {
                 (_, Pane::Host) => unfetched(),
                 (Some(rival), _) => Ok(unfetched()?.with_rival(rival)),
                 (None, _) => workbench
                     .with_texture(if pane == Pane::Second { &second } else { scene }, |texture| {
-                        unfetched()?.with_texture(texture)
+                        unfetched()?.with_fetches(texture, scene.lookup)
                     })
                     .or_else(|error| {
                         failure = Some(error);

@@ -14,7 +14,7 @@ use crate::gui::theme::DARK;
 use crate::gui::worker::{Question, SceneKey, TextureScene};
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, ray_options};
-use crate::{Coordinate, RayOptions, Viewport};
+use crate::{RayOptions, Viewport};
 
 type Request = (SceneKey, Viewport, RayOptions, Palette);
 
@@ -31,14 +31,14 @@ impl VolumeView {
         refinements.map(|refinement| refinement.picture.clone()).collect()
     }
 
-    /// Returns the coordinate of what shows under the pointer.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, vantage: &Vantage) -> Option<Coordinate> {
+    /// Returns the fetch at what shows under the pointer.
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, vantage: &Vantage) -> Option<crate::Request> {
         let (Vantage { arrangement, sheet, viewport, crosshair, .. }, mut depth) = (vantage, None);
 
         for (i, (question, &projection)) in self.questions.iter_mut().zip(&vantage.projections).enumerate() {
             let (settings, mut scene) = (&*desk.settings, desk.scene());
             if arrangement.panes[i] == Pane::Second {
-                scene.options = settings.second.options(&scene.options, desk.document.header());
+                scene = scene.under(settings.second);
             }
             let options = ray_options(settings.ray_mode, settings.opacity, settings.palette);
             let request = (scene.key(), *viewport, options, settings.palette);
@@ -52,7 +52,7 @@ impl VolumeView {
             let wireframe = Wireframe { painter: &painter, projection, sheet, colours: &DARK };
             wireframe.edges();
             if settings.shows_planes {
-                wireframe.slice_planes(settings.position(sheet.size));
+                wireframe.slice_planes(desk.position());
             }
             wireframe.kept_probes(&settings.kept, None);
             let overlay =
@@ -73,7 +73,7 @@ impl VolumeView {
                 None => {}
             }
         }
-        vantage.point_at(desk.settings, depth?)
+        vantage.point_at(desk, depth?)
     }
 }
 

@@ -4,9 +4,12 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKi
 
 use super::camera::{Camera, ScreenProjection};
 use super::navigator::orbiting;
+use super::overlay;
+use crate::cpu::FacePoint;
 use crate::gui::theme::{Colours, bold};
 use crate::inspect::Sheet;
-use crate::{Cut, PerAxis, Plane};
+use crate::inspect::level_scale;
+use crate::{Cut, PerAxis, Plane, Probe};
 
 pub(super) struct Wireframe<'a> {
     pub painter: &'a Painter,
@@ -75,6 +78,52 @@ impl Wireframe<'_> {
         }
     }
 
+    /// Outlines and names the faces.
+    pub fn cross(&self) {
+        for face in 0..6 {
+            let tile = self.cell(
+                PerAxis::new(0.0, 0.0, face as f64),
+                [self.sheet.size.x, self.sheet.size.y].map(|side| side as f64),
+            );
+            self.painter.rect_stroke(
+                tile,
+                0,
+                Stroke::new(1.0, Color32::from_gray(190).gamma_multiply(0.35)),
+                StrokeKind::Middle,
+            );
+            let name = FacePoint { face, uv: [0.5; 2] }.face_name();
+            let text = self.painter.layout_no_wrap(name.into(), FontId::monospace(10.5), Color32::WHITE);
+            let tag = Rect::from_min_size(tile.min + vec2(3.0, 3.0), text.size() + vec2(6.0, 0.0));
+            self.painter.rect_filled(tag, 2, Color32::from_black_alpha(150));
+            self.painter.galley(tag.min + vec2(3.0, 0.0), text, Color32::WHITE);
+        }
+    }
+
+    fn cell(&self, corner: PerAxis<f64>, size: [f64; 2]) -> Rect {
+        let [left, top, _] = self.sheet.place_of(corner);
+        self.projection.rect([left, top], size)
+    }
+
+    /// Each on its own face. With a `depth`, only that face is in view.
+    pub fn cube_taps(&self, probe: &Probe, depth: Option<f64>) {
+        for tap in probe.taps.iter().rev().filter(|tap| tap.is_live) {
+            let Some(index) = tap.index.filter(|index| depth.is_none_or(|depth| depth as usize == index.z)) else {
+                continue;
+            };
+            let scale = level_scale(probe.descriptor.level_size(tap.level), self.sheet.size);
+            let cell = self
+                .cell(PerAxis::from_fn(|axis| index[axis] as f64 / scale[axis]), [scale.x, scale.y].map(f64::recip));
+            let is_finer = tap.level == probe.steps.finer.level;
+            let colour = self.colours.texture.gamma_multiply(if is_finer { 1.0 } else { 0.55 });
+            // Under clamp, two taps can be one texel.
+            let alike = probe.taps.iter().filter(|other| (other.level, other.index) == (tap.level, tap.index));
+            let weight = (f64::from(cell.width()) > overlay::VALUES_FROM).then(|| alike.map(|tap| tap.weight).sum());
+            if cell.width() > 4.0 {
+                overlay::tap(self.painter, cell, weight, is_finer, [colour, self.colours.panel]);
+            }
+        }
+    }
+
     /// Numbers the slices where there is room, and frames the probe's.
     pub fn mosaic(&self, crosshair: [f64; 3]) {
         let (size, [across, down, through]) = (self.sheet.size, self.sheet.plane.axes());
@@ -102,10 +151,13 @@ impl Wireframe<'_> {
         }
     }
 
-    /// With a depth, only those within half a texel of it.
+    /// With a depth, only those within half a texel of it, or in a cross those on the same cube.
     pub fn kept_probes(&self, kept: &[PerAxis<f64>], depth: Option<f64>) {
-        let is_near =
-            |texels: PerAxis<f64>| depth.is_none_or(|depth| (self.sheet.place_of(texels)[2] - depth).abs() <= 0.5);
+        let is_near = |texels: PerAxis<f64>| match (depth, self.sheet.cut) {
+            (None, _) => true,
+            (Some(depth), Cut::Cross) => (texels.z / 6.0).floor() == (depth / 6.0).floor(),
+            (Some(depth), _) => (self.sheet.place_of(texels)[2] - depth).abs() <= 0.5,
+        };
         for (number, &texels) in (1..).zip(kept).filter(|(_, texels)| is_near(**texels)) {
             let (at, tag) = (self.point(texels), self.point(texels) + vec2(10.0, -10.0));
             self.painter.circle(at, 2.5, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));

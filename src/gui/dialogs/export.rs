@@ -38,7 +38,7 @@ struct Subject {
 
 impl Subject {
     fn options(&self, form: &Form) -> Result<ResampleOptions> {
-        form.options(self.settings.texture, self.document.origin.frame)
+        form.options(self.settings.options.texture, self.document.origin.frame)
     }
 
     /// Whether the output could take every variable of the file.

@@ -38,8 +38,12 @@ impl CodePanel {
         };
         hint(ui, purpose);
         let (scene, at, language) = (desk.scene(), desk.settings.at, self.language);
+        let is_volume = desk.settings.is_volume(desk.document);
         let key = (scene.key(), at.to_array().map(f32::to_bits), language);
         let program = self.program.ask_current(desk.worker, &key, move |workbench, _| match language {
+            Some(_) if !is_volume => {
+                Err(crate::Error::unsupported("a program for this texture", "Choose a plain 3D array"))
+            }
             Some(language) => workbench
                 .with_texture(&scene, |texture| Ok(texture.program(at, language, &scene.document.origin.title()))),
             None => Ok(DUMP_HEADER.to_owned()),

@@ -102,8 +102,13 @@ fn compare(
         // B may hold the fetch's own result, or physical values. For float texels they are the same.
         let dtype =
             OutputType::Physical(if second.header().dtype.is_float() { second.header().dtype } else { DataType::F64 });
-        let options =
-            ResampleOptions { grid, dtype, method: Method::Texture, texture: scene.options, ..Default::default() };
+        let options = ResampleOptions {
+            grid,
+            dtype,
+            method: Method::Texture,
+            texture: scene.options.texture,
+            ..Default::default()
+        };
         (crate::resample(&Backend::new(&scene.backend)?, &first.volume, &options)?, second.clone())
     } else if (second.header().size, second.header().dtype) == (first.host.header().size, first.host.header().dtype) {
         // A host array like A's goes through the same copy.
@@ -205,10 +210,10 @@ fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination
     ];
     table(ui, &figures.map(|(name, figure)| [name.to_owned(), figure]));
     if let Some(worst) = comparison.worst.filter(|_| ui.button("Jump to the worst").clicked()) {
-        stage.settings.pin_texel(document.header().size, worst.index);
+        stage.settings.pin_texel(&document, worst.index);
         stage.canvas.reveal_probe();
     }
-    let at = stage.canvas.hover.filter(|_| !stage.settings.is_pinned).unwrap_or(stage.settings.at);
+    let at = stage.canvas.hover.filter(|_| !stage.settings.is_pinned).map_or(stage.settings.at, |hover| hover.at);
     let texels = HostTexel::at(&document.volume, at, false).zip(HostTexel::at(&rival, at, false));
     heading(ui, "At the probe");
     let cells = texels.map_or_else(

@@ -33,7 +33,7 @@ pub(super) struct DiagnosePanel {
 impl DiagnosePanel {
     pub fn start(&mut self, context: &egui::Context, document: &Arc<Document>, settings: &Settings) {
         let (document, printed, texture, got_as) =
-            (document.clone(), self.printed.clone(), settings.texture, self.got_as);
+            (document.clone(), self.printed.clone(), settings.options.texture, self.got_as);
         self.answer = None;
         self.searching = Some(Task::spawn(context, move |_| {
             let (origin, Transcript { observations, skipped }) =

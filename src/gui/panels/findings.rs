@@ -9,7 +9,31 @@ use crate::{Finding, Severity};
 
 /// What can be told without a fetch.
 pub(super) fn of_settings(desk: &Desk) -> Vec<Finding> {
-    Finding::of_settings(desk.document.host.header(), &desk.document.origin.options.copy, &desk.settings.texture)
+    let mut findings = of_copy(desk);
+    if desk.scene().layout().is_ok() {
+        findings.extend(of_texture(desk));
+    }
+    findings
+}
+
+pub(super) fn of_copy(desk: &Desk) -> Vec<Finding> {
+    crate::inspect::findings::of_copy(&desk.document.copy_under(&desk.scene().options), desk.document.host.header())
+}
+
+/// The same for the texture's own settings.
+pub(super) fn of_texture(desk: &Desk) -> Vec<Finding> {
+    let scene = desk.scene();
+    match scene.options.resolve(&desk.document.data) {
+        _ if desk.settings.is_volume(desk.document)
+            && scene.options.api == Default::default()
+            && !scene.options.seamless
+            && !scene.options.gather_flag =>
+        {
+            Finding::of_settings(desk.document.header(), &Default::default(), &scene.options.texture)
+        }
+        Ok(_) => Vec::new(),
+        Err(error) => vec![Finding::of_error("refused", error)],
+    }
 }
 
 pub(super) fn show_all(ui: &mut Ui, desk: &mut Desk, findings: &[Finding]) {

@@ -1,18 +1,19 @@
-//! The probes that have been kept, each with what `tex3D` returns there under the present sampler.
+//! The probes that have been kept, each with what the call returns there under the present sampler.
 
 use egui::{Button, RichText, Ui};
 
-use crate::Coordinate;
 use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
+use crate::gui::identity::RequestKey;
 use crate::gui::theme::colours;
 use crate::gui::widgets::heading;
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::{computed, list, single};
+use crate::{Lookup, Request};
 
-/// A scene, and the bits of the coordinates.
-type Points = (SceneKey, Vec<[u32; 3]>);
+/// A scene, and the fetches.
+type Points = (SceneKey, Vec<RequestKey>);
 
 #[derive(Default)]
 pub(super) struct KeptProbes {
@@ -21,23 +22,29 @@ pub(super) struct KeptProbes {
 
 impl KeptProbes {
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let points: Vec<Coordinate> =
-            desk.settings.kept.iter().map(|&texels| desk.settings.coordinate(desk.size(), texels)).collect();
+        let points: Vec<Request> =
+            desk.settings.kept.iter().map(|&place| desk.settings.request_at(desk.document, place)).collect();
         if points.is_empty() {
             return;
         }
         let (scene, asked) = (desk.scene(), points.clone());
-        let key = (scene.key(), bytemuck::cast_slice(&points).to_vec());
+        let key = (scene.key(), points.iter().map(|&request| request.into()).collect());
         let values = self.question.ask_current(desk.worker, &key, move |workbench, _| {
             workbench.with_texture(&scene, |texture| {
-                asked.iter().map(|&at| Ok(list(&texture.probe(at)?.physical, computed))).collect()
+                asked.iter().map(|request| Ok(list(&texture.probe_request(request)?.physical, computed))).collect()
             })
         });
         heading(ui, "Kept probes");
         let mut removed = None;
-        for (index, &at) in points.iter().enumerate() {
+        for (index, &request) in points.iter().enumerate() {
             let value = values.and_then(|values| values.as_ref().ok()).map_or("", |values| &values[index]);
-            let (number, place) = (index + 1, list(&at.to_array(), single));
+            let (number, at) =
+                (index + 1, list(&request.at.to_array()[..desk.descriptor().kind.coordinates()], single));
+            let place = match (request.lookup, request.layer) {
+                (Lookup::Index(index), _) => index.to_string(),
+                (_, Some(layer)) => format!("{at} in {layer}"),
+                _ => at,
+            };
             ui.horizontal(|ui| {
                 let mut text = egui::text::LayoutJob::default();
                 for (part, colour) in
@@ -57,7 +64,7 @@ impl KeptProbes {
                     .on_hover_text(format!("{place}: {value}"))
                     .clicked()
                 {
-                    (desk.settings.at, desk.settings.is_pinned) = (at, true);
+                    desk.settings.pin(request);
                     desk.actions.push(Action::Run(Command::Reveal));
                 }
                 if ui.button("×").accessible_name(format!("Forget probe {number}")).on_hover_text("Forget it").clicked()

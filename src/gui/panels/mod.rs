@@ -1,5 +1,6 @@
 //! The panels around the canvas: what you set on the left, and why you got it on the right.
 
+mod arguments;
 mod code;
 pub(super) mod compare;
 mod diagnose;
@@ -8,6 +9,8 @@ mod examples;
 mod findings;
 pub(super) mod inspector;
 mod kept;
+mod kind;
+mod mipmaps;
 pub(super) mod probe;
 pub(super) mod recent;
 mod sampler;
@@ -24,6 +27,7 @@ const NAME_WIDTH: f32 = 54.0;
 pub(super) fn controls(ui: &mut egui::Ui, desk: &mut Desk) {
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         volume::show(ui, desk);
+        kind::show(ui, desk);
         sampler::show(ui, desk);
         display::show(ui, desk);
         examples::list(ui, desk);

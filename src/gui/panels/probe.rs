@@ -4,26 +4,28 @@ use std::time::Duration;
 
 use egui::{Align, FontId, Label, Layout, RichText, Ui};
 
-use super::findings;
 use super::kept::KeptProbes;
+use super::{arguments, findings};
 use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
+use crate::gui::identity::RequestKey;
+use crate::gui::position::{host_texel, place_of};
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, heading, hint};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::explain::{self, Step};
-use crate::present::numbers::{self, exact, single};
+use crate::present::numbers::{self, exact};
 use crate::present::picture::{SecondSampler, View};
+use crate::present::summary;
 use crate::present::text::{sentence, table};
-use crate::present::{parse, summary};
-use crate::{Axis, Coordinate, CopyOptions, HostTexel, Probe, Severity};
+use crate::{CopyOptions, HostTexel, Probe, Request, Severity};
 
 /// A probe, what the upload changed, and the physical values under the second sampler.
 type Answer = Result<(Probe, Vec<String>, Option<Vec<f64>>)>;
 
 pub(in crate::gui) struct ProbePanel {
-    question: Question<(SceneKey, Option<SecondSampler>, [u32; 3]), Answer>,
+    question: Question<(SceneKey, Option<SecondSampler>, RequestKey), Answer>,
     kept: KeptProbes,
     wants_focus: bool,
 }
@@ -60,37 +62,46 @@ impl ProbePanel {
     }
 
     /// The canvas and the status bar need the probe too, so it is asked for whichever tab shows.
-    pub fn ask(&mut self, desk: &Desk, hover: Option<Coordinate>) {
-        let wanted = hover.filter(|_| !desk.settings.is_pinned).unwrap_or(desk.settings.at);
+    pub fn ask(&mut self, desk: &Desk, hover: Option<Request>) {
+        let own = desk.request();
+        // The pointer's is from the last frame, whose call may have been another.
+        let is_alike = |it: &Request| {
+            it.layer.is_some() == own.layer.is_some()
+                && std::mem::discriminant(&it.lookup) == std::mem::discriminant(&own.lookup)
+        };
+        let mut wanted = hover.filter(|hover| !desk.settings.is_pinned && is_alike(hover)).unwrap_or(own);
+        if !matches!(own.lookup, crate::Lookup::Index(_)) {
+            wanted.lookup = own.lookup;
+        }
         let (scene, second) = (desk.scene(), second_sampler(desk));
-        self.question.ask(
-            desk.worker,
-            &(scene.key(), second, wanted.to_array().map(f32::to_bits)),
-            move |workbench, _| {
-                workbench.with_texture(&scene, |texture| {
-                    let other = second.and_then(|second| {
-                        texture.with_options(&second.options(&scene.options, scene.document.header())).ok()
-                    });
-                    Ok((
-                        texture.probe(wanted)?,
-                        texture.notes(),
-                        other.map(|other| other.probe(wanted)).transpose()?.map(|probe| probe.physical),
-                    ))
-                })
-            },
-        );
+        self.question.ask(desk.worker, &(scene.key(), second, wanted.into()), move |workbench, _| {
+            workbench.with_texture(&scene, |texture| {
+                let other = second.and_then(|second| texture.with_descriptor(&scene.under(second).options).ok());
+                Ok((
+                    texture.probe_request(&wanted)?,
+                    texture.notes(),
+                    other.map(|other| other.probe_request(&wanted)).transpose()?.map(|probe| probe.physical),
+                ))
+            })
+        });
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         // The fields show the coordinate that the numbers below belong to.
-        let at = self.current(desk).map_or(desk.settings.at, |probe| probe.at);
+        let (descriptor, request) =
+            (desk.descriptor(), self.current(desk).map_or(desk.request(), |probe| probe.request));
         title(ui, desk);
-        coordinate_fields(ui, desk, at, std::mem::take(&mut self.wants_focus));
-        let world = summary::world_position(desk.document.header(), desk.settings.texels(desk.size(), at));
+        arguments::show(ui, desk, &request, std::mem::take(&mut self.wants_focus));
+        let world = summary::world_position(desk.document.header(), place_of(&descriptor, &request));
         world.map(|world| hint(ui, format!("World {world}")));
         ui.add_space(4.0);
 
-        let host = HostTexel::at(&desk.document.volume, at, desk.settings.texture.normalized);
+        let call =
+            RichText::new(explain::call(&descriptor, &request)).monospace().size(11.5).color(colours(ui).texture);
+        ui.add(Label::new(call).truncate());
+        let host = self
+            .current(desk)
+            .map_or_else(|| host_texel(desk.document, &descriptor, &request), |probe| probe.host.clone());
         values(ui, desk, host.as_ref(), self.current(desk));
         if let Some(Ok((.., Some(second)))) = self.answer(desk) {
             widgets::card(ui, colours(ui).second.gamma_multiply(0.75), |ui| {
@@ -146,28 +157,6 @@ fn title(ui: &mut Ui, desk: &mut Desk) {
     });
 }
 
-fn coordinate_fields(ui: &mut Ui, desk: &mut Desk, at: Coordinate, takes_focus: bool) {
-    let width = (ui.available_width() - 3.0 * 19.0) / 3.0;
-    ui.horizontal(|ui| {
-        for axis in Axis::ALL {
-            let name = format!("Probe {axis}");
-            ui.label(RichText::new(axis.name()).monospace().color(colours(ui).axis(axis)));
-            if takes_focus && axis == Axis::X {
-                ui.memory_mut(|memory| memory.request_focus(egui::Id::unique(name.as_str())));
-            }
-            // All three may be pasted into any one field.
-            let parse = |text: &str| {
-                let mut moved = desk.settings.at;
-                parse::coordinate(text)
-                    .or_else(|_| parse::number(text).map(|typed| moved[axis] = typed).map(|()| moved))
-            };
-            if let Some(typed) = widgets::value_field(ui, &name, single(at[axis]), width, parse) {
-                (desk.settings.at, desk.settings.is_pinned) = (typed, true);
-            }
-        }
-    });
-}
-
 /// The two largest numbers in the window.
 fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Probe>) {
     let header = desk.document.header();
@@ -182,14 +171,19 @@ fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Pro
     let host_side = host.map(|host| {
         let below = if has_units { physical(&host.physical) } else { format!("texel {}", numbers::index(host.index)) };
         // While the copy is refused, the host stands in for the array.
-        let layout = desk.document.layout().unwrap_or_else(|_| CopyOptions::default().with_defaults(header));
-        (numbers::c_element(&layout, host.index).unwrap_or_default(), numbers::stored(host), below)
+        let layout = desk.scene().layout().unwrap_or_else(|_| CopyOptions::default().with_defaults(header));
+        let level = crate::inspect::finer_level(&desk.descriptor(), desk.settings.lookup);
+        let source = match probe.map_or(level, |probe| probe.steps.finer.level) {
+            0 => numbers::c_element(&layout, host.index).unwrap_or_default(),
+            level => format!("level {level}"),
+        };
+        (source, numbers::stored(host), below)
     });
     let texture_side = probe.map(|probe| {
         let shown = probe.value.iter().map(|&value| exact(value, probe.setup.fetched_type())).collect();
         let is_scaled = probe.setup.sampler.read == crate::ReadMode::NormalizedFloat;
         (
-            "tex3D".to_owned(),
+            probe.call(),
             shown,
             if has_units || is_scaled { physical(&probe.physical) } else { numbers::bits(probe.bits[0]) },
         )
@@ -234,12 +228,15 @@ fn explanation(ui: &mut Ui, desk: &mut Desk, probe: &Probe, notes: &[String]) {
     for note in notes {
         hint(ui, sentence(note));
     }
-    let of_copy = crate::inspect::findings::of_copy(&desk.document.origin.options.copy, desk.document.host.header());
+    let of_copy = findings::of_copy(desk);
     let all = desk.document.dataset.findings().into_iter().chain(of_copy).chain(probe.findings.iter().cloned());
     let (mistakes, quiet): (Vec<_>, Vec<_>) = all.partition(|finding| finding.severity == Severity::Mistake);
     findings::show_all(ui, desk, &mistakes);
     let shown = desk.settings.palette.shown.channels();
-    let channels = shown.start.min(probe.setup.channels - 1)..shown.end.min(probe.setup.channels);
+    let channels = match probe.request.lookup {
+        crate::Lookup::Gather(_) => 0..4,
+        _ => shown.start.min(probe.bits.len() - 1)..shown.end.min(probe.bits.len()),
+    };
     for (number, step) in (1..).zip(explain::steps(probe, channels)) {
         show_step(ui, number, &step);
     }

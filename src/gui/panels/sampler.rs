@@ -2,60 +2,99 @@
 
 use egui::{RichText, Ui};
 
-use super::NAME_WIDTH;
+use super::{NAME_WIDTH, mipmaps};
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
-use crate::gui::widgets::{self, Choice, heading, row, segmented};
+use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::present::code::channel_kind;
 use crate::present::numbers::{computed, list};
 use crate::present::parse;
-use crate::{AddressMode, Axis, DataType, Filter, Finding, PerAxis, ReadMode, Setup, Severity};
+use crate::{
+    AddressMode, Api, Axis, DataType, Descriptor, DescriptorOptions, Filter, PerAxis, ReadMode, Setup, Severity,
+    TextureKind, TextureStorage,
+};
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
-    let (header, size) = (desk.document.header(), desk.size());
-    let setup = desk.settings.texture.with_defaults(header);
-    let options = &mut desk.settings.texture;
+    let (descriptor, mut options) = (desk.descriptor(), desk.settings.options);
+    texels(ui, &descriptor, desk.document.data.packing(), &mut options);
+    sampler(ui, &descriptor, &mut options);
+    mipmaps::fields(ui, &descriptor, &mut options);
+    rarely_set(ui, &descriptor, &mut options);
+    desk.settings.set_options(desk.document, options);
+    verdict(ui, desk);
+}
 
-    heading(ui, "Texels");
-    let format =
-        |&format: &DataType| Choice::new(Some(format), format, format_tip(format)).implied(format == setup.format);
+fn texels(ui: &mut Ui, descriptor: &Descriptor, packing: Option<crate::Packing>, all: &mut DescriptorOptions) {
+    let (setup, options, is_packed) = (descriptor.setup, &mut all.texture, descriptor.packing.is_some());
+    let format = |&format: &DataType| {
+        Choice::new(Some(format), format, format_tip(format)).implied(format == setup.format && !is_packed)
+    };
     let (floats, integers): (Vec<_>, Vec<_>) = Setup::FORMATS.into_iter().partition(|format| format.is_float());
     row(ui, "Format", NAME_WIDTH, |ui| {
-        let auto = Choice::new(None, "auto", "The stored type, or f32 where that would not give physical values");
+        let auto = match packing {
+            Some(packing) => Choice::new(None, packing, "The file's own bytes, which the hardware unpacks"),
+            None => Choice::new(None, "auto", "The stored type, or f32 where that would not give physical values"),
+        };
         segmented(ui, "Format", &mut options.format, [auto].into_iter().chain(floats.iter().map(format)));
     });
     row(ui, "", NAME_WIDTH, |ui| segmented(ui, "Format", &mut options.format, integers.iter().map(format)));
-    row(ui, "Channels", NAME_WIDTH, |ui| {
-        let count = |count| {
-            Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3")
-                .implied(count == setup.channels)
-        };
-        segmented(
-            ui,
-            "Channels",
-            &mut options.channels,
-            [Choice::new(None, "auto", "The fewest that hold the data"), count(1), count(2), count(4)],
-        );
-    });
+    if !is_packed {
+        row(ui, "Channels", NAME_WIDTH, |ui| {
+            let count = |count| {
+                Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3")
+                    .implied(count == setup.channels)
+            };
+            segmented(
+                ui,
+                "Channels",
+                &mut options.channels,
+                [Choice::new(None, "auto", "The fewest that hold the data"), count(1), count(2), count(4)],
+            );
+        });
+    }
+    // It is ignored for any other texel, but stays in sight while it is set.
+    if setup.format == DataType::U8 || descriptor.srgb {
+        let mut is_srgb = descriptor.srgb;
+        if flag(ui, &mut is_srgb, "sRGB", "Decode each texel from sRGB before it is filtered") {
+            all.srgb = Some(is_srgb);
+        }
+    }
+}
 
+/// Returns whether it was changed.
+fn flag(ui: &mut Ui, is_set: &mut bool, label: &str, tip: &str) -> bool {
+    row(ui, "", NAME_WIDTH, |ui| ui.checkbox(is_set, label).on_hover_text(tip).changed())
+}
+
+fn sampler(ui: &mut Ui, descriptor: &Descriptor, all: &mut DescriptorOptions) {
+    let (setup, options, is_indexed) =
+        (descriptor.setup, &mut all.texture, descriptor.storage == TextureStorage::Linear);
     heading(ui, "Sampler");
-    let mut normalized = options.normalized;
-    row(ui, "Coords", NAME_WIDTH, |ui| {
-        let texel = Choice::new(false, "Texel", "normalizedCoords = 0: from 0 to the size, with centres at i + 0.5");
-        segmented(
-            ui,
-            "Coordinates",
-            &mut normalized,
-            [texel, Choice::new(true, "Normalized", "normalizedCoords = 1: from 0 to 1")],
-        );
-    });
-    row(ui, "Filter", NAME_WIDTH, |ui| {
-        let filters = [
-            Choice::new(Filter::Point, "Point", "cudaFilterModePoint"),
-            Choice::new(Filter::Linear, "Linear", "cudaFilterModeLinear"),
-        ];
-        segmented(ui, "Filter", &mut options.filter, filters);
-    });
+    if !is_indexed && !descriptor.seamless {
+        row(ui, "Coords", NAME_WIDTH, |ui| {
+            let texel =
+                Choice::new(false, "Texel", "normalizedCoords = 0: from 0 to the size, with centres at i + 0.5");
+            segmented(
+                ui,
+                "Coordinates",
+                &mut options.normalized,
+                [texel, Choice::new(true, "Normalized", "normalizedCoords = 1: from 0 to 1")],
+            );
+        });
+        if descriptor.is_normalized() && !options.normalized && !descriptor.kind.is_cube() {
+            hint(ui, "With mipmaps, coordinates run from 0 to 1 all the same.");
+        }
+    }
+    // tex1Dfetch ignores the filter, but CUDA still checks it against the read mode.
+    if !is_indexed || options.read.is_some() {
+        row(ui, "Filter", NAME_WIDTH, |ui| {
+            let filters = [
+                Choice::new(Filter::Point, "Point", "cudaFilterModePoint"),
+                Choice::new(Filter::Linear, "Linear", "cudaFilterModeLinear"),
+            ];
+            segmented(ui, "Filter", &mut options.filter, filters);
+        });
+    }
     row(ui, "Read as", NAME_WIDTH, |ui| {
         let read = |mode, label, tip| Choice::new(Some(mode), label, tip).implied(mode == setup.sampler.read);
         let modes = [
@@ -65,30 +104,61 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         ];
         segmented(ui, "Read as", &mut options.read, modes);
     });
-    address(ui, &mut options.address);
+    if descriptor.kind.is_cube() || all.seamless {
+        flag(ui, &mut all.seamless, "Seamless", "seamlessCubemap: taps beyond an edge come from the next face");
+    }
+    if is_indexed || descriptor.seamless {
+        return;
+    }
+    address(ui, descriptor.kind, &mut options.address);
     row(ui, "Border", NAME_WIDTH, |ui| {
         let is_uniform = options.border.iter().all(|colour| colour.to_bits() == options.border[0].to_bits());
         let shown = list(&options.border[..if is_uniform { 1 } else { 4 }], computed);
         options.border = widgets::value_field(ui, "Border colour", shown, ui.available_width(), parse::border)
             .unwrap_or(options.border);
     });
-    if normalized != options.normalized {
-        desk.settings.set_normalized(size, normalized);
-    }
-    verdict(ui, desk);
+}
+
+/// Folded away, unless one of them is set.
+fn rarely_set(ui: &mut Ui, descriptor: &Descriptor, options: &mut DescriptorOptions) {
+    let is_set = options.api != Api::default() || options.gather_flag || options.anisotropy != 0;
+    let title = RichText::new("More fields").small().color(colours(ui).faint);
+    egui::CollapsingHeader::new(title).open(is_set.then_some(true)).show_unindented(ui, |ui| {
+        let apis = [
+            Choice::new(Api::Runtime, "Runtime", "The rules of cudaCreateTextureObject"),
+            Choice::new(Api::Driver, "Driver", "The rules of cuTexObjectCreate, which also blends integers"),
+        ];
+        row(ui, "API", NAME_WIDTH, |ui| segmented(ui, "API", &mut options.api, apis));
+        if descriptor.storage == TextureStorage::Mipmapped || options.anisotropy != 0 {
+            row(ui, "Aniso.", NAME_WIDTH, |ui| {
+                let typed = widgets::value_field(ui, "Anisotropy", options.anisotropy.to_string(), 48.0, parse::number);
+                options.anisotropy = typed.unwrap_or(options.anisotropy);
+                hint(ui, "above 1 needs a GPU").on_hover_text("maxAnisotropy");
+            });
+        }
+        if (descriptor.kind == TextureKind::TwoD && descriptor.storage.only_kind().is_none()) || options.gather_flag {
+            flag(ui, &mut options.gather_flag, "Gather flag", "cudaArrayTextureGather");
+        }
+    });
 }
 
 fn format_tip(format: DataType) -> String {
     format!("cudaChannelFormatKind{}, {} bits", channel_kind(format), 8 * format.bytes())
 }
 
-fn address(ui: &mut Ui, address: &mut PerAxis<AddressMode>) {
+fn address(ui: &mut Ui, kind: TextureKind, address: &mut PerAxis<AddressMode>) {
+    // tex1D has a y, which is 0, and its mode is in force.
+    let axes = match kind {
+        TextureKind::ThreeD => &Axis::ALL[..],
+        TextureKind::OneDLayered => &[],
+        _ => &Axis::ALL[..2],
+    };
     let modes =
         || AddressMode::ALL.iter().map(|&mode| Choice::new(Some(mode), mode, format!("cudaAddressMode{mode:?}")));
     ui.add_space(3.0);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        let mut common = Some(address.x).filter(|&mode| *address == PerAxis::splat(mode));
+        let mut common = Some(address.x).filter(|&mode| axes.iter().all(|&axis| address[axis] == mode));
         if row(ui, "Address", NAME_WIDTH, |ui| segmented(ui, "Address", &mut common, modes())) {
             *address = common.map_or(*address, PerAxis::splat);
         }
@@ -96,7 +166,7 @@ fn address(ui: &mut Ui, address: &mut PerAxis<AddressMode>) {
         // The rows for single axes are quieter than the one for all.
         ui.visuals_mut().selection.bg_fill = colours(ui).control.lerp_to_gamma(colours(ui).accent, 0.3);
         ui.visuals_mut().selection.stroke.color = colours(ui).strong;
-        for axis in Axis::ALL {
+        for &axis in axes {
             let mut mode = Some(address[axis]);
             let name = RichText::new(format!("   {axis}")).color(colours(ui).axis(axis));
             row(ui, name, NAME_WIDTH, |ui| segmented(ui, &format!("Address {axis}"), &mut mode, modes()));
@@ -108,7 +178,7 @@ fn address(ui: &mut Ui, address: &mut PerAxis<AddressMode>) {
 
 /// Explains, beside the controls, a combination that CUDA refuses or silently changes.
 fn verdict(ui: &mut Ui, desk: &Desk) {
-    for finding in Finding::of_settings(desk.document.header(), &Default::default(), &desk.settings.texture) {
+    for finding in super::findings::of_texture(desk) {
         if finding.severity == Severity::Mistake {
             widgets::warning(ui, &finding.message);
         }

@@ -25,20 +25,28 @@ impl UploadPanel {
         heading(ui, "cudaMemcpy3D");
         let mut origin = desk.document.origin.clone();
         parameters(ui, desk, &mut origin.options.copy);
-        let of_copy =
-            crate::inspect::findings::of_copy(&desk.document.origin.options.copy, desk.document.host.header());
+        let of_copy = findings::of_copy(desk);
         findings::show_all(ui, desk, &of_copy);
         if origin != desk.document.origin {
             desk.actions.push(Action::Load(origin));
         }
-        let Ok(layout) = desk.document.layout() else { return };
+        let Ok(layout) = desk.scene().layout() else { return };
 
         heading(ui, "Did it arrive?");
-        let scene = desk.scene();
+        let (scene, is_volume) = (desk.scene(), desk.settings.is_volume(desk.document));
+        if !is_volume {
+            hint(ui, "This sums level 0, copied into a plain 3D array.");
+        }
         match self.readback.ask_current(desk.worker, &scene.key(), move |workbench, _| {
-            workbench.with_texture(&scene, |texture| {
-                texture.read_back(&scene.document.origin.options.copy.intended(&scene.document.host)?)
-            })
+            let intended = scene.document.copy_under(&scene.options).intended(&scene.document.host)?;
+            if is_volume {
+                return workbench.with_texture(&scene, |texture| texture.read_back(&intended));
+            }
+            // The copy is the same for any kind, and only a plain array is read back.
+            let crate::TextureOptions { format, channels, .. } = scene.options.texture;
+            let options = crate::TextureOptions { format, channels, ..Default::default() };
+            crate::Texture::new(&workbench.backend(&scene.backend)?, &scene.document.volume, &options)?
+                .read_back(&intended)
         }) {
             Some(Ok(readback)) => {
                 widgets::table(ui, &summary::readback(readback));
@@ -102,23 +110,26 @@ fn parameters(ui: &mut Ui, desk: &Desk, copy: &mut CopyOptions) {
 fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout) {
     const ROWS: usize = 14;
     let (size, volume) = (layout.size, &desk.document.volume);
-    let probed = HostTexel::at(volume, desk.settings.at, desk.settings.texture.normalized).map(|host| host.index);
+    let probed = HostTexel::in_texels(volume, desk.position()).map(|host| host.index);
+    let count = desk.descriptor().kind.coordinates();
     let middle = probed.map_or(0, |index| (index.z * size.y + index.y) * size.x + index.x);
     let first = middle.saturating_sub(ROWS / 2).min(size.count().saturating_sub(ROWS));
     let indices: Vec<_> = (first..size.count()).take(ROWS).map(|i| size.texel_at(i)).collect();
     let describe = |&index: &TexelIndex| {
-        let centre = desk.settings.coordinate(size, PerAxis::from_fn(|axis| index[axis] as f64 + 0.5));
+        let centre = desk.settings.request_at(desk.document, PerAxis::from_fn(|axis| index[axis] as f64 + 0.5));
         [
-            list(
-                &centre.to_array(),
-                |at| if single(at).len() > 6 { numbers::rounded(at.into(), 4) } else { single(at) },
-            ),
+            match centre.lookup {
+                crate::Lookup::Index(index) => index.to_string(),
+                _ => list(&centre.at.to_array()[..count], |at| {
+                    if single(at).len() > 6 { numbers::rounded(at.into(), 4) } else { single(at) }
+                }),
+            },
             numbers::c_element(layout, index).unwrap_or("none".into()),
             layout.byte_offset(index).to_string(),
             list(&volume.stored(index).unwrap_or_default(), computed),
         ]
     };
-    let rows: Vec<_> = [["tex3D at", "in C", "byte", "value"].map(String::from)]
+    let rows: Vec<_> = [["fetch at", "in C", "byte", "value"].map(String::from)]
         .into_iter()
         .chain(indices.iter().map(describe))
         .collect();
@@ -134,7 +145,7 @@ fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout) {
         let label =
             egui::Label::new(RichText::new(line).monospace().size(11.5).color(colour)).truncate().selectable(false);
         if let (true, Some(index)) = (ui.add(label.sense(egui::Sense::CLICK)).clicked(), index) {
-            desk.settings.pin_texel(size, index);
+            desk.settings.pin_texel(desk.document, index);
         }
     }
 }

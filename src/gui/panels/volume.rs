@@ -36,7 +36,14 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         (document.statistics.missing > 0)
             .then(|| format!("{} values are missing or infinite", document.statistics.missing)),
     ];
-    for fact in facts.into_iter().flatten().chain(document.dataset.notes().iter().map(|note| sentence(note))) {
+    for fact in facts.into_iter().flatten().chain(
+        document
+            .dataset
+            .notes()
+            .iter()
+            .filter(|note| !document.dataset.is_about_volume_only(note))
+            .map(|note| sentence(note)),
+    ) {
         hint(ui, fact);
     }
 

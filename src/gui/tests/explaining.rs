@@ -14,7 +14,7 @@ impl Window {
     fn mistakes(&self) -> Vec<Finding> {
         let (app, document) = (self.app(), self.app().document.as_ref().unwrap());
         let mut all =
-            Finding::of_settings(document.host.header(), &document.origin.options.copy, &app.settings.texture);
+            Finding::of_settings(document.host.header(), &document.origin.options.copy, &app.settings.options.texture);
         all.extend(app.inspector.probe.latest().iter().flat_map(|probe| probe.findings.clone()));
         all.retain(|finding| finding.severity == Severity::Mistake);
         all
@@ -50,7 +50,7 @@ fn three_channels_are_padded_and_z_gets_its_border() {
     let mut window = example(Example::Channels);
     assert_eq!(window.mend_all(), 2);
     assert_eq!(
-        (window.probe().value.clone(), window.app().settings.texture.address.z),
+        (window.probe().value.clone(), window.app().settings.options.texture.address.z),
         (vec![0.0; 4], AddressMode::Border)
     );
 }
@@ -107,7 +107,7 @@ fn pasted_values_are_diagnosed_and_the_cause_previewed() {
     );
     window.click("Find the cause");
     window.click("Preview cause 1");
-    assert_eq!((window.app().settings.texture.filter, window.probe().value[0]), (Filter::Point, 300.0));
+    assert_eq!((window.app().settings.options.texture.filter, window.probe().value[0]), (Filter::Point, 300.0));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn a_dump_opens_with_its_sampler() {
     let mut window = Window::launch(Launch::default());
     window.open(&path);
     assert_eq!(
-        Some(window.app().settings.texture),
+        Some(window.app().settings.options.texture),
         Dataset::open(path, &Default::default()).unwrap().texture_options()
     );
 }

@@ -19,8 +19,12 @@ fn when_the_card_fails_auto_carries_on_with_the_cpu_and_says_so() {
     window.settle();
     let (app, mut question) = (window.app(), Question::default());
     let before = app.settings.clone();
-    let scene =
-        TextureScene { document: app.document.clone().unwrap(), options: before.texture, backend: BackendChoice::Auto };
+    let scene = TextureScene {
+        lookup: Default::default(),
+        document: app.document.clone().unwrap(),
+        options: before.options,
+        backend: BackendChoice::Auto,
+    };
     question.ask(&app.worker, &(), move |workbench, ()| {
         let has_failed = AtomicBool::new(false);
         workbench.with_texture(&scene, |texture| match has_failed.swap(true, Ordering::Relaxed) {

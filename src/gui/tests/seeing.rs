@@ -177,7 +177,7 @@ fn the_3d_view_refines_to_the_librarys_picture_and_a_click_finds_the_bright_texe
 
     window.click("Rays: Shaded");
     let (picture, settings) = (window.app().pictures().remove(0), &window.app().settings);
-    let texture = crate::Texture::new(&crate::Backend::cpu(), &volume, &settings.texture).unwrap();
+    let texture = crate::Texture::new(&crate::Backend::cpu(), &volume, &settings.options.texture).unwrap();
     let whole = texture.project(&picture.viewport, &Default::default()).unwrap();
     assert!(
         picture.pixels.as_raw() == crate::present::picture::paint_projection(&whole, settings.palette).as_flattened()

@@ -22,7 +22,7 @@ impl Window {
     }
 
     /// Runs the copied command, with another output.
-    fn run_copied(&self, output: &Path) {
+    pub(super) fn run_copied(&self, output: &Path) {
         let mut words = shlex::split(&self.copied()).unwrap();
         *words.last_mut().unwrap() = output.to_str().unwrap().into();
         words.push("--force".into());
@@ -30,7 +30,7 @@ impl Window {
     }
 
     /// The system tells of a change in its own time. The limit only turns a hang into a failure.
-    fn wait_for(&mut self, is_so: impl Fn(&Self) -> bool) {
+    pub(super) fn wait_for(&mut self, is_so: impl Fn(&Self) -> bool) {
         for _ in 0..3000 {
             self.settle();
             if is_so(self) {

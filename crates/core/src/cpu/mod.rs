@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 pub use address::{Addressing, Landing};
 use bound::Bound;
+pub use level::LevelChoice;
 pub use cube::FacePoint;
 pub use march::march;
 pub use model::{GATHERED, Model, Texels, check_modelled};

@@ -75,9 +75,7 @@ pub struct Descriptor {
 impl DescriptorOptions {
     /// Fills in the defaults, and refuses what CUDA refuses.
     pub fn resolve(&self, data: &TextureData) -> Result<Descriptor> {
-        let mut declared = *self;
-        declared.kind = self.kind.or(self.storage.and_then(TextureStorage::only_kind)).or(data.declared_kind);
-        declared.srgb = self.srgb.or(Some(data.is_declared_srgb));
+        let declared = self.over_declarations(data);
         let descriptor = declared.resolve_levels(data.header(), data.levels().len(), data.packing())?;
         rules::check_levels(&descriptor, data.levels())?;
         Ok(descriptor)
@@ -86,7 +84,7 @@ impl DescriptorOptions {
     /// The same from level 0's header, for data that declares nothing and need not exist.
     #[doc(hidden)]
     pub fn resolve_levels(&self, header: &Header, count: usize, packing: Option<Packing>) -> Result<Descriptor> {
-        let mut descriptor = self.with_defaults(header, count, packing);
+        let mut descriptor = self.completed(header, count, packing);
         rules::check(&descriptor)?;
         // The driver overlooks a read mode that does not apply, and the model needs the one in force.
         let Setup { format, sampler, .. } = &mut descriptor.setup;
@@ -98,7 +96,21 @@ impl DescriptorOptions {
         Ok(descriptor)
     }
 
-    fn with_defaults(&self, header: &Header, count: usize, packing: Option<Packing>) -> Descriptor {
+    /// What [`resolve`](Self::resolve) would judge, whether CUDA accepts it or not.
+    #[doc(hidden)]
+    pub fn with_defaults(&self, data: &TextureData) -> Descriptor {
+        self.over_declarations(data).completed(data.header(), data.levels().len(), data.packing())
+    }
+
+    fn over_declarations(&self, data: &TextureData) -> Self {
+        Self {
+            kind: self.kind.or(self.storage.and_then(TextureStorage::only_kind)).or(data.declared_kind),
+            srgb: self.srgb.or(Some(data.is_declared_srgb)),
+            ..*self
+        }
+    }
+
+    fn completed(&self, header: &Header, count: usize, packing: Option<Packing>) -> Descriptor {
         let storage = self.storage.unwrap_or(if count > 1 { TextureStorage::Mipmapped } else { TextureStorage::Array });
         let (packing, srgb) = (packing.filter(|_| self.texture.format.is_none()), self.srgb.unwrap_or(false));
         let mut texture = self.texture;
