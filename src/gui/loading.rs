@@ -58,8 +58,7 @@ impl App {
             }
             Ok(Some(mut workspace)) => {
                 let saved = workspace.settings.options;
-                workspace.settings.options =
-                    kind.over(DescriptorOptions { texture: given.over(Some(saved.texture)), ..saved });
+                workspace.settings.options = kind.over(given.over(Some(saved.texture)), Some(saved));
                 let kind_in_force = workspace.stated_kind();
                 workspace.origin.levels = workspace.origin.levels.under(kind, kind_in_force);
                 self.load(

@@ -61,7 +61,7 @@ impl Settings {
     pub fn request(&self, document: &Document) -> Request {
         let descriptor = self.descriptor(document);
         let lookup = if descriptor.storage == TextureStorage::Linear { Lookup::Index(self.index) } else { self.lookup };
-        trimmed(&descriptor, Request { at: self.at, layer: Some(self.layer), lookup })
+        trimmed(&descriptor, Request { at: self.at, layer: Some(self.layer), lookup, ..Default::default() })
     }
 
     /// The same call at another place.

@@ -85,23 +85,20 @@ impl KindArguments {
     }
 
     pub fn options(&self, texture: TextureOptions) -> DescriptorOptions {
-        self.over(texture.into())
-    }
-
-    /// Takes from `base` whatever the command line does not say.
-    pub fn over(&self, base: DescriptorOptions) -> DescriptorOptions {
         DescriptorOptions {
-            kind: self.kind.or(base.kind),
-            storage: self.storage.or(base.storage),
-            mip_filter: self.mip_filter.or(base.mip_filter),
-            lod_bias: self.lod_bias.unwrap_or(base.lod_bias),
-            lod_range: self.lod_range.or(base.lod_range),
-            srgb: (self.srgb || self.no_srgb).then_some(self.srgb).or(base.srgb),
-            seamless: self.seamless || base.seamless,
-            gather_flag: self.gather_flag || base.gather_flag,
-            anisotropy: self.anisotropy.unwrap_or(base.anisotropy),
-            api: self.api.unwrap_or(base.api),
-            ..base
+            texture,
+            kind: self.kind,
+            storage: self.storage,
+            pitch: None,
+            mip_filter: self.mip_filter,
+            lod_bias: self.lod_bias.unwrap_or(0.0),
+            lod_range: self.lod_range,
+            srgb: (self.srgb || self.no_srgb).then_some(self.srgb),
+            seamless: self.seamless,
+            gather_flag: self.gather_flag,
+            anisotropy: self.anisotropy.unwrap_or(0),
+            api: self.api.unwrap_or_default(),
+            non_exhaustive: (),
         }
     }
 }

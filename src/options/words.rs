@@ -161,7 +161,7 @@ mod tests {
         let (input, texture, kind) = Words(line.split(' ').map(String::from).collect()).parse().unwrap();
         let mut words = Words::default();
         words.input(&input.options(), input.frame).texture(&texture.over(None), &Default::default());
-        words.kind(&kind.over(Default::default()));
+        words.kind(&kind.options(Default::default()));
         assert_eq!(words.backend(&texture.backend.choice).command_line().unwrap(), line);
     }
 

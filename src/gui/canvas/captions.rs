@@ -29,6 +29,9 @@ pub(super) fn words(ui: &Ui, desk: &Desk, panes: &[Pane], pane: usize) -> (&'sta
         Pane::Texture if matches!(lookup, Lookup::Gather(_)) => {
             ("TEXTURE", "the texels of tex2Dgather as channels".into(), colours.texture)
         }
+        Pane::Texture if descriptor.srgb_channels() > 0 => {
+            ("TEXTURE", format!("{}, decoded from sRGB", descriptor.call(lookup)), colours.texture)
+        }
         Pane::Texture => ("TEXTURE", format!("one {} for each pixel", descriptor.call(lookup)), colours.texture),
         Pane::Second => {
             ("SECOND", describe_sampler(&desk.scene().under(desk.settings.second).descriptor()), colours.second)
@@ -40,7 +43,7 @@ pub(super) fn words(ui: &Ui, desk: &Desk, panes: &[Pane], pane: usize) -> (&'sta
 /// Without the axes that the kind lacks.
 pub(super) fn level_size(descriptor: &Descriptor, level: usize) -> String {
     let count = if descriptor.kind.is_cube() { 2 } else { descriptor.kind.coordinates() };
-    descriptor.level_size(level).to_array().map(|length| length.to_string())[..count].join(" x ")
+    descriptor.level_size(level).to_array().map(|length| length.to_string())[..count].join(" x ") + " texels"
 }
 
 pub(super) fn title(ui: &Ui, desk: &Desk, vantage: &Vantage, pane: usize) {

@@ -136,7 +136,7 @@ impl Plot<'_> {
                     live().filter(|tap| tap.index.is_some_and(|index| index.x == x)).map(|tap| tap.weight).sum();
                 let colour = self.colours.texture.gamma_multiply(if is_finer { 1.0 } else { 0.55 });
                 self.painter.rect_filled(cell, 0, colour.gamma_multiply(0.08));
-                if cell.width() > 44.0 {
+                if cell.width() > 34.0 {
                     let (top, bottom) = (cell.with_max_y(cell.top() + 12.0), cell.with_min_y(cell.bottom() - 12.0));
                     overlay::tap(
                         self.painter,

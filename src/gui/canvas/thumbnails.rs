@@ -106,8 +106,10 @@ impl Thumbnails {
             bold(10.5),
             colours.faint,
         );
-        let picture = shape(descriptor.size, (row.height() - LABEL_HEIGHT - 4.0).min(72.0));
-        let (stride, mut ui) = (picture.x.max(36.0) + GAP, ui.new_child(UiBuilder::new().max_rect(row).id_salt(title)));
+        // They shrink to fit, down to a size below which the row scrolls.
+        let fitting = (row.width() / count as f32 - GAP - 1.0) / shape(descriptor.size, 100.0).x * 100.0;
+        let picture = shape(descriptor.size, fitting.clamp(44.0, 72.0).min(row.height() - LABEL_HEIGHT - 4.0).max(8.0));
+        let (stride, mut ui) = (picture.x.max(30.0) + GAP, ui.new_child(UiBuilder::new().max_rect(row).id_salt(title)));
         ui.style_mut().always_scroll_the_only_direction = true;
         egui::ScrollArea::horizontal().auto_shrink(false).show_viewport(&mut ui, |ui, visible| {
             let (all, _) = ui.allocate_exact_size(vec2(stride * count as f32, row.height()), Sense::hover());

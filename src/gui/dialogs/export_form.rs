@@ -263,7 +263,7 @@ impl Form {
                 .on_hover_text("The physical value to write for missing samples");
             ui.add_space(12.0);
             ui.label("Memory");
-            widgets::text_field(ui, "Memory", &mut self.memory, "half of what is free", ui.available_width());
+            widgets::text_field(ui, "Memory", &mut self.memory, "half of free", ui.available_width());
         });
         row(ui, "", NAME_WIDTH, |ui| {
             let skip =

@@ -62,7 +62,9 @@ fn kinds(ui: &mut Ui, descriptor: &Descriptor) -> Option<TextureKind> {
     let choice = |&(name, plain, layered): &(&str, TextureKind, TextureKind)| {
         let own = [plain, layered].into_iter().find(|&own| own == descriptor.kind);
         let kind = own.or([plain, layered].into_iter().find(|&kind| fits(kind, size)))?;
-        Some(Choice::new(kind, name, Descriptor { kind, ..*descriptor }.call(Default::default())))
+        let mut chosen = *descriptor;
+        chosen.kind = kind;
+        Some(Choice::new(kind, name, chosen.call(Default::default())))
     };
     row(ui, "Kind", NAME_WIDTH, |ui| segmented(ui, "Kind", &mut kind, SHAPES.iter().filter_map(choice)));
     let (_, plain, layered) = SHAPES.into_iter().find(|&(_, plain, layered)| kind == plain || kind == layered)?;

@@ -253,13 +253,19 @@ fn show_step(ui: &mut Ui, number: usize, step: &Step) {
         hint(ui, &step.rule);
         ui.add_space(2.0);
         // A monospace face keeps the columns in fixed slots without a grid, which would need a frame to settle.
+        let room = (ui.available_width() / (0.61 * 11.5)) as usize;
         for (row, line) in step.rows.iter().zip(table(&step.rows)) {
+            // No digit may be cut off, so a last cell that does not fit gets lines of its own.
+            let last = row.as_ref().last().filter(|_| line.chars().count() > room);
+            let line = last
+                .and_then(|last| Some(format!("{}\n  {last}", line.strip_suffix(last)?.trim_end())))
+                .unwrap_or(line);
             let format = |colour| egui::TextFormat::simple(FontId::monospace(11.5), colour);
             let (name, rest) = line.split_at(usize::from(row.axis.is_some()));
             let mut text = egui::text::LayoutJob::default();
             text.append(name, 0.0, format(row.axis.map_or(colours.text, |axis| colours.axis(axis))));
             text.append(rest, 0.0, format(if row.is_faint { colours.faint } else { colours.text }));
-            ui.add(Label::new(text).truncate());
+            ui.add(Label::new(text).wrap());
         }
     });
 }

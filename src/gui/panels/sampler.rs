@@ -81,8 +81,10 @@ fn sampler(ui: &mut Ui, descriptor: &Descriptor, all: &mut DescriptorOptions) {
                 [texel, Choice::new(true, "Normalized", "normalizedCoords = 1: from 0 to 1")],
             );
         });
-        if descriptor.is_normalized() && !options.normalized && !descriptor.kind.is_cube() {
-            hint(ui, "With mipmaps, coordinates run from 0 to 1 all the same.");
+        if descriptor.kind.is_cube() {
+            hint(ui, "A direction needs neither, but wrap and mirror need Normalized.");
+        } else if descriptor.is_normalized() && !options.normalized {
+            hint(ui, "With mipmaps, they run from 0 to 1 anyway.");
         }
     }
     // tex1Dfetch ignores the filter, but CUDA still checks it against the read mode.

@@ -186,7 +186,7 @@ fn a_cube_unfolds_and_its_edge_follows_the_seamless_flag() {
     window.click("Address: wrap");
     assert_eq!(window.probe().value, [410.5]);
     window.tick("Seamless");
-    assert!(window.probe().value == [210.5] && window.shows("4 (+z)") && !window.shows("Address"));
+    assert!(window.probe().value == [210.5] && window.shows("4 (+z)") && !window.shows("Address: "));
     window.assert_the_command_draws_the_view();
     window.assert_a_workspace_keeps_it("cube");
     window.click("Kind: 2D");
@@ -205,7 +205,7 @@ fn a_row_is_a_graph_and_linear_memory_takes_an_index() {
     window.assert_the_command_draws_the_view();
 
     window.click("Storage: linear");
-    assert!(window.call() == ("tex1Dfetch".into(), vec![2.0]) && !window.shows("Address"));
+    assert!(window.call() == ("tex1Dfetch".into(), vec![2.0]) && !window.shows("Address: "));
     window.press(Modifiers::NONE, Key::ArrowRight);
     assert!(window.shows("tex1Dfetch(3)"));
     window.assert_the_command_draws_the_view();
@@ -246,7 +246,8 @@ fn a_dds_opens_as_it_declares_and_follows_its_file() {
     window.assert_the_command_draws_the_view();
     window.click("Read as: Element");
     assert!(window.shows("cudaErrorInvalidNormSetting"));
-    window.click("More fields");
+    window.harness.get_by_label("More fields").click_accesskit();
+    window.settle();
     window.click("API: Driver");
     assert_eq!(window.probe().value, [0.0, 0.5, 0.5, 1.0]);
 

@@ -21,8 +21,8 @@ use rayon::prelude::*;
 
 pub use address::{Addressing, Landing};
 use bound::Bound;
-pub use level::LevelChoice;
 pub use cube::FacePoint;
+pub use level::LevelChoice;
 pub use march::march;
 pub use model::{GATHERED, Model, Texels, check_modelled};
 use simd::Width;
