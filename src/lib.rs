@@ -68,7 +68,7 @@ mod options;
 mod present;
 mod resample;
 
-use texelscope_core::{cpu, error, grid, named, texture, volume};
+use texelscope_core::{cpu, error, grid, named, setting, texture, volume};
 use texelscope_formats::{self as formats, encoding, lock, number, panics};
 
 pub use backend::{Backend, BackendChoice};

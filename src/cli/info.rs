@@ -21,7 +21,7 @@ pub(super) fn run(arguments: Info) -> anyhow::Result<ExitCode> {
     } else {
         let upload =
             readback.map(|readback| format!("\n\n{}\n{}", summary::readback(&readback), readback.verdict.message()));
-        terminal::print(describe(&dataset, &statistics) + &upload.unwrap_or_default())
+        terminal::print_data(&(describe(&dataset, &statistics) + &upload.unwrap_or_default()))
     };
     terminal::status(printed, readback.is_none_or(|readback| readback.verdict.copy_worked()))
 }

@@ -8,14 +8,40 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
 
 use crate::Progress;
 use crate::error::Error;
+use crate::options::flags::spelled;
 use crate::present::text::{is_unprintable, printable};
+use crate::setting::reword;
 
 /// A closed pipe ends up as an error that [`is_closed_pipe`] recognises, where `println!` would panic.
 pub(super) fn print(text: impl Display) -> io::Result<()> {
-    print_verbatim(&(printable(&text.to_string()) + "\n"))
+    print_data(&worded(text))
+}
+
+/// For what a file holds, in which nothing is taken for a setting.
+pub(super) fn print_data(text: &str) -> io::Result<()> {
+    print_verbatim(&(printable(text) + "\n"))
+}
+
+/// With each setting as its flag.
+fn worded(message: impl Display) -> String {
+    reword(&message.to_string(), spelled)
+}
+
+/// Only the fields that hold messages, since the others may hold a file's own text.
+fn word_messages(value: &mut Value, is_message: bool) {
+    const MESSAGES: [&str; 4] = ["notes", "message", "fix", "cuda_error"];
+    match value {
+        Value::String(text) if is_message => *text = worded(&text),
+        Value::Array(items) => items.iter_mut().for_each(|item| word_messages(item, is_message)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(key, field)| word_messages(field, MESSAGES.contains(&&**key)));
+        }
+        _ => {}
+    }
 }
 
 /// For text in which nothing comes from a file.
@@ -26,7 +52,9 @@ pub(super) fn print_verbatim(text: &str) -> io::Result<()> {
         .map_err(|error| io::Error::new(error.kind(), Error::from(error).in_file(Path::new("standard output"))))
 }
 
-pub(super) fn print_json(value: &serde_json::Value) -> io::Result<()> {
+pub(super) fn print_json(value: &Value) -> io::Result<()> {
+    let mut value = value.clone();
+    word_messages(&mut value, false);
     // JSON lets most of these stand bare in a string. None of them is part of its own syntax but the line feed.
     let mut text = String::new();
     for letter in format!("{value:#}").chars() {
@@ -52,7 +80,7 @@ pub(super) fn status(printed: io::Result<()>, has_passed: bool) -> anyhow::Resul
 
 pub(super) fn tell(label: &str, text: impl Display) {
     // Indented, a line from a file cannot pass for one of ours.
-    writeln!(io::stderr().lock(), "{label}: {}", printable(&text.to_string()).replace('\n', "\n    ")).ok();
+    writeln!(io::stderr().lock(), "{label}: {}", printable(&worded(text)).replace('\n', "\n    ")).ok();
 }
 
 pub(super) fn note_all<T: Display>(notes: impl IntoIterator<Item = T>) {

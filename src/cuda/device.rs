@@ -8,6 +8,7 @@ use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUfunction};
 use super::driver::{self, Called, During};
 use super::handles::{Context, Kernels};
 use crate::lock::lock;
+use crate::setting::{DEVICES, ON_CPU};
 use crate::texture::Limits;
 use crate::volume::Size;
 use crate::{Error, Result};
@@ -75,7 +76,7 @@ const OLDEST_CUDA: i32 = 11_080;
 pub(crate) fn device_count() -> Result<usize> {
     let absent = |cause: &str| Error::Cuda {
         cause: cause.into(),
-        fix: "Use --backend cpu, or a machine with an NVIDIA card".into(),
+        fix: format!("Use {ON_CPU}, or a machine with an NVIDIA card"),
     };
     if !driver::is_installed() {
         return Err(absent("no NVIDIA driver is installed"));
@@ -85,7 +86,7 @@ pub(crate) fn device_count() -> Result<usize> {
     unsafe { driver::cuDriverGetVersion(&mut version) }.during("name its version")?;
     if version < OLDEST_CUDA {
         let cause = format!("the NVIDIA driver is too old: it runs CUDA {}.{}", version / 1000, version % 1000 / 10);
-        return Err(Error::Cuda { cause, fix: "Install driver 520 (CUDA 11.8) or later, or use --backend cpu".into() });
+        return Err(Error::Cuda { cause, fix: format!("Install driver 520 (CUDA 11.8) or later, or use {ON_CPU}") });
     }
     let mut count = 0;
     // SAFETY: as above.
@@ -101,7 +102,7 @@ impl Device {
         let count = device_count()?;
         if ordinal >= count {
             let cause = format!("there is no card cuda:{ordinal}; the driver sees {count}");
-            return Err(Error::Cuda { cause, fix: "`texelscope devices` lists them".into() });
+            return Err(Error::Cuda { cause, fix: format!("{DEVICES} lists them") });
         }
         let context = Context::new(ordinal).during("open the card")?;
         let info = describe(&context, ordinal).during("describe the card")?;

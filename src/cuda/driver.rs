@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use cudarc::driver::sys::{self, *};
 
+use crate::setting::ON_CPU;
 use crate::{Error, Result};
 
 /// A `CUresult` other than success.
@@ -17,14 +18,14 @@ pub(super) struct Code(u32);
 pub(super) type Called<T = ()> = std::result::Result<T, Code>;
 
 const NOT_FOUND: Code = Code(500);
-const TOO_OLD: &str = "It takes NVIDIA driver 520 or later and compute capability 5.0; or use --backend cpu";
+const TOO_OLD: &str = "It takes NVIDIA driver 520 or later and compute capability 5.0;";
 
-/// The errors that have a fix of their own.
+/// The errors that have a fix of their own. Each is followed by the other way out, which is the CPU.
 const KNOWN: [(u32, &str, &str); 6] = [
-    (2, "CUDA_ERROR_OUT_OF_MEMORY", "Free some of the card's memory, or use --backend cpu"),
-    (34, "CUDA_ERROR_STUB_LIBRARY", "Take the toolkit's stubs folder out of LD_LIBRARY_PATH, or use --backend cpu"),
-    (46, "CUDA_ERROR_DEVICE_UNAVAILABLE", "Wait for the program that has the card to itself, or use --backend cpu"),
-    (100, "CUDA_ERROR_NO_DEVICE", "Check CUDA_VISIBLE_DEVICES, or use --backend cpu"),
+    (2, "CUDA_ERROR_OUT_OF_MEMORY", "Free some of the card's memory,"),
+    (34, "CUDA_ERROR_STUB_LIBRARY", "Take the toolkit's stubs folder out of LD_LIBRARY_PATH,"),
+    (46, "CUDA_ERROR_DEVICE_UNAVAILABLE", "Wait for the program that has the card to itself,"),
+    (100, "CUDA_ERROR_NO_DEVICE", "Check CUDA_VISIBLE_DEVICES,"),
     (218, "CUDA_ERROR_INVALID_PTX", TOO_OLD),
     (222, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION", TOO_OLD),
 ];
@@ -40,8 +41,11 @@ impl<T> During<T> for Called<T> {
             let known = KNOWN.into_iter().find(|(known, ..)| *known == code);
             let name = known.map(|(_, name, _)| name.to_owned()).or_else(|| name_of(code));
             let name = name.map_or(String::new(), |name| name + ", ");
-            let fix = known.map_or("Check the card with nvidia-smi, or use --backend cpu", |(.., fix)| fix);
-            Error::Cuda { cause: format!("CUDA failed to {action} ({name}error {code})"), fix: fix.into() }
+            let fix = known.map_or("Check the card with nvidia-smi,", |(.., fix)| fix);
+            Error::Cuda {
+                cause: format!("CUDA failed to {action} ({name}error {code})"),
+                fix: format!("{fix} or use {ON_CPU}"),
+            }
         })
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Dataset;
 use super::dump_descriptor::{self, SRGB};
 use super::dump_keys::{Keys, hexadecimal};
+use crate::setting::{HEADER, REINTERPRET};
 use crate::texture::{AddressMode, Api, DescriptorOptions, Filter, Packing, ReadMode, TextureOptions};
 use crate::volume::DataType;
 use crate::{Error, Result, formats};
@@ -28,7 +29,7 @@ pub(crate) struct Dump {
 #[derive(Clone, Debug)]
 pub(crate) struct Unmodelled {
     pub message: String,
-    pub fix: &'static str,
+    pub fix: String,
 }
 
 impl Dataset {
@@ -64,7 +65,7 @@ impl Dump {
     fn from_keys(keys: &Keys) -> Result<Self> {
         let version: u32 = keys.one("dump_version")?;
         if !(1..=NEWEST).contains(&version) {
-            let fix = "Use a newer Texelscope, or dump it with this one's header: texelscope code --for dump-header";
+            let fix = format!("Use a newer Texelscope, or dump it with this one's header: {HEADER}");
             return Err(Error::unsupported(format!("version {version} of the texture dump"), fix));
         }
         let (is_first, is_packed) = (version == 1, version > 1 && keys.one::<Packing>("format").is_ok());
@@ -86,9 +87,9 @@ impl Dump {
         }
 
         let mut unmodelled = Vec::new();
-        let mut add = |applies: bool, setting: &str, instead: &str, fix| {
+        let mut add = |applies: bool, setting: &str, instead: &str, fix: &str| {
             let message = format!("The dumped texture {setting}, which is not modelled. {instead}.");
-            unmodelled.extend(applies.then_some(Unmodelled { message, fix }));
+            unmodelled.extend(applies.then_some(Unmodelled { message, fix: fix.into() }));
         };
         let blends_integers = options.filter == Filter::Linear && read == ReadMode::Element && !format.is_float();
         let descriptor = (!is_first).then(|| dump_descriptor::read(keys, options, blends_integers)).transpose()?;
@@ -115,7 +116,7 @@ impl Dump {
         let anisotropy: u32 = keys.one("anisotropy")?;
         let fix = "Set maxAnisotropy to 0, or compare fetches that have no gradients.";
         add(is_first && anisotropy > 1, &format!("has an anisotropy of {anisotropy}"), "It is ignored", fix);
-        let fix = "Create the texture without the view, or name the view's type with --reinterpret.";
+        let fix = &format!("Create the texture without the view, or name the view's type with {REINTERPRET}.");
         add(
             keys.one("reinterpreted")?,
             "has a resource view of another format",

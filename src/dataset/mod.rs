@@ -15,6 +15,7 @@ pub(crate) use crate::volume::rearrange::{Rearranged, permute_further};
 pub(crate) use variables::Variables;
 
 use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot, TextureFile};
+use crate::setting::SAVE_ONE;
 use crate::texture::{CopyOptions, TextureData, TextureKind};
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
 use crate::{Error, Progress, Result};
@@ -89,7 +90,7 @@ impl Dataset {
             |name: &String| Self::open(path, &OpenOptions { variable: Some(name.clone()), ..Default::default() });
         let mut all = choices.iter().map(open).collect::<Result<Vec<_>>>()?;
         all.dedup_by(|a, b| (a.header().size, &a.header().geometry) == (b.header().size, &b.header().geometry));
-        let fix = "Save the wanted one alone first: texelscope resample FILE --var NAME -o grid.nc";
+        let fix = format!("Save the wanted one alone first: {SAVE_ONE}");
         all.pop()
             .filter(|_| all.is_empty())
             .ok_or_else(|| Error::invalid("its volumes have different grids", fix).in_file(path))

@@ -144,7 +144,7 @@ impl App {
                     self.inspector.probe.latest(),
                     document.copy_under(&self.settings.options_for(document)).resolve(document.host.header()),
                 ) {
-                    context.copy_text(crate::present::explain::text(probe, &layout, true));
+                    context.copy_text(super::wording::worded(&crate::present::explain::text(probe, &layout, true)));
                     self.message = Some(Message::done("The probe is on the clipboard.".into()));
                 }
             }

@@ -42,11 +42,11 @@ pub(super) struct Message {
 
 impl Message {
     pub fn done(text: String) -> Self {
-        Self { text, is_error: false }
+        Self { text: super::wording::worded(&text), is_error: false }
     }
 
     pub fn failed(error: impl ToString) -> Self {
-        Self { text: error.to_string(), is_error: true }
+        Self { text: super::wording::worded(&error.to_string()), is_error: true }
     }
 }
 

@@ -24,6 +24,7 @@ mod tests;
 mod theme;
 mod watch;
 mod widgets;
+mod wording;
 mod worker;
 mod workspace;
 

@@ -28,9 +28,7 @@ impl<T: Send + 'static> Task<T> {
         let result = match place.as_ref()?.result.try_recv() {
             Ok(result) => result,
             Err(TryRecvError::Empty) => return None,
-            Err(TryRecvError::Disconnected) => {
-                Err(Error::invalid("the work stopped unexpectedly", "Please report this"))
-            }
+            Err(TryRecvError::Disconnected) => Err(Error::Internal { cause: "the work stopped unexpectedly".into() }),
         };
         *place = None;
         Some(result)

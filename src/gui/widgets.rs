@@ -6,6 +6,7 @@ use egui::{
 };
 
 use super::theme::{bold, colours};
+use super::wording::worded;
 use crate::error::{Error, Result};
 use crate::present::colour::ColourMap;
 use crate::present::text::sentence;
@@ -17,7 +18,7 @@ pub(super) fn heading(ui: &mut Ui, text: &str) {
 
 /// Quiet text that wraps.
 pub(super) fn hint(ui: &mut Ui, text: impl Into<String>) -> Response {
-    ui.add(Label::new(RichText::new(text).small().color(colours(ui).faint)).wrap())
+    ui.add(Label::new(RichText::new(worded(&text.into())).small().color(colours(ui).faint)).wrap())
 }
 
 /// A name in a column of fixed width, and its controls in the rest of the row.
@@ -112,7 +113,7 @@ pub(super) fn value_field<T>(
     }
     let value = parse(&text);
     if let Err(error) = &value {
-        field.show_tooltip_text(RichText::new(sentence(&error.to_string())).color(colours(ui).warning));
+        field.show_tooltip_text(RichText::new(worded(&sentence(&error.to_string()))).color(colours(ui).warning));
     }
     ui.data_mut(|data| data.insert_temp(id, text));
     value.ok().filter(|_| field.changed())
@@ -141,7 +142,7 @@ pub(super) fn card<R>(ui: &mut Ui, tint: Color32, content: impl FnOnce(&mut Ui) 
 
 pub(super) fn warning(ui: &mut Ui, text: &str) {
     let colour = colours(ui).warning;
-    card(ui, colour, |ui| ui.add(Label::new(RichText::new(text).size(12.0).color(colour)).wrap()));
+    card(ui, colour, |ui| ui.add(Label::new(RichText::new(worded(text)).size(12.0).color(colour)).wrap()));
 }
 
 pub(super) fn error(ui: &mut Ui, error: &Error) {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::dataset::Dataset;
 use crate::named::named_enum;
+use crate::setting::{FRAME, LIKE_A, PERMUTE_B, RESIZE_B, SELECT};
 use crate::volume::{Buffer, DataType, Header, Source, TexelIndex, Volume, slabs};
 use crate::{Error, Result};
 
@@ -245,18 +246,18 @@ fn check_shapes(a: &Header, b: &Header) -> Result<()> {
         let [x, y, z] = a.size.to_array();
         let fix = match sorted(a) == sorted(b) {
             true => {
-                "Its axes may be in another order: transpose B first, with `texelscope resample B --permute`".into()
+                format!("Its axes may be in another order: transpose B first, with {PERMUTE_B}")
             }
-            false => format!("Put B on A's grid first, with `texelscope resample B --size {x},{y},{z}` or `--like A`"),
+            false => format!("Put B on A's grid first, with {RESIZE_B} = {x},{y},{z} or {LIKE_A}"),
         };
         (format!("A is {} and B is {}", a.size, b.size), fix)
     } else if a.channels != b.channels {
         (
             format!("the channel count is {} in A and {} in B", a.channels, b.channels),
-            "Choose the same ones with --select".into(),
+            format!("Choose the same ones with {SELECT}"),
         )
     } else if a.frames != b.frames {
-        (format!("the frame count is {} in A and {} in B", a.frames, b.frames), "Choose one with --frame".into())
+        (format!("the frame count is {} in A and {} in B", a.frames, b.frames), format!("Choose one with {FRAME}"))
     } else {
         return Ok(());
     };

@@ -8,6 +8,6 @@ impl Dataset {
     pub fn findings(&self) -> Vec<Finding> {
         // They are notes, since nothing is wrong with the user's program.
         let settings = self.unmodelled().iter();
-        settings.map(|it| Finding::note("unmodelled-setting", it.message.clone(), it.fix)).collect()
+        settings.map(|it| Finding::note("unmodelled-setting", it.message.clone(), &it.fix)).collect()
     }
 }

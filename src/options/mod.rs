@@ -1,5 +1,6 @@
 //! The input and texture options: parsed for the commands, and spelled out again for the window.
 
+pub(crate) mod flags;
 mod kind;
 mod words;
 

@@ -3,6 +3,7 @@
 use super::outside::Outside;
 use super::{Method, ResampleOptions};
 use crate::grid::{Grid, Mapping, Target};
+use crate::setting::{INFO, METHOD, NAN_OUTSIDE};
 use crate::texture::AddressMode;
 use crate::volume::{Axis, Header};
 use crate::{Error, Result};
@@ -37,7 +38,7 @@ fn beyond(source: &Header, target: &Target, outside: &Outside, options: &Resampl
             })
         });
         let cause = format!("the grids do not overlap{}", detail.unwrap_or_default());
-        return Err(Error::invalid(cause, "Check their coordinates and units with `texelscope info`"));
+        return Err(Error::invalid(cause, format!("Check their coordinates and units with {INFO}")));
     }
     let share = match 100.0 * (1.0 - inside) {
         0.0 => return Ok(None),
@@ -46,9 +47,9 @@ fn beyond(source: &Header, target: &Target, outside: &Outside, options: &Resampl
         share => format!("{share:.1}"),
     };
     let fate = match (options.missing_outside, is_clamped) {
-        (true, _) => "are missing",
-        (false, true) => "repeat its edge; --nan-outside makes them missing",
-        (false, false) => "follow the address mode",
+        (true, _) => "are missing".into(),
+        (false, true) => format!("repeat its edge; {NAN_OUTSIDE} makes them missing"),
+        (false, false) => "follow the address mode".into(),
     };
     Ok(Some(format!("{share}% of the samples lie outside the source, and {fate}")))
 }
@@ -101,8 +102,8 @@ fn aliasing(source: &Header, target: &Target, options: &ResampleOptions) -> Opti
     };
     let step = Axis::ALL.into_iter().filter_map(skips).reduce(f64::max)?;
     let advice = match target.mapping {
-        Mapping::Separable(_) => "--method area averages them",
-        _ => "reduce it with --method area first",
+        Mapping::Separable(_) => format!("{METHOD} = area averages them"),
+        _ => format!("reduce it with {METHOD} = area first"),
     };
     matches!(options.method, Method::Linear | Method::Cubic).then(|| {
         format!("the samples are up to {step:.1} texels apart, so some texels are skipped and detail aliases; {advice}")

@@ -49,7 +49,7 @@ impl Destination {
         let least = bytes / if self.compresses { DEFLATE_RATIO } else { 1 };
         if free < least {
             let cause = format!("the output needs at least {least} bytes, and the disk has {free} free");
-            return Err(Error::invalid(cause, "Use a smaller grid or type, or another disk").in_file(&self.path));
+            return Err(Error::no_room(cause, "Use a smaller grid or type, or another disk").in_file(&self.path));
         }
         Ok((free < bytes).then(|| format!("its {bytes} bytes must compress to fit the {free} that the disk has free")))
     }

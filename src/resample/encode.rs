@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::output_type::{Encoding, StandIn};
 use crate::lock::lock;
+use crate::setting::{DTYPE, FILL};
 use crate::texture::Changes;
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
@@ -102,7 +103,7 @@ impl Encoder {
                 let cause = format!("some samples are NaN, and {dtype} has no value for that");
                 return Err(Error::invalid(
                     cause,
-                    "Choose one with --fill, or use --dtype f32 with a format that holds floats",
+                    format!("Choose one with {FILL}, or use {DTYPE} = f32 with a format that holds floats"),
                 ));
             }
             (None, None) => {}
@@ -142,8 +143,8 @@ impl Encoder {
             } else {
                 String::new()
             };
-            let cause = format!("--fill {physical} cannot be stored in {dtype}{packed}");
-            return Err(Error::invalid(cause, "Choose another value, or use --dtype f32"));
+            let cause = format!("{FILL} = {physical} cannot be stored in {dtype}{packed}");
+            return Err(Error::invalid(cause, format!("Choose another value, or use {DTYPE} = f32")));
         }
         // Asking for the fill's own number keeps the samples marked as missing.
         let is_rounded = !dtype.is_float() && error > 1e-6;
@@ -157,10 +158,10 @@ impl Encoder {
             let written = self.stored(own).ok()? * scale + offset;
             match own {
                 StandIn::Inherited(_) => Some(format!(
-                    "missing samples are written as {written}, the source's own number for them; --fill chooses another"
+                    "missing samples are written as {written}, the source's own number for them; {FILL} chooses another"
                 )),
                 StandIn::Chosen(wanted) => (!dtype.is_float() && (written - wanted).abs() > scale.abs() * 1e-6)
-                    .then(|| format!("the nearest that the packing has to --fill {wanted} is {}", written as f32)),
+                    .then(|| format!("the nearest that the packing has to {FILL} = {wanted} is {}", written as f32)),
             }
         });
         lock(&self.changes).describe(&format!("{action} {dtype}")).into_iter().chain(stood_in)

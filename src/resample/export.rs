@@ -9,6 +9,7 @@ use super::{Progress, ResampleOptions};
 use crate::backend::Backend;
 use crate::dataset::{Dataset, OpenOptions, Variables};
 use crate::formats::{Container, Inputs, Output};
+use crate::setting::{VARIABLE, VARIABLES};
 use crate::volume::{Geometry, Header};
 use crate::{Error, Result};
 
@@ -71,10 +72,12 @@ impl Export {
                 .in_file(path)
         })?;
         let variables = Variables::open(input)?.ok_or_else(|| {
-            Error::invalid("it is not a NetCDF, HDF5 or Zarr file of variables", "Leave out --vars").in_file(input)
+            Error::invalid("it is not a NetCDF, HDF5 or Zarr file of variables", format!("Leave out {VARIABLES}"))
+                .in_file(input)
         })?;
         Self::of_variables(backend, variables, names, options, container, path)?.map_err(|Unfit(grid)| {
-            Error::invalid(format!("{grid} takes one variable at a time"), "Choose it with --var").in_file(input)
+            Error::invalid(format!("{grid} takes one variable at a time"), format!("Choose it with {VARIABLE}"))
+                .in_file(input)
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use crate::setting::METHOD;
 use crate::volume::Header;
 
 /// Counts how often a value that is not background equals its neighbour. Measurements seldom do; labels mostly do.
@@ -38,8 +39,9 @@ impl LabelDetector {
 
     pub fn note(&self) -> Option<String> {
         let (same, different) = (self.same.load(Relaxed), self.different.load(Relaxed));
-        let note =
-            "the values look like labels, and blending makes labels that do not exist; --method nearest keeps them";
-        (different > 0 && same >= 3 * different && !self.has_fractions.load(Relaxed)).then(|| note.to_owned())
+        let note = format!(
+            "the values look like labels, and blending makes labels that do not exist; {METHOD} = nearest keeps them"
+        );
+        (different > 0 && same >= 3 * different && !self.has_fractions.load(Relaxed)).then_some(note)
     }
 }

@@ -3,6 +3,7 @@
 use super::{OutputType, ResampleOptions};
 use crate::formats::Writer;
 use crate::formats::cf::default_fill;
+use crate::setting::{DTYPE, FILL, METHOD};
 use crate::volume::{DataType, Header};
 use crate::{Error, Result};
 
@@ -45,7 +46,7 @@ pub(super) fn choose_type(
         }
         (OutputType::Fetched, None) => {
             let cause = "only the texture method has a fetched type";
-            return Err(Error::invalid(cause, "Add --method texture, or use another --dtype"));
+            return Err(Error::invalid(cause, format!("Add {METHOD} = texture, or use another {DTYPE}")));
         }
     }
     if options.fill.is_some_and(f64::is_nan) && header.dtype.is_float() {
@@ -87,9 +88,9 @@ fn fit_to(
         header.fill = None;
     }
     let lost = match (header.is_scaled() && !storage.scale, loses_fill && !has_stand_in) {
-        (true, _) => Some(("a scale and offset", "")),
-        (false, true) if header.dtype.is_float() => Some(("a fill value", "")),
-        (false, true) => Some(("a fill value", ", with NaN for missing; --fill VALUE keeps the integers")),
+        (true, _) => Some(("a scale and offset", String::new())),
+        (false, true) if header.dtype.is_float() => Some(("a fill value", String::new())),
+        (false, true) => Some(("a fill value", format!(", with NaN for missing; {FILL} = VALUE keeps the integers"))),
         (false, false) => None,
     };
     let mut is_said = false;
@@ -108,7 +109,7 @@ fn fit_to(
     if held != header.dtype {
         let lack = format!("{} cannot hold {} values", writer.title, header.dtype);
         if wanted != OutputType::Same {
-            return Err(Error::invalid(lack, format!("Use --dtype {held}, or another format")));
+            return Err(Error::invalid(lack, format!("Use {DTYPE} = {held}, or another format")));
         }
         if !is_said {
             notes.push(format!("{lack}, so they are written as {held}"));

@@ -16,6 +16,7 @@ use super::tiling::{Budget, Tiling};
 use super::{Method, OutputType, Progress, ResampleOptions, advice, view};
 use crate::backend::{Backend, Engine};
 use crate::grid::{Grid, Kernel, Mapping, Target, rounding_slack};
+use crate::setting::METHOD;
 use crate::texture::{AddressMode, Setup};
 use crate::volume::{Block, Buffer, DataType, Header, PerAxis, Regridding, SLAB_BYTES, Source};
 use crate::{Error, Result};
@@ -164,12 +165,12 @@ fn addressing(
     if options.skip_missing {
         return Err(Error::invalid(
             "the texture unit cannot skip missing values",
-            "Use --method linear, cubic or area",
+            format!("Use {METHOD} = linear, cubic or area"),
         ));
     }
     if matches!(target.mapping, Mapping::Warped(..)) {
         let cause = "the texture method needs even spacing between grids that are oblique to each other";
-        return Err(Error::invalid(cause, "Use --method linear, cubic or nearest"));
+        return Err(Error::invalid(cause, format!("Use {METHOD} = linear, cubic or nearest")));
     }
     Ok((Some(setup), PerAxis::from_fn(|axis| setup.sampler.effective_address(axis))))
 }

@@ -258,7 +258,7 @@ fn samples_outside_can_be_missing() {
     let options = ResampleOptions { missing_outside: true, ..options(Method::Linear, along_x(-1.0, 1.0, 4)) };
     assert_eq!(shown(&row(&[1f32, 2.0]), &options), "[NaN, 1.0, 2.0, NaN]");
     let error = resample(&Backend::cpu(), &row(&[1u8, 2]), &options).unwrap_err();
-    assert!(error.to_string().contains("--dtype f32"), "{error}");
+    assert!(error.to_string().contains("`ResampleOptions::dtype` = f32"), "{error}");
 }
 
 #[test]

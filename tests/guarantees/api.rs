@@ -260,6 +260,12 @@ const _: fn(Error) -> bool = |error| {
         || matches!(error, Refused { name: _, cause: _, fix: _ } | Cuda { cause: _, fix: _ })
 };
 
+const _: fn(Error) -> bool = |error| {
+    use Error::*;
+    matches!(error, Incomplete { cause: _, fix: _ } | Inconsistent { cause: _, fix: _ } | Changed { cause: _, fix: _ })
+        || matches!(error, NoVolume { cause: _, fix: _ } | NoRoom { cause: _, fix: _ } | Internal { cause: _ })
+};
+
 /// These are also the words of the command line and of JSON.
 #[test]
 fn named_values_keep_their_spelling() {

@@ -12,7 +12,7 @@ fn modules() -> BTreeMap<String, String> {
         let mut code = product.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
         if parts[0] == "formats" {
             code = code.replace("crate::", "crate::formats::");
-            for outside in ["encoding", "error", "lock", "named", "number", "panics", "texture", "volume"] {
+            for outside in ["encoding", "error", "lock", "named", "number", "panics", "setting", "texture", "volume"] {
                 code = code.replace(&format!("crate::formats::{outside}::"), &format!("crate::{outside}::"));
             }
         }

@@ -7,6 +7,7 @@ use crate::folder::{entries_under, source_files};
 
 /// Modules in one string are side by side, and never use each other.
 const LAYERS: &[&str] = &[
+    "setting",
     "error",
     "named lock encoding number panics",
     "volume",

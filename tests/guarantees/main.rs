@@ -10,3 +10,4 @@ mod limits;
 mod outputs;
 mod sources;
 mod text;
+mod wording;

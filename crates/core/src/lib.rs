@@ -47,6 +47,8 @@ pub mod grid;
 #[doc(hidden)]
 pub mod named;
 #[doc(hidden)]
+pub mod setting;
+#[doc(hidden)]
 pub mod texture;
 #[doc(hidden)]
 pub mod topics;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::bytes::{Bytes, Endian};
 use crate::error::{Error, Result};
+use crate::setting::AXES;
 use crate::volume::{Axis, Block, Buffer, DataType, Header, SLAB_BYTES, Size, Source, slabs};
 
 /// A row-major array that can be read in boxes.
@@ -97,7 +98,7 @@ impl Layout {
                 return Ok(Self(roles.iter().copied().zip(shape.iter().copied()).collect()));
             }
             (Some(AxisOrder(roles)), _) => {
-                let cause = format!("--axes names {} dimensions, but the array's shape is {shape:?}", roles.len());
+                let cause = format!("{AXES} names {} dimensions, but the array's shape is {shape:?}", roles.len());
                 return Err(Error::invalid(cause, "Give one letter for each dimension, slowest first"));
             }
             (None, [] | [_] | [_, _] | [_, _, _]) => &[Z, Y, X][3 - shape.len()..],
@@ -110,7 +111,7 @@ impl Layout {
         };
         if roles.len() > 3 {
             let letters = AxisOrder(roles.to_vec());
-            notes.push(format!("the shape {shape:?} is taken as {letters}; --axes says otherwise"));
+            notes.push(format!("the shape {shape:?} is taken as {letters}; {AXES} says otherwise"));
         }
         let roles = std::iter::repeat_n(Unused, padding).chain(roles.iter().copied());
         Ok(Self(roles.zip(shape.iter().copied()).collect()))
@@ -145,13 +146,13 @@ pub struct ArraySource {
 impl ArraySource {
     /// `header` has the size that `layout` gives.
     pub fn new(header: Header, layout: Layout, array: impl Array + 'static) -> Result<Self> {
-        header.check()?;
+        header.check_read()?;
         Ok(Self { header, layout, array: Box::new(array) })
     }
 
     /// Values that lie one after another in `bytes`, from `offset`.
     pub fn dense(header: Header, layout: Layout, bytes: Arc<dyn Bytes>, offset: u64, endian: Endian) -> Result<Self> {
-        header.check()?;
+        header.check_read()?;
         bytes.require(offset.saturating_add(header.total_bytes()))?;
         let array = Dense { bytes, offset, endian, width: header.dtype.bytes(), shape: layout.shape() };
         Self::new(header, layout, array)

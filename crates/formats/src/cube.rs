@@ -107,7 +107,7 @@ fn open(input: &Input, _: &Hints) -> Result<Opened> {
     header.geometry = Geometry::from_steps(Some(grid.origin), grid.steps, None);
     header.geometry.set_unit(if grid.counts.to_array().iter().any(|&count| count < 0) { "angstrom" } else { "bohr" });
     header.metadata.dropped.extend((grid.atoms != 0).then(|| "atoms".to_owned()));
-    header.check()?;
+    header.check_read()?;
 
     let (count, start, own) = (header.total_bytes() / 8, lines.position, Input::open(&input.path)?);
     let values = text::values(&*input.bytes()?, DataType::F64, count, move || {

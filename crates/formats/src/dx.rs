@@ -9,6 +9,7 @@ use super::text::{self, LineFeeds, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader, choose_variable};
 use crate::error::{Error, Result};
 use crate::number::{parse_integer, parse_number};
+use crate::setting::VARIABLE;
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Size, World};
 
 pub(super) const READER: Reader = Reader { name: "dx", recognises, open };
@@ -259,7 +260,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let index = match hints.variable.as_deref() {
         _ if names.len() == 1 => 0,
         None if early == Some(1) => {
-            notes.push(format!("the first of {} arrays is taken; --var opens the others", names.len()));
+            notes.push(format!("the first of {} arrays is taken; {VARIABLE} opens the others", names.len()));
             0
         }
         wanted => choose_variable(&names, wanted)?,
@@ -292,7 +293,7 @@ fn locate(input: &Input, array: &Object, end: Option<u64>) -> Result<(PathBuf, u
 }
 
 fn open_array(path: &Path, start: u64, array: &Object, header: Header) -> Result<Opened> {
-    header.check()?;
+    header.check_read()?;
     let (data, layout) = (Input::open(path)?, Layout::interleaved(&header));
     let bytes = data.bytes()?;
     if let Some((_, endian)) = array.binary()? {
@@ -389,8 +390,10 @@ mod tests {
         add("a", 7);
         assert_eq!(open(None), (7, vec![], vec![]));
         add("b", 9);
-        let (names, note) =
-            (vec!["a".to_owned(), "b".to_owned()], "the first of 2 arrays is taken; --var opens the others");
+        let (names, note) = (
+            vec!["a".to_owned(), "b".to_owned()],
+            "the first of 2 arrays is taken; `OpenOptions::variable` opens the others",
+        );
         assert_eq!(open(None), (7, names.clone(), vec![note.to_owned()]));
         assert_eq!(open(Some("b")), (9, names, vec![]));
         writeln!(file, "object 4 class gridpositions counts 2 2 2").unwrap();

@@ -61,7 +61,7 @@ mod tests {
                 assert!(said.starts_with(&format!("GRIB {edition} is")) && said.contains("cdo -f nc4"), "{said}");
             }
         }
-        assert!(refusal(b"\0GRIB is only a word here").contains("--raw"));
+        assert!(refusal(b"\0GRIB is only a word here").contains("OpenOptions::raw"));
     }
 
     #[test]

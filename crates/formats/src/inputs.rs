@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::common::members::{could_hold, is_named_as_slice, is_node};
 use super::common::paths::{folder_of, identity};
 use crate::error::{Error, Result};
+use crate::setting::REPLACE;
 
 /// The files and folders that a job reads, and so must not replace.
 #[derive(Clone, Debug, Default)]
@@ -14,9 +15,9 @@ impl Inputs {
     /// Fails if writing `place` would remove or spoil one of them, however either is spelled or linked.
     pub fn check(&self, place: &Path) -> Result<()> {
         let (cause, fix) = if self.would_lose(place) {
-            ("it is the input or a part of it, which not even --force replaces", "Choose another name")
+            (format!("it is the input or a part of it, which not even {REPLACE} replaces"), "Choose another name")
         } else if self.would_gain(place) {
-            ("it would become a part of the input, which not even --force allows", "Choose another folder")
+            (format!("it would become a part of the input, which not even {REPLACE} allows"), "Choose another folder")
         } else {
             return Ok(());
         };

@@ -13,6 +13,7 @@ use super::common::texture_file::TextureFile;
 use super::output::write_values;
 use super::{Endian, Hints, Input, Opened, Output, Reader, Storage, Writer};
 use crate::error::{Error, Result};
+use crate::setting::DTYPE;
 use crate::texture::TextureKind;
 use crate::volume::{Size, Source};
 
@@ -106,7 +107,7 @@ fn write(source: &dyn Source, output: &Output) -> Result<()> {
     let format = Format::ALL.iter().copied().find(|format| format!("{format:?}") == name);
     let described = format.and_then(|format| dfd::Basic::from_format(format).ok());
     let (descriptor, type_size) =
-        described.ok_or_else(|| Error::unsupported(format!("KTX2 as {name}"), "Give --dtype"))?;
+        described.ok_or_else(|| Error::unsupported(format!("KTX2 as {name}"), format!("Give {DTYPE}")))?;
     let block = dfd::Block::Basic(descriptor).to_vec();
     let descriptor = [&(block.len() as u32 + 4).to_le_bytes()[..], &block].concat();
     let writer = b"KTXwriter\0Texelscope\0";

@@ -74,7 +74,7 @@ pub use raw_layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 use reader::{Hint, Reader, choose_variable, first_few};
 pub use reader::{Hints, Opened};
 pub use snapshot::Snapshot;
-use texelscope_core::{error, named, texture, volume};
+use texelscope_core::{error, named, setting, texture, volume};
 pub use writer::{Storage, Writer};
 
 use crate::error::{Error, Result};
@@ -145,7 +145,7 @@ pub fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)> {
     };
     let mut opened = (reader.open)(&input, hints).map_err(explained)?;
     opened.notes.extend(foreign::garbled_text(opened.source.header()));
-    opened.source.header().check()?;
+    opened.source.header().check_read()?;
     opened.companions.append(&mut opened.metadata_files);
     let ignored = opened.ignored(hints);
     opened.notes.extend(ignored.map(|option| format!("{option} does not apply to this {} file", reader.name)));

@@ -30,5 +30,5 @@ fn check(what: &str, promised: u64, stored: u64, believed: u64) -> Result<()> {
     }
     let cause =
         format!("{what} promises {promised} bytes, over {GREATEST_RATIO} times the {stored} that are stored for it");
-    Err(Error::invalid(cause, "If the file is sound and nearly empty, save the part that has data"))
+    Err(Error::inconsistent(cause, "If the file is sound and nearly empty, save the part that has data"))
 }

@@ -8,6 +8,7 @@ use super::common::texture_file::TextureFile;
 use super::input::Input;
 use super::raw_layout::RawLayout;
 use crate::error::{Error, Result};
+use crate::setting::{AXES, ENDIAN, SKIP, Setting, VARIABLE};
 use crate::volume::Source;
 
 pub(super) struct Reader {
@@ -85,13 +86,13 @@ impl Opened {
     }
 
     /// The options that were given, and changed nothing.
-    pub(super) fn ignored(&self, hints: &Hints) -> impl Iterator<Item = &'static str> + use<> {
+    pub(super) fn ignored(&self, hints: &Hints) -> impl Iterator<Item = Setting> + use<> {
         let passes = |hint| !self.heeded.contains(&hint);
         let options = [
-            ("--var", hints.variable.is_some() && self.variable.is_none()),
-            ("--axes", hints.axes.is_some() && passes(Hint::Axes)),
-            ("--endian", hints.endian.is_some() && passes(Hint::Endian)),
-            ("--skip", hints.skip.is_some() && passes(Hint::Skip)),
+            (VARIABLE, hints.variable.is_some() && self.variable.is_none()),
+            (AXES, hints.axes.is_some() && passes(Hint::Axes)),
+            (ENDIAN, hints.endian.is_some() && passes(Hint::Endian)),
+            (SKIP, hints.skip.is_some() && passes(Hint::Skip)),
         ];
         options.into_iter().filter_map(|(option, is_ignored)| is_ignored.then_some(option))
     }
@@ -110,7 +111,7 @@ pub(super) fn first_few(mut notes: Vec<String>) -> Vec<String> {
 /// Picks the wanted one of a container's volumes, or the only one.
 pub(super) fn choose_variable(candidates: &[String], wanted: Option<&str>) -> Result<usize> {
     let cause = match (wanted, candidates) {
-        (_, []) => return Err(Error::invalid("it holds no array of numbers", "Open a file that holds a volume")),
+        (_, []) => return Err(Error::no_volume("it holds no array of numbers", "Open a file that holds a volume")),
         (None, [_]) => return Ok(0),
         (None, _) => format!("it holds {} volumes", candidates.len()),
         (Some(wanted), _) => {

@@ -41,7 +41,7 @@ impl Snapshot {
         let store = || self.store.as_ref().filter(|(folder, old)| Stamp::of_store(folder).differs_from(old));
         let Some((path, _)) = self.paths.par_iter().find_first(has_changed).or_else(store) else { return Ok(()) };
         let fix = "Try again once nothing is writing to it";
-        Err(Error::invalid("it was changed or replaced while it was open", fix).in_file(path))
+        Err(Error::changed("it was changed or replaced while it was open", fix).in_file(path))
     }
 }
 

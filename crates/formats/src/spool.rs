@@ -8,7 +8,7 @@ use crate::volume::Progress;
 
 pub(super) fn explain(error: io::Error) -> Error {
     let cause = format!("it must be unpacked in {}, and that failed: {error}", std::env::temp_dir().display());
-    Error::invalid(cause, "Free some space there, or name another temporary folder in TMPDIR (TMP on Windows)")
+    Error::no_room(cause, "Free some space there, or name another temporary folder in TMPDIR (TMP on Windows)")
 }
 
 /// A file that has no name, and so goes away by itself.

@@ -210,7 +210,7 @@ pub(super) fn values<R: BufRead + Send + 'static>(
 ) -> Result<Arc<dyn Bytes>> {
     if text.require(count.saturating_mul(2).saturating_sub(1)).is_err() {
         let cause = format!("the text is cut short: it cannot hold the {count} numbers that are needed");
-        return Err(Error::invalid(cause, "Copy or download the file again"));
+        return Err(Error::incomplete(cause, "Copy or download the file again"));
     }
     let start = Arc::new(start);
     let again = start.clone();

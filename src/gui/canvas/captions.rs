@@ -73,7 +73,7 @@ fn describe_sampler(descriptor: &Descriptor) -> String {
 pub(super) fn describe_failure(error: &Error) -> String {
     match error {
         Error::Refused { name, .. } => format!("No texture: {name}"),
-        error => sentence(&error.to_string()),
+        error => crate::gui::wording::worded(&sentence(&error.to_string())),
     }
 }
 

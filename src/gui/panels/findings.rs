@@ -5,6 +5,7 @@ use egui::{Label, RichText, Ui};
 use crate::gui::app::{Action, Desk};
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, hint};
+use crate::gui::wording::worded;
 use crate::{Finding, Severity};
 
 /// What can be told without a fetch.
@@ -40,15 +41,16 @@ pub(super) fn show_all(ui: &mut Ui, desk: &mut Desk, findings: &[Finding]) {
     let warning = colours(ui).warning;
     for finding in findings {
         let label = finding.remedy.as_ref().map(|remedy| remedy.label.as_str());
+        let (message, fix) = (worded(&finding.message), worded(&finding.fix));
         let is_applied = match finding.severity {
             Severity::Mistake => widgets::card(ui, warning, |ui| {
-                ui.add(Label::new(RichText::new(&finding.message).size(12.0).color(warning)).wrap());
-                ui.add(Label::new(RichText::new(&finding.fix).size(12.0)).wrap());
+                ui.add(Label::new(RichText::new(&message).size(12.0).color(warning)).wrap());
+                ui.add(Label::new(RichText::new(&fix).size(12.0)).wrap());
                 label.is_some_and(|label| widgets::primary_button(ui, true, label).clicked())
             }),
             Severity::Note => {
-                hint(ui, &finding.message).on_hover_text(&finding.fix);
-                label.is_some_and(|label| ui.small_button(label).on_hover_text(&finding.fix).clicked())
+                hint(ui, &message).on_hover_text(&fix);
+                label.is_some_and(|label| ui.small_button(label).on_hover_text(&fix).clicked())
             }
         };
         if let Some(remedy) = finding.remedy.clone().filter(|_| is_applied) {

@@ -12,6 +12,7 @@ use crate::grid::Grid;
 use crate::resample::destination::Destination;
 use crate::resample::plan::Plan;
 use crate::resample::{Method, OutputType, ResampleOptions};
+use crate::setting::VARIABLES;
 use crate::texture::AddressMode;
 use crate::volume::{Attribute, Attributes, Axis, DataType, PerAxis, Source, listing};
 use crate::{Error, Result};
@@ -121,7 +122,7 @@ impl Builder<'_> {
             let extent = self.collection.extent(path, length, dimension.is_unlimited || length == 0);
             if self.collection.extents[extent].length != length {
                 let cause = format!("the dimension {key} has another length in {} than elsewhere", variable.name);
-                return Err(Error::invalid(cause, "Choose variables that agree with --vars"));
+                return Err(Error::invalid(cause, format!("Choose variables that agree with {VARIABLES}")));
             }
             extents.push(extent);
         }
@@ -279,16 +280,17 @@ fn padded<T: Clone + Default>(mut elements: Vec<T>, variable: &Variable) -> Resu
     let grows_within = variable.dimensions.iter().skip(1).any(|dimension| dimension.is_unlimited);
     if elements.len() != variable.count() && (grows_within || variable.count() > 1 << 26) {
         let feature = format!("{}, which is text that is only partly written,", variable.name);
-        return Err(Error::unsupported(feature, "Leave it out with --vars"));
+        return Err(Error::unsupported(feature, format!("Leave it out with {VARIABLES}")));
     }
     elements.resize(variable.count(), T::default());
     Ok(elements)
 }
 
-/// Names the variable in an error about the user's options.
+/// Names the variable in an error about the user's options, or about its own sizes.
 pub(super) fn about(name: &str, error: Error) -> Error {
     match error {
         Error::Invalid { cause, fix } => Error::invalid(format!("{name}: {cause}"), fix),
+        Error::Inconsistent { cause, fix } => Error::inconsistent(format!("{name}: {cause}"), fix),
         error => error,
     }
 }

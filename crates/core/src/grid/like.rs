@@ -5,14 +5,15 @@ use super::pairing::{self, Line};
 use super::target::check_size;
 use super::{Samples, Target, WorldAxis, turn};
 use crate::error::{Error, Result};
+use crate::setting::{AXIS, LIKE, MATRIX, PERMUTE, SIZE, SOURCE_AXIS, SOURCE_SPACING};
 use crate::volume::{Axis, AxisInfo, Geometry, Header, PerAxis, Size, World};
 
 pub(super) fn like(source: &Header, other: &Header, needs_cells: bool) -> Result<Target> {
     let mut notes = Vec::new();
     pairing::check_earth(source, other, &mut notes)?;
-    for (header, which) in [(source, "this file"), (other, "the file of --like")] {
+    for (header, which) in [(source, "this file"), (other, &format!("the file of {LIKE}"))] {
         if !header.geometry.is_known() {
-            let fix = "Use --size, or give geometry with --source-spacing or --source-axis";
+            let fix = format!("Use {SIZE}, or give geometry with {SOURCE_SPACING} or {SOURCE_AXIS}");
             return Err(Error::invalid(format!("{which} has no world coordinates"), fix));
         }
     }
@@ -21,7 +22,7 @@ pub(super) fn like(source: &Header, other: &Header, needs_cells: bool) -> Result
     match [source, other].map(|header| header.geometry.space.or(header.geometry.presumed_space)) {
         [Some(own), Some(_)] => wanted.geometry = other.geometry.by_bearing(other.size).in_space(own),
         [Some(space), None] => {
-            notes.push(format!("the file of --like names no anatomical space, and is taken to be in {space}"))
+            notes.push(format!("the file of {LIKE} names no anatomical space, and is taken to be in {space}"))
         }
         [None, Some(space)] => {
             notes.push(format!("this file names no anatomical space, and is taken to be in {space}"))
@@ -93,12 +94,12 @@ fn aligned(
     }
     if paired.is_empty() {
         let list = |lines: &[Line]| lines.iter().map(|line| line.info.phrase(line.axis)).collect::<Vec<_>>().join(", ");
-        let cause = format!("none of this file's axes [{}] is one of those of --like [{}]", list(own), list(theirs));
-        return Err(Error::invalid(cause, "Give the new coordinates with --axis"));
+        let cause = format!("none of this file's axes [{}] is one of those of {LIKE} [{}]", list(own), list(theirs));
+        return Err(Error::invalid(cause, format!("Give the new coordinates with {AXIS}")));
     }
     for line in theirs.iter().filter(|line| line.length() > 1 && paired.iter().all(|pair| pair.1.axis != line.axis)) {
         notes.push(format!(
-            "{} in the file of --like is not used: this file has no such range",
+            "{} in the file of {LIKE} is not used: this file has no such range",
             line.info.phrase(line.axis)
         ));
     }
@@ -169,7 +170,7 @@ fn oblique(source: &Header, other: &Header, wanted: &Header, notes: &mut Vec<Str
         let (line, partner) = (Line::unplaced(&a, axis), Line::unplaced(&b, axis));
         if line.info.is_series() || partner.info.is_series() {
             let cause = format!("{} cannot be turned onto {}", line.info.phrase(axis), partner.info.phrase(axis));
-            return Err(Error::invalid(cause, "Put space in x and y with --permute"));
+            return Err(Error::invalid(cause, format!("Put space in x and y with {PERMUTE}")));
         }
         factors.push(pairing::factor(&line, &partner, notes)?.abs());
     }
@@ -178,7 +179,10 @@ fn oblique(source: &Header, other: &Header, wanted: &Header, notes: &mut Vec<Str
         let is_level = |geometry: &Geometry| axes.iter().all(|&axis| geometry.direction(axis).z.abs() < 1e-6);
         if !(is_level(&own) && is_level(&theirs) && source.geometry.runs_along(Axis::Z)) {
             let cause = "one grid is flat, and the other is tilted out of its plane";
-            return Err(Error::invalid(cause, "Use a target with three axes in space, or give the map with --matrix"));
+            return Err(Error::invalid(
+                cause,
+                format!("Use a target with three axes in space, or give the map with {MATRIX}"),
+            ));
         }
         geometry.set_z(&source.geometry);
         size.z = source.size.z;

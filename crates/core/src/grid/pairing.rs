@@ -1,6 +1,7 @@
 //! Which axis of another file's grid each of the source's axes is, and how their numbers compare.
 
 use crate::error::{Error, Result};
+use crate::setting::{AXIS, LIKE};
 use crate::volume::{Axis, AxisInfo, EarthGrid, Header, Quantity};
 
 /// An axis that runs along one of the world's, or along none that is known.
@@ -118,8 +119,8 @@ pub(super) fn factor(own: &Line, theirs: &Line, notes: &mut Vec<String>) -> Resu
         _ if is_comparable && same_unit != Some(false) => {
             if a.unit.is_some() != b.unit.is_some() {
                 let (lacking, unit) = match &a.unit {
-                    Some(unit) => ("the file of --like", unit),
-                    None => ("this file", b.unit.as_ref().unwrap_or(&their_name)),
+                    Some(unit) => (format!("the file of {LIKE}"), unit),
+                    None => ("this file".into(), b.unit.as_ref().unwrap_or(&their_name)),
                 };
                 let is_angle = own.quantity.or(theirs.quantity).is_some_and(Quantity::is_angle);
                 notes.push(format!(
@@ -130,10 +131,10 @@ pub(super) fn factor(own: &Line, theirs: &Line, notes: &mut Vec<String>) -> Resu
             1.0
         }
         _ => {
-            let cause = format!("{own_name} cannot be compared with {their_name} in the file of --like");
+            let cause = format!("{own_name} cannot be compared with {their_name} in the file of {LIKE}");
             let fix = match own.bearing {
-                Some(Axis::Z) => "Use a target that has no such axis, or give the new coordinates with --axis",
-                _ => "Bring both to the same kind of coordinates first, or give the new ones with --axis",
+                Some(Axis::Z) => format!("Use a target that has no such axis, or give the new coordinates with {AXIS}"),
+                _ => format!("Bring both to the same kind of coordinates first, or give the new ones with {AXIS}"),
             };
             return Err(Error::invalid(cause, fix));
         }
@@ -172,6 +173,6 @@ pub(super) fn check_earth(source: &Header, other: &Header, notes: &mut Vec<Strin
         let kind = header.geometry.earth.as_ref().map_or("grid".into(), EarthGrid::phrase);
         format!("{kind} on {}", axes.join(" and "))
     });
-    let cause = format!("this file's {own} cannot be compared with the {theirs} of --like");
+    let cause = format!("this file's {own} cannot be compared with the {theirs} of {LIKE}");
     Err(Error::invalid(cause, "Reproject it first, as `cdo remapbil` or `gdalwarp` do"))
 }

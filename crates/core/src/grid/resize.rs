@@ -4,6 +4,7 @@ use super::cells::{halfway_sides, true_start};
 use super::target::{check_positive, check_size, rounded_count};
 use super::{Align, Samples, Target, WorldAxis};
 use crate::error::{Error, Result};
+use crate::setting::{AXIS, SCALE, SIZE, SOURCE_SPACING, SPACING, Setting};
 use crate::volume::{Axis, Header, PerAxis, Quantity, Size};
 
 pub(super) fn resized(source: &Header, size: Size, align: Option<Align>) -> Result<Target> {
@@ -23,7 +24,7 @@ pub(super) fn resized(source: &Header, size: Size, align: Option<Align>) -> Resu
             (&source.geometry.axes[axis], source.geometry.axes[axis].coordinates.as_deref().unwrap_or_default());
         if let Some(start) = true_start(centres, info.turn()) {
             let (name, before, after) = (info.label(axis), centres[start - 1], centres[start]);
-            target.notes.push(format!("{name} jumps from {before} to {after}, and samples blend across the gap; --spacing or --axis avoids that"));
+            target.notes.push(format!("{name} jumps from {before} to {after}, and samples blend across the gap; {SPACING} or {AXIS} avoids that"));
         }
     }
     Ok(target)
@@ -50,7 +51,7 @@ fn is_spatial(source: &Header, axis: Axis) -> bool {
 }
 
 /// Times and members stay without saying, but the user may have meant any other axis too.
-fn note_left_alone(source: &Header, target: &mut Target, is_left: impl Fn(Axis) -> bool, option: &str) {
+fn note_left_alone(source: &Header, target: &mut Target, is_left: impl Fn(Axis) -> bool, option: Setting) {
     for axis in Axis::ALL.into_iter().filter(|&axis| source.size[axis] > 1 && is_left(axis)) {
         let info = &source.geometry.axes[axis];
         if !info.is_series() {
@@ -68,14 +69,14 @@ pub(super) fn zoom_factors(source: &Header, factor: f64) -> PerAxis<f64> {
 pub(super) fn zoomed(source: &Header, factor: f64, align: Option<Align>) -> Result<Target> {
     check_positive("scale", [factor])?;
     let mut target = scaled(source, zoom_factors(source, factor), align)?;
-    note_left_alone(source, &mut target, |axis| !is_spatial(source, axis), "--scale");
+    note_left_alone(source, &mut target, |axis| !is_spatial(source, axis), SCALE);
     let axes = &source.geometry.axes;
     let is_level = |&axis: &Axis| axes[axis].bearing() == Some(Axis::Z) && !target.kept[axis];
     if let Some(level) = Axis::ALL.into_iter().find(is_level)
         && Axis::ALL.iter().any(|&axis| axes[axis].is_latitude())
     {
         let factors = Axis::ALL.map(|axis| if axis == level { 1.0 } else { factor }.to_string()).join(",");
-        target.notes.push(format!("{} is scaled too; --scale {factors} keeps its levels", axes[level].label(level)));
+        target.notes.push(format!("{} is scaled too; {SCALE} = {factors} keeps its levels", axes[level].label(level)));
     }
     Ok(target)
 }
@@ -100,7 +101,7 @@ pub(super) fn isotropic(source: &Header, spacing: f64) -> Result<Target> {
     check_positive("spacing", [spacing])?;
     let wanted = isotropic_spacing(source, spacing);
     let mut target = respaced(source, wanted)?;
-    note_left_alone(source, &mut target, |axis| wanted[axis].is_none(), "--spacing");
+    note_left_alone(source, &mut target, |axis| wanted[axis].is_none(), SPACING);
     Ok(target)
 }
 
@@ -133,7 +134,7 @@ fn spaced(source: &Header, axis: Axis, wanted: f64) -> Result<Option<Samples>> {
         None if !info.is_uneven() && n == 1 => Ok(None),
         None if !info.is_uneven() => {
             let cause = format!("the file gives no spacing for {}", info.label(axis));
-            Err(Error::invalid(cause, "Give it with --source-spacing, or use --size or --scale"))
+            Err(Error::invalid(cause, format!("Give it with {SOURCE_SPACING}, or use {SIZE} or {SCALE}")))
         }
         _ => {
             let world = WorldAxis::along(source, axis)?;

@@ -9,12 +9,14 @@ use super::samples::snap;
 use super::target::{check_positive, check_size, rounded_count};
 use super::{Align, Mapping, Samples, Target, Warp, resize};
 use crate::error::{Error, Result};
+use crate::setting::{AXIS, LIKE, MATRIX, ROTATE, SCALE, SIZE, SOURCE_AXIS, SPACING};
 use crate::volume::{Axis, Geometry, Header, PerAxis, Size, World};
 
 /// From an index, counted in mean steps on an uneven axis.
 fn to_world(geometry: &Geometry) -> Result<DAffine3> {
     let map = geometry.index_to_world();
-    let flat = || Error::invalid("the volume's three axes lie in one plane", "Give it geometry with --source-axis");
+    let flat =
+        || Error::invalid("the volume's three axes lie in one plane", format!("Give it geometry with {SOURCE_AXIS}"));
     map.inverse().is_finite().then_some(map).ok_or_else(flat)
 }
 
@@ -27,11 +29,11 @@ pub(super) fn rotated(source: &Header, about: World, degrees: f64, size: Size) -
     let is_moved = |axis: Axis| !turn_back.row(axis as usize).abs_diff_eq(DVec3::AXES[axis as usize], 1e-9);
     if let Some(axis) = Axis::ALL.into_iter().find(|&axis| axes[axis].is_series() && is_moved(axis)) {
         let cause = format!("this rotation would mix {} with space", axes[axis].phrase(axis));
-        return Err(Error::invalid(cause, format!("Turn about {axis} only, or give the map with --matrix")));
+        return Err(Error::invalid(cause, format!("Turn about {axis} only, or give the map with {MATRIX}")));
     }
     if let Some(axis) = Axis::ALL.into_iter().find(|&axis| axes[axis].is_uneven() && is_moved(axis)) {
         let cause = format!("a rotation needs even spacing, and that of {} is uneven", axes[axis].label(axis));
-        return Err(Error::invalid(cause, "Make it even with --spacing first"));
+        return Err(Error::invalid(cause, format!("Make it even with {SPACING} first")));
     }
     let [n, m] = [source.size, size].map(|size| DVec3::from(size.to_array().map(|length| length as f64)));
     let matrix = turn_back * DMat3::from_diagonal(n / m);
@@ -57,7 +59,7 @@ pub(super) fn mapped(source: &Header, rows: &[[f64; 4]; 3], size: Size) -> Resul
         let name = source.geometry.axes[axis].label(axis);
         target
             .notes
-            .push(format!("{name} is uneven, so the output is placed by its mean step; --like places it exactly"));
+            .push(format!("{name} is uneven, so the output is placed by its mean step; {LIKE} places it exactly"));
     }
     Ok(target)
 }
@@ -88,7 +90,7 @@ fn ramps(geometry: &Geometry) -> Result<PerAxis<Option<Ramp>>> {
         let steps: Vec<f64> = listed.iter().map(|at| (at - listed[0]) / step).collect();
         if !steps.is_sorted_by(|a, b| a < b) {
             let cause = format!("the coordinates of {} neither rise nor fall all the way", info.label(axis));
-            return Err(Error::invalid(cause, "Give other coordinates with --source-axis"));
+            return Err(Error::invalid(cause, format!("Give other coordinates with {SOURCE_AXIS}")));
         }
         Ok(Some(Ramp::over_indices(&steps, 0.0, 1.0)))
     });
@@ -124,10 +126,13 @@ pub(super) fn straightened(source: &Header, spacing: Option<PerAxis<f64>>) -> Re
     let is_unfit = |&axis: &Axis| old.axes[axis].quantity().is_some_and(|own| own != crate::volume::Quantity::Length);
     if let Some(axis) = Axis::ALL.into_iter().find(is_unfit) {
         let cause = format!("only lengths can be straightened, and not {}", old.axes[axis].phrase(axis));
-        return Err(Error::invalid(cause, "Use --spacing or --axis"));
+        return Err(Error::invalid(cause, format!("Use {SPACING} or {AXIS}")));
     }
     if !old.is_known() {
-        return Err(Error::invalid("the file has no geometry to straighten", "Use --size, --scale or --rotate"));
+        return Err(Error::invalid(
+            "the file has no geometry to straighten",
+            format!("Use {SIZE}, {SCALE} or {ROTATE}"),
+        ));
     }
     let likeness = |order: &[usize; 3]| -> f64 {
         Axis::ALL.iter().map(|&axis| old.direction(axis).to_array()[order[axis as usize]].abs()).sum()

@@ -3,6 +3,7 @@
 use super::cells::{halfway_sides, near, unwind};
 use super::ramp::Ramp;
 use crate::error::{Error, Result};
+use crate::setting::{LIKE, MATRIX, SCALE, SIZE, SOURCE_AXIS, SOURCE_SPACING, SPACING, STRAIGHTEN};
 use crate::volume::{Axis, AxisInfo, Header};
 
 /// Inside, world coordinates are times `sign`, so that they ascend.
@@ -28,13 +29,13 @@ impl WorldAxis {
         let info = &header.geometry.axes[axis];
         if !info.is_placed() {
             let cause = format!("the file gives no coordinates for {}", info.label(axis));
-            return Err(Error::invalid(cause, "Give them with --source-axis or --source-spacing"));
+            return Err(Error::invalid(cause, format!("Give them with {SOURCE_AXIS} or {SOURCE_SPACING}")));
         }
         match header.geometry.line(axis, header.size[axis]).filter(|(component, _)| *component == axis) {
             Some((_, centres)) => Self::of(info, axis, centres),
             None => {
                 let cause = format!("the volume's {axis} axis does not run along the world's");
-                Err(Error::invalid(cause, "Use --spacing, --straighten, --like or --matrix"))
+                Err(Error::invalid(cause, format!("Use {SPACING}, {STRAIGHTEN}, {LIKE} or {MATRIX}")))
             }
         }
     }
@@ -62,7 +63,10 @@ impl WorldAxis {
         centres.iter_mut().for_each(|centre| *centre *= sign);
         if !centres.is_sorted_by(|a, b| a < b) {
             let cause = format!("the coordinates of {} neither rise nor fall all the way", info.label(axis));
-            return Err(Error::invalid(cause, "Use --size or --scale, or give other coordinates with --source-axis"));
+            return Err(Error::invalid(
+                cause,
+                format!("Use {SIZE} or {SCALE}, or give other coordinates with {SOURCE_AXIS}"),
+            ));
         }
         let period = turn.and_then(|turn| period(&centres, turn));
         if let Some((period, turn)) = period.zip(turn) {

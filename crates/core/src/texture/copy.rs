@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::named::named_enum;
+use crate::setting::{ALLOW_OVERRUN, EXTENT, PITCH, SLICE_HEIGHT};
 use crate::volume::{Axis, Buffer, DataType, Geometry, Header, PerAxis, Size, Source, TexelIndex, Volume, slabs};
 
 named_enum! {
@@ -221,7 +222,9 @@ impl CopyLayout {
             CopyFault::Overrun => Error::invalid(
                 format!("the copy reads past the host array: it needs {} bytes of {}", self.end(), self.host_bytes()),
                 width_fix.unwrap_or_else(|| {
-                    "Use a smaller --extent, --pitch or --slice-height, or read zeros there with --allow-overrun".into()
+                    format!(
+                        "Use a smaller {EXTENT}, {PITCH} or {SLICE_HEIGHT}, or read zeros there with {ALLOW_OVERRUN}"
+                    )
                 }),
             ),
         }

@@ -1,6 +1,7 @@
 //! How large a 3D texture can be.
 
 use crate::error::{Error, Result};
+use crate::setting::RESAMPLE;
 use crate::volume::{Axis, Size};
 
 /// A device's largest 3D textures. A volume must fit one of the two boxes.
@@ -35,7 +36,7 @@ impl Limits {
         Err(Error::Refused {
             name: "cudaErrorInvalidValue",
             cause: format!("a 3D texture must fit {} or {}, and this is {size}", self.usual, self.alternate),
-            fix: "Make the long axis shorter with `texelscope resample`, which takes any size".into(),
+            fix: format!("Make the long axis shorter with {RESAMPLE}, which takes any size"),
         })
     }
 }

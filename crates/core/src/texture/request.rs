@@ -3,6 +3,7 @@
 use super::descriptor::Descriptor;
 use super::kind::{TextureKind, TextureStorage};
 use crate::error::{Error, Result};
+use crate::setting::STORAGE;
 use crate::volume::Coordinate;
 
 /// Which of a kind's functions is called, with the arguments that only it has.
@@ -110,7 +111,9 @@ impl Descriptor {
                 (format!("a {kind} texture has no layers"), "Leave the layer out, or use a layered kind")
             }
             Lookup::Index(_) if is_linear => return Ok(()),
-            Lookup::Index(_) => ("tex1Dfetch reads only linear memory".into(), "Use --storage linear"),
+            Lookup::Index(_) => {
+                return Err(Error::invalid("tex1Dfetch reads only linear memory", format!("Use {STORAGE} = linear")));
+            }
             _ if is_linear => ("only tex1Dfetch reads linear memory".into(), "Give an index alone, or use an array"),
             Lookup::Gather(_) if kind != TextureKind::TwoD => {
                 (format!("tex2Dgather does not read a {kind} texture"), "Use a 2d texture")

@@ -6,6 +6,7 @@ use super::options::Setup;
 use super::packing::Packing;
 use super::sampler::{Filter, ReadMode};
 use crate::error::{Error, Result};
+use crate::setting::{API, AXES, FORMAT, KIND, PERMUTE, RESAMPLE, STORAGE};
 use crate::volume::{Size, Volume};
 
 const PITCH_ALIGNMENT: usize = 32;
@@ -41,7 +42,7 @@ fn check_texels(&Descriptor { mut setup, packing, api, kind, .. }: &Descriptor) 
         (Some(packing), Api::Runtime) if setup.sampler.read != read_mode_of(packing) => Err(Error::Refused {
             name: "cudaErrorInvalidNormSetting",
             cause: format!("the runtime does not read {packing} in the mode {}", setup.sampler.read),
-            fix: format!("Read it as {}, or use --api driver", read_mode_of(packing)),
+            fix: format!("Read it as {}, or use {API} = driver", read_mode_of(packing)),
         }),
         (Some(_), _) => Ok(()),
         (None, Api::Runtime) if kind != TextureKind::ThreeD && setup.channels == 3 => Err(Error::Refused {
@@ -65,11 +66,13 @@ fn check_shape(&Descriptor { kind, size, api, .. }: &Descriptor) -> Result<()> {
     match kind {
         TextureKind::OneD if size.y * size.z > 1 => misfit("is one row", "Use another kind, or one row of the data"),
         TextureKind::OneDLayered if size.y > 1 => {
-            misfit("has one row in each layer, along z", "Use --permute xzy to make each row a layer")
+            misfit("has one row in each layer, along z", &format!("Use {PERMUTE} = xzy to make each row a layer"))
         }
         TextureKind::TwoD if size.z > 1 => misfit(
             "is one slice",
-            "Use --kind 3d with three coordinates, --kind 2d-layered, or --axes yxc for an image with channels",
+            &format!(
+                "Use {KIND} = 3d with three coordinates, {KIND} = 2d-layered, or {AXES} = yxc for an image with channels"
+            ),
         ),
         _ if kind.is_cube() && size.x != size.y => {
             invalid_value(api, format!("a cube's faces are square, and this is {size}"), "Make them as high as wide")
@@ -77,7 +80,7 @@ fn check_shape(&Descriptor { kind, size, api, .. }: &Descriptor) -> Result<()> {
         TextureKind::Cube if size.z != 6 => invalid_value(
             api,
             format!("a cube has 6 faces, not {}", size.z),
-            "Give 6 slices, or use --kind cube-layered",
+            format!("Give 6 slices, or use {KIND} = cube-layered"),
         ),
         TextureKind::CubeLayered if !size.z.is_multiple_of(6) => {
             invalid_value(api, format!("{} faces are not whole cubes", size.z), "Give 6 slices for each layer")
@@ -91,7 +94,7 @@ fn check_memory(descriptor: &Descriptor) -> Result<()> {
     let is_array = storage.only_kind().is_none();
     if let Some(only) = storage.only_kind().filter(|&only| only != kind) {
         let cause = format!("{storage} memory holds a {only} texture, not a {kind} one");
-        return Err(Error::invalid(cause, "Use --storage array"));
+        return Err(Error::invalid(cause, format!("Use {STORAGE} = array")));
     }
     if descriptor.seamless && !kind.is_cube() {
         return invalid_value(api, format!("the seamless flag is for cubes, and this is {kind}"), "Clear the flag");
@@ -101,11 +104,11 @@ fn check_memory(descriptor: &Descriptor) -> Result<()> {
     }
     if let Some(packing) = packing.filter(|packing| packing.has_blocks() && (!is_array || kind.coordinates() == 1)) {
         let cause = format!("{packing} blocks need an array of two or more dimensions");
-        return invalid_value(api, cause, "Use a 2D array, or unpack them with --format");
+        return invalid_value(api, cause, format!("Use a 2D array, or unpack them with {FORMAT}"));
     }
     match descriptor.pitch {
         Some(_) if storage != TextureStorage::Pitched => {
-            Err(Error::invalid(format!("{storage} storage has no pitch"), "Use --storage pitched"))
+            Err(Error::invalid(format!("{storage} storage has no pitch"), format!("Use {STORAGE} = pitched")))
         }
         Some(pitch) if pitch > LONGEST_PITCH => {
             invalid_value(api, format!("a pitch is at most {LONGEST_PITCH} bytes, not {pitch}"), "Use shorter rows")
@@ -136,7 +139,7 @@ fn check_size(descriptor: &Descriptor) -> Result<()> {
         return Ok(());
     }
     let cause = format!("a {kind} texture in {storage} storage must fit {largest}, and this is {size}");
-    invalid_value(api, cause, "Make it smaller with `texelscope resample`, which takes any size")
+    invalid_value(api, cause, format!("Make it smaller with {RESAMPLE}, which takes any size"))
 }
 
 pub(super) fn check_levels(descriptor: &Descriptor, levels: &[Volume]) -> Result<()> {

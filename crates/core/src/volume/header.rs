@@ -134,4 +134,13 @@ impl Header {
             _ => Ok(()),
         }
     }
+
+    /// The same for a header from a file, which is then at fault and not the caller.
+    #[doc(hidden)]
+    pub fn check_read(&self) -> Result<()> {
+        self.check().map_err(|error| match error {
+            Error::Invalid { cause, fix } => Error::Inconsistent { cause, fix },
+            error => error,
+        })
+    }
 }

@@ -126,7 +126,7 @@ impl Catalogue {
     fn grid_of_all(&self, variable: &Variable) -> Result<Placed> {
         let layout = self.layout(variable, None, &mut Vec::new())?;
         let mut header = layout.header(DataType::U8);
-        header.check()?;
+        header.check_read()?;
         self.place(variable, &layout, &mut header)?;
         header.geometry.drop_nonsense(header.size);
         let key = |fits: &dyn Fn(Role) -> bool| {

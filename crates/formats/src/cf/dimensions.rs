@@ -4,6 +4,7 @@ use super::variable::{Dimension, Variable};
 use crate::AxisOrder;
 use crate::array::{Layout, Role};
 use crate::error::{Error, Result};
+use crate::setting::AXES;
 use crate::volume::{Axis, AxisInfo, Geometry, PerAxis};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +78,7 @@ pub fn layout(
         return Err(Error::unsupported(feature, "Save a part of it that has at most 5"));
     }
     for (d, role) in guesses.into_iter().filter_map(|(d, role)| Some((d?, role))) {
-        notes.push(format!("{} is taken as {role}; --axes says otherwise", name(d)));
+        notes.push(format!("{} is taken as {role}; {AXES} says otherwise", name(d)));
     }
     for (&d, role) in open.iter().rev().zip([Role::X, Role::Y, Role::Z]) {
         roles[d] = role;

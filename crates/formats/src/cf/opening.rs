@@ -8,6 +8,7 @@ use super::single::CONVENTIONS;
 use super::variable::{Content, Variable};
 use crate::array::{Array, ArraySource, Layout};
 use crate::error::{Error, Result};
+use crate::setting::SAVE_ONE;
 use crate::volume::{Axis, EarthGrid, Header, Source, listing};
 use crate::{Hint, Hints, Opened, choose_variable};
 
@@ -52,7 +53,7 @@ impl Catalogue {
     /// Opens a variable whose dimensions play these roles.
     pub fn open_as(&self, variable: &Variable, layout: Layout, notes: &mut Vec<String>) -> Result<ArraySource> {
         let mut header = variable.packed_header(&layout)?;
-        header.check()?;
+        header.check_read()?;
         header.value_name =
             Some(variable.leaf().to_owned()).filter(|name| name.parse::<u32>().is_err() && !name.is_empty());
         header.value_unit = attributes::unit_of(&variable.attributes);
@@ -92,7 +93,7 @@ impl Catalogue {
         if let Some(fullest) = spatial.first() {
             let keys = fullest.keys();
             if !spatial.iter().all(|other| other.keys().iter().all(|key| keys.contains(key))) {
-                let fix = "Save the wanted one alone first: texelscope resample FILE --var NAME -o grid.nc";
+                let fix = format!("Save the wanted one alone first: {SAVE_ONE}");
                 return Err(Error::invalid("its volumes have different grids", fix));
             }
             return Ok(Some(self.grid_of(fullest)?.header));

@@ -129,7 +129,7 @@ impl Variable {
 
     /// The stored values, untouched, under a header of the same width.
     pub(super) fn open_under(&self, header: Header, layout: Layout) -> Result<ArraySource> {
-        header.check()?;
+        header.check_read()?;
         match &self.content {
             Content::Numbers(_, open) => open(header, layout),
             _ => Err(self.stored_type().err().unwrap_or(Error::Cancelled)),

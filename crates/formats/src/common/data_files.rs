@@ -139,7 +139,7 @@ pub fn locate(header: &Path, name: &str, endings: &[&str]) -> Result<PathBuf> {
             return missing(&beside(name));
         };
         let cause = format!("its data file {} is missing, though {} is there", beside(name).display(), alike.display());
-        Error::invalid(cause, "If that is the one, spell it so in the header")
+        Error::incomplete(cause, "If that is the one, spell it so in the header")
     })
 }
 
@@ -152,7 +152,7 @@ fn lookalike(path: &Path) -> Option<PathBuf> {
 pub fn missing(path: &Path) -> Error {
     let cause = format!("its data file {} is missing", path.display());
     let is_undecoded = path.to_str().is_some_and(is_garbled);
-    Error::invalid(
+    Error::incomplete(
         cause,
         if is_undecoded { "Save the header as UTF-8" } else { "Keep the header and its data together" },
     )

@@ -3,6 +3,7 @@
 //! Each phrase follows "FORMAT cannot hold", and is absent when the volume has nothing of the kind to lose.
 
 use crate::error::{Error, Result};
+use crate::setting::{SELECT, SPACING, STRAIGHTEN};
 use crate::volume::{Axis, AxisInfo, Geometry, Header, Size};
 
 fn phrase(is_lost: bool, text: &str) -> Option<String> {
@@ -24,7 +25,7 @@ pub fn of_bare_values(header: &Header) -> Vec<String> {
 pub fn of_picture(header: &Header, title: &str) -> Result<Vec<String>> {
     if header.channels > 4 {
         let cause = format!("{title} holds at most 4 channels, not {}", header.channels);
-        return Err(Error::invalid(cause, "Choose some with --select, or write TIFF or NRRD"));
+        return Err(Error::invalid(cause, format!("Choose some with {SELECT}, or write TIFF or NRRD")));
     }
     if Axis::ALL.iter().any(|&axis| header.size[axis] > i32::MAX as usize) {
         return Err(Error::invalid(format!("{} is too large for {title}", header.size), "Write NRRD or .npy"));
@@ -33,7 +34,7 @@ pub fn of_picture(header: &Header, title: &str) -> Result<Vec<String>> {
 }
 
 pub fn uneven_axes(header: &Header) -> impl Iterator<Item = String> {
-    let remedy = if is_sheared(&header.geometry, header.size) { "--straighten" } else { "--spacing" };
+    let remedy = if is_sheared(&header.geometry, header.size) { STRAIGHTEN } else { SPACING };
     Axis::ALL.into_iter().filter(|&axis| header.geometry.axes[axis].is_uneven()).map(move |axis| {
         let info = &header.geometry.axes[axis];
         let listed = info.coordinates.as_deref().or(info.distances.as_deref()).unwrap_or_default();
@@ -61,8 +62,12 @@ pub fn is_sheared(geometry: &Geometry, size: Size) -> bool {
 }
 
 /// What follows a phrase on axes that a format cannot hold, if they are sheared.
-pub fn shear_remedy(header: &Header) -> &'static str {
-    if is_sheared(&header.geometry, header.size) { "; --straighten removes their shear" } else { "" }
+pub fn shear_remedy(header: &Header) -> String {
+    if is_sheared(&header.geometry, header.size) {
+        format!("; {STRAIGHTEN} removes their shear")
+    } else {
+        String::new()
+    }
 }
 
 fn axis_names(header: &Header) -> Option<String> {
@@ -132,13 +137,13 @@ mod tests {
 
     #[test]
     fn only_a_sheared_uneven_grid_needs_straightening() {
-        for (lean, remedy) in [(0.0, "--spacing gives"), (0.5, "--straighten gives")] {
+        for (lean, remedy) in [(0.0, format!("{SPACING} gives")), (0.5, format!("{STRAIGHTEN} gives"))] {
             let mut header = Header::new(Size::new(2, 2, 3), DataType::U8);
             let steps = PerAxis::new(World::new(1.0, 0.0, 0.0), World::new(0.0, 1.0, 0.0), World::new(0.0, lean, 1.0));
             header.geometry = Geometry::from_steps(None, steps, None);
             (header.geometry.axes.z.spacing, header.geometry.axes.z.distances) = (None, Some(vec![0.0, 1.0, 4.0]));
             let notes: Vec<String> = uneven_axes(&header).collect();
-            assert!(notes.len() == 1 && notes[0].contains(remedy), "{notes:?}");
+            assert!(notes.len() == 1 && notes[0].contains(&remedy), "{notes:?}");
         }
     }
 }

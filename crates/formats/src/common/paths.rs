@@ -57,7 +57,7 @@ pub fn identity(_: &std::fs::Metadata) -> Option<(u64, u64)> {
 pub fn check_link(path: &Path) -> Result<()> {
     let (Ok(target), Err(error)) = (path.read_link(), path.metadata()) else { return Ok(()) };
     let cause = format!("this is a link to {}, which cannot be reached ({})", target.display(), error.kind());
-    Err(Error::invalid(cause, "Fetch or restore its target, as with `datalad get`").in_file(path))
+    Err(Error::incomplete(cause, "Fetch or restore its target, as with `datalad get`").in_file(path))
 }
 
 /// The same for each of `entries` whose name does not set it apart from the `members` of a volume.

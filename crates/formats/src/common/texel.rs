@@ -269,7 +269,7 @@ pub struct TextureSource {
 
 impl TextureSource {
     pub fn new(header: Header, format: TexelFormat, bytes: Arc<dyn Bytes>, placement: Placement) -> Result<Self> {
-        header.check()?;
+        header.check_read()?;
         let slice_bytes = placement.row_step.saturating_mul(header.size.y.div_ceil(format.side()) as u64);
         let last = placement.slice_step.saturating_mul((header.size.z * header.frames - 1) as u64);
         bytes.require(placement.offset.saturating_add(last).saturating_add(slice_bytes))?;

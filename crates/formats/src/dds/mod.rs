@@ -13,6 +13,7 @@ use super::common::texel::TexelFormat;
 use super::output::write_values;
 use super::{Endian, Output, Reader, Storage, Writer};
 use crate::error::{Error, Result};
+use crate::setting::{DTYPE, FRAME};
 use crate::volume::{DataType, Header, Size, Source, for_each_slab};
 
 pub(super) const READER: Reader =
@@ -43,7 +44,7 @@ fn needs_fourth_channel(header: &Header) -> bool {
 fn losses(header: &Header) -> Result<Vec<String>> {
     if header.frames > 1 {
         let cause = format!("DDS holds one volume, not {} frames", header.frames);
-        return Err(Error::invalid(cause, "Choose one with --frame, or write KTX2"));
+        return Err(Error::invalid(cause, format!("Choose one with {FRAME}, or write KTX2")));
     }
     let mut losses = losses::of_picture(header, "DDS")?;
     losses.extend(
@@ -64,7 +65,7 @@ fn write(source: &dyn Source, output: &Output) -> Result<()> {
         Some(format) => ddsfile::Header::new_dxgi(y as u32, 1, depth, format, Some(1), None, caps),
         None => ddsfile::Header::new_d3d(y as u32, 1, depth, D3DFormat::R8G8B8, Some(1), caps),
     };
-    let unwritable = |error| Error::unsupported(format!("DDS of {dtype} ({error})"), "Give --dtype");
+    let unwritable = |error| Error::unsupported(format!("DDS of {dtype} ({error})"), format!("Give {DTYPE}"));
     let mut start = start.map_err(unwritable)?;
     (start.width, start.pitch) = (x as u32, (x * channels * dtype.bytes()).try_into().ok());
     let dimension = if z > 1 { Dimension::Texture3D } else { Dimension::Texture2D };

@@ -125,7 +125,7 @@ pub(super) fn open(input: &Input, _: &Hints) -> Result<Opened> {
     let format = format.ok_or_else(|| unsupported(what))?;
     let (kind, depth) = shape(&header, extension.as_ref().map(|(extension, _)| extension))?;
     let size = Size::new(header.width as usize, header.height.max(1) as usize, depth);
-    format.header(size, 1).check()?;
+    format.header(size, 1).check_read()?;
     let levels = header.mip_map_count.unwrap_or(1).clamp(1, 32) as usize;
     let (bytes, start) = (input.bytes()?, (HEADER_BYTES + extension.as_ref().map_or(0, |_| EXTENSION_BYTES)) as u64);
 

@@ -7,6 +7,7 @@ use glam::DVec3;
 
 use super::image::{Image, normal};
 use crate::error::{Error, Result};
+use crate::setting::STRAIGHTEN;
 use crate::volume::{Geometry, PerAxis, Quantity, Space, World};
 
 /// Images nearer than this along the normal, in millimetres, lie at one position.
@@ -104,7 +105,7 @@ pub fn slices(images: &[Image], notes: &mut Vec<String>) -> Result<Vec<Vec<usize
         && fewest != most
     {
         let cause = format!("some positions of the series have {most} images and others only {fewest}");
-        return Err(Error::invalid(
+        return Err(Error::incomplete(
             cause,
             "Restore the missing files, or put one volume's files in a folder of their own",
         ));
@@ -156,7 +157,7 @@ pub fn geometry(slices: &[&Image], notes: &mut Vec<String>) -> Geometry {
         if tilt > 0.1 {
             notes.push(format!(
                 "the slices are sheared by {tilt:.1} degrees, as by a gantry tilt; \
-                 the geometry keeps that, and --straighten removes it"
+                 the geometry keeps that, and {STRAIGHTEN} removes it"
             ));
         }
         let distances: Vec<f64> = positions.iter().map(|at| (*at - start).dot(z)).collect();

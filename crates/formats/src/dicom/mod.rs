@@ -39,7 +39,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         }
     };
     if images.is_empty() {
-        return Err(Error::invalid("it holds DICOM data, but no image", "Open an image, or a folder of them"));
+        return Err(Error::no_volume("it holds DICOM data, but no image", "Open an image, or a folder of them"));
     }
     let mut companions: Vec<_> = images.iter().map(|image| image.instance.pixels.path.clone()).collect();
     companions.dedup();

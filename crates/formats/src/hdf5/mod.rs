@@ -15,6 +15,7 @@ use super::bytes::Bytes;
 use super::cf::{Catalogue, Kind};
 use super::{Input, Reader};
 use crate::error::{Error, Result};
+use crate::setting::VARIABLE;
 
 pub(super) const READER: Reader = Reader {
     name: "hdf5",
@@ -96,7 +97,7 @@ pub(super) fn explain(fault: Fault) -> Error {
         }
         Fault::UnsupportedLayoutClass(3) => Error::unsupported(
             "a virtual dataset",
-            "Open the files that it is made from, or name another dataset with --var",
+            format!("Open the files that it is made from, or name another dataset with {VARIABLE}"),
         ),
         fault => match fault.to_string().strip_prefix("unsupported ") {
             Some(feature) => Error::unsupported(format!("HDF5's {feature}"), "Rewrite the file with h5repack"),

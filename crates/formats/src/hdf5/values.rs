@@ -15,6 +15,7 @@ use super::{Container, explain, filters};
 use crate::array::{ArraySource, Layout};
 use crate::common::chunked::{Chunked, Chunks, Streamed};
 use crate::error::{Error, Result};
+use crate::setting::RAW;
 use crate::volume::{DataType, Header};
 use crate::{Endian, limits};
 
@@ -100,7 +101,8 @@ pub(super) fn open(
             HdfMessage::DataLayout(found) => storage = Some(&found.layout),
             HdfMessage::FilterPipeline(found) => pipeline.clone_from(&found.filters),
             HdfMessage::ExternalFiles(_) => {
-                let fix = "Open the file that holds the values with --raw, or gather them with `h5repack -l CONTI`";
+                let fix =
+                    format!("Open the file that holds the values with {RAW}, or gather them with `h5repack -l CONTI`");
                 return Err(Error::unsupported("a dataset whose values lie in other files", fix));
             }
             _ => {}

@@ -70,7 +70,7 @@ fn describe(fields: &Fields, lengths: &[usize]) -> Result<Header> {
     let slope = fields.one(&["ElementToIntensityFunctionSlope"], parse_number)?;
     header.scale = slope.filter(|&slope| slope != 0.0).unwrap_or(1.0);
     header.offset = fields.one(&["ElementToIntensityFunctionOffset"], parse_number)?.unwrap_or(0.0);
-    header.check()?;
+    header.check_read()?;
 
     // The format gives each of these a default, and its world is always DICOM's.
     let rank = lengths.len();

@@ -5,6 +5,7 @@ use super::fields::is_standard;
 use crate::common::times::time_line;
 use crate::common::{data_files, keys, losses};
 use crate::error::{Error, Result};
+use crate::setting::DTYPE;
 use crate::volume::{Axis, Header, Source, Space, listing};
 use crate::{Output, text};
 
@@ -54,6 +55,6 @@ fn describe(header: &Header, type_name: &str, data_file: Option<&str>) -> String
 pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
     let header = source.header();
     let found = TYPES.iter().find(|(_, dtype)| *dtype == header.dtype);
-    let (type_name, _) = found.ok_or_else(|| Error::unsupported("f16 in MetaImage", "Use --dtype f32"))?;
+    let (type_name, _) = found.ok_or_else(|| Error::unsupported("f16 in MetaImage", format!("Use {DTYPE} = f32")))?;
     data_files::write_with_header(source, output, "mhd", |data_file| describe(header, type_name, data_file))
 }

@@ -172,7 +172,7 @@ fn shape(fields: &Fields, notes: &mut Vec<String>) -> Result<Header> {
         }
         (header.frames, header.size.z) = (header.size.z / depth, depth);
     }
-    header.check()?;
+    header.check_read()?;
     Ok(header)
 }
 

@@ -8,6 +8,7 @@ use super::{Audience, HEADER_BYTES, LINE_BYTES, MODES, at};
 use crate::common::fields::Fields;
 use crate::common::losses;
 use crate::error::{Error, Result};
+use crate::setting::{DTYPE, SELECT};
 use crate::volume::{DataType, Header, Source, for_each_slab};
 use crate::{Endian, Output, Storage};
 
@@ -30,12 +31,12 @@ pub(super) fn lost(header: &Header, audience: Audience) -> Result<Vec<String>> {
 fn mode(header: &Header) -> Result<i32> {
     if header.channels > 1 {
         let cause = format!("MRC holds one channel, and this volume has {}", header.channels);
-        return Err(Error::invalid(cause, "Take one with --select, or write .nrrd or .nii"));
+        return Err(Error::invalid(cause, format!("Take one with {SELECT}, or write .nrrd or .nii")));
     }
     let found = MODES.iter().find(|&&(_, dtype, channels)| (dtype, channels) == (header.dtype, 1));
     found
         .map(|&(mode, ..)| mode)
-        .ok_or_else(|| Error::unsupported(format!("{} in MRC", header.dtype), "Use --dtype f32"))
+        .ok_or_else(|| Error::unsupported(format!("{} in MRC", header.dtype), format!("Use {DTYPE} = f32")))
 }
 
 /// Columns, rows, and the sections of all frames.

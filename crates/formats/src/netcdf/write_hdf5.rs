@@ -9,6 +9,7 @@ use crate::cf::{Collection, Cutter, Extent, Feed, Member, Values, fitted, split}
 use crate::common::compression;
 use crate::error::{Error, Result};
 use crate::hdf5::{BARE_DIMENSION, RENAMED};
+use crate::setting::VARIABLES;
 use crate::volume::{Attribute, Attributes, DataType};
 
 /// Like `with_type`, for the types that NetCDF has.
@@ -24,7 +25,7 @@ fn explain(fault: Hdf5Error) -> Error {
         Hdf5Error::Io(error) => error.into(),
         fault => Error::invalid(
             format!("NetCDF-4 cannot hold this ({fault})"),
-            "Write .zarr, or fewer variables with --vars",
+            format!("Write .zarr, or fewer variables with {VARIABLES}"),
         ),
     }
 }

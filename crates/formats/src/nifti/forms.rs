@@ -4,6 +4,7 @@ use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
 
 use super::header::*;
 use crate::common::losses;
+use crate::setting::STRAIGHTEN;
 use crate::volume::{Axis, Geometry, Header, PerAxis, Size, Space, World, Worlds, millimetres_per};
 
 /// Takes the sform if there is one, else the qform, else only the spacing.
@@ -175,9 +176,11 @@ impl Forms {
         let step = least_step(sform);
         if !qform.is_true {
             (qform_code, sform_code) = (0, if sform_code > 0 { sform_code } else { qform_code });
-            let loss = "sheared axes in a qform, so only the sform is written, which ITK refuses; \
-                        --straighten removes the shear";
-            losses.push(loss.into());
+            let loss = format!(
+                "sheared axes in a qform, so only the sform is written, which ITK refuses; \
+                        {STRAIGHTEN} removes the shear"
+            );
+            losses.push(loss);
         } else if qform_code > 0 && qform.error > 0.01 * step {
             let error = losses::amount(qform.error, unit);
             losses.push(format!("the slight shear of the axes in its qform, which is off by up to {error}"));

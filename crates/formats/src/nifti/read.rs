@@ -97,7 +97,7 @@ fn describe(record: &Record, notes: &mut Vec<String>) -> Result<(Layout, Header)
         notes.push("the real and imaginary parts are taken as two channels".into());
         header.metadata.kind = Metadata::COMPLEX;
     }
-    header.check()?;
+    header.check_read()?;
 
     // SPM keeps a scale in the same place in Analyze. Colours are never scaled.
     let [slope, intercept] = record.get(SCL);

@@ -8,6 +8,7 @@ use crate::common::losses;
 use crate::common::times::time_line;
 use crate::error::Result;
 use crate::output::write_values;
+use crate::setting::DTYPE;
 use crate::volume::{DataType, Header, Intent, Source, Unit, for_each_slab};
 use crate::{Endian, Output, Storage};
 
@@ -47,7 +48,8 @@ fn record(header: &Header) -> Result<Record> {
     let parts = interleaved_channels(header);
     let planes = header.channels / parts;
     let found = TYPES.iter().find(|&&(_, dtype, count)| (dtype, count) == (header.dtype, parts));
-    let &(code, ..) = found.ok_or_else(|| crate::error::Error::unsupported("f16 in NIfTI", "Use --dtype f32"))?;
+    let &(code, ..) =
+        found.ok_or_else(|| crate::error::Error::unsupported("f16 in NIfTI", format!("Use {DTYPE} = f32")))?;
     let rank = if planes > 1 { 5 } else { 3 + usize::from(header.frames > 1) };
     let dim = [rank, header.size.x, header.size.y, header.size.z, header.frames, planes, 1, 1];
     let forms = Forms::of(header);

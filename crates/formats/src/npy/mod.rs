@@ -15,6 +15,7 @@ use super::output::write_values;
 use super::{AxisOrder, Endian, Hint, Hints, Input, Opened, Output, Part, Reader, Storage, Writer};
 use crate::encoding::decode;
 use crate::error::{Error, Result};
+use crate::setting::AXES;
 use crate::volume::{DataType, Header, Metadata, Source};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -142,7 +143,7 @@ impl Preamble {
         };
         if let Some((channels, axes)) = image.filter(|_| order.is_none() && parts == 1) {
             notes.push(format!(
-                "it is taken as a volume; if it is an image with {channels} channels, add --axes {axes}"
+                "it is taken as a volume; if it is an image with {channels} channels, add {AXES} = {axes}"
             ));
         }
         if parts > 1 {
@@ -235,7 +236,7 @@ fn lost(header: &Header) -> Vec<String> {
     let guess = Layout::of_bare_array(&layout.shape(), None, &mut Vec::new());
     if !header.is_complex() && guess.is_ok_and(|guess| guess != layout) {
         let order = AxisOrder(layout.0.iter().map(|&(role, _)| role).collect());
-        lost.push(format!("the meaning of its dimensions; open it with --axes {order}"));
+        lost.push(format!("the meaning of its dimensions; open it with {AXES} = {order}"));
     }
     lost
 }

@@ -101,7 +101,12 @@ fn a_short_last_axis_may_be_channels() {
         crate::open(&path, &hints).unwrap().1
     };
     for (fortran, axes) in [("False", "yxc"), ("True", "cxy")] {
-        assert!(open("5, 6, 3", fortran, None).notes.concat().contains(&format!("3 channels, add --axes {axes}")));
+        assert!(
+            open("5, 6, 3", fortran, None)
+                .notes
+                .concat()
+                .contains(&format!("3 channels, add `OpenOptions::axes` = {axes}"))
+        );
         let image = open("5, 6, 3", fortran, Some(axes));
         assert_eq!((image.source.header().size.to_array(), image.source.header().channels), ([6, 5, 1], 3));
         for notes in [image.notes, open("3, 6, 5", fortran, None).notes] {

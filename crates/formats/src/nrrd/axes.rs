@@ -6,6 +6,7 @@ use crate::array::{Layout, Role};
 use crate::common::times::set_time_line;
 use crate::error::{Error, Result};
 use crate::number::{parse_integer, parse_number};
+use crate::setting::AXES;
 use crate::volume::{Axis, DataType, Geometry, Header, PerAxis, Space, World};
 
 const SPATIAL: [Role; 3] = [Role::X, Role::Y, Role::Z];
@@ -79,7 +80,7 @@ fn roles(dimensions: &[Dimension], notes: &mut Vec<String>) -> Result<Vec<Role>>
         let alone_lacks_step = first.step.is_none() && dimensions[1..4].iter().all(|other| other.step.is_some());
         is_spatial[0] = !(alone_lacks_step || first.step.is_none() && (first.length <= 4 || dimensions.len() > 4));
         let guess = if is_spatial[0] { "x" } else { "the channel" };
-        notes.push(format!("the axes have no kinds, so the fastest is taken as {guess}; --axes says otherwise"));
+        notes.push(format!("the axes have no kinds, so the fastest is taken as {guess}; {AXES} says otherwise"));
     }
     let mut roles = Vec::new();
     for (i, dimension) in dimensions.iter().enumerate() {
@@ -115,7 +116,7 @@ pub(super) fn describe(
         None => Layout(roles(&dimensions, notes)?.into_iter().rev().zip(shape).collect()),
     };
     let mut header = layout.header(dtype);
-    header.check()?;
+    header.check_read()?;
     let find = |role| layout.0.iter().rev().position(|&(found, _)| found == role).map(|i| &dimensions[i]);
     let origin = fields.per_axis("space origin", 1, parse_vector)?.swap_remove(0).filter(|vector| is_finite(vector));
     notes.extend(review_vectors(fields));

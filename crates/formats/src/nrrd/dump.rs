@@ -65,6 +65,6 @@ fn narrow(single: f32) -> Result<u16> {
         Ok(half.to_bits())
     } else {
         let cause = format!("the dump says that it holds f16 texels, and {single} is not one");
-        Err(Error::invalid(cause, "Dump the texture again, or remove the header's texelscope_ lines"))
+        Err(Error::inconsistent(cause, "Dump the texture again, or remove the header's texelscope_ lines"))
     }
 }

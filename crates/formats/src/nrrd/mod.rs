@@ -17,6 +17,7 @@ pub(super) use write::describe;
 
 use super::{Endian, Hint, Hints, Input, Opened, Part, Reader, Storage, Writer};
 use crate::error::{Error, Result};
+use crate::setting::ENDIAN;
 use crate::volume::DataType::{self, *};
 
 pub(super) const READER: Reader = Reader { name: "nrrd", recognises, open };
@@ -65,7 +66,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     meaning::read(&fields, &layout, &mut header, &mut notes);
     let stated = data::endian(&fields, header.dtype)?;
     let endian = stated.or(hints.endian).unwrap_or_else(|| {
-        notes.push("the header gives no byte order, so little-endian is assumed; --endian says otherwise".into());
+        notes.push(format!("the header gives no byte order, so little-endian is assumed; {ENDIAN} says otherwise"));
         Endian::Little
     });
     let opened = data::open(input, &fields, &header, &layout.shape())?.open(header, layout, endian, notes)?;

@@ -29,7 +29,7 @@ pub fn explain(error: ImageError) -> Error {
 }
 
 pub fn replaced() -> Error {
-    Error::invalid("the picture was replaced while it was open", "Open it again")
+    Error::changed("the picture was replaced while it was open", "Open it again")
 }
 
 pub fn header_of((width, height): (u32, u32), pixel: ColorType) -> Result<Header> {
@@ -40,7 +40,7 @@ pub fn header_of((width, height): (u32, u32), pixel: ColorType) -> Result<Header
     };
     let size = Size::new(width as usize, height as usize, 1);
     let header = Header { channels: pixel.channel_count().into(), ..Header::new(size, dtype) };
-    header.check().map(|()| header)
+    header.check_read().map(|()| header)
 }
 
 struct Picture<D> {
@@ -117,7 +117,7 @@ pub fn open_jpeg(input: &Input) -> Result<Opened> {
     // The decoder would make up the rows that are missing.
     let scans = segments(&stream).find(|&(marker, _)| marker == START_OF_SCAN);
     if !scans.is_some_and(|(_, rest)| rest.windows(2).any(|marker| marker == [0xFF, 0xD9])) {
-        return Err(Error::invalid("the JPEG is cut short", "Copy or download the file again"));
+        return Err(Error::incomplete("the JPEG is cut short", "Copy or download the file again"));
     }
     let (picture, mut decoder) = Picture::open(input, JpegDecoder::new)?;
     let mut notes = Vec::new();

@@ -48,7 +48,7 @@ pub fn open(input: &Input, _: &Hints) -> Result<Opened> {
     };
     let size = Size::new(part.layer_size.0, part.layer_size.1, 1);
     let header = Header { channels: channels.len(), ..Header::new(size, dtype) };
-    header.check()?;
+    header.check_read()?;
     limits::check_piece(header.total_bytes(), file.length()?)?;
 
     let names: Vec<String> = channels.iter().map(|channel| channel.name.to_string()).collect();

@@ -17,6 +17,7 @@ use super::text::Numbers;
 use super::{Endian, Hint, Hints, Input, Opened, Output, Reader, Storage, Writer, metaimage, nrrd, spool};
 use crate::error::{Error, Result};
 use crate::number::parse_number;
+use crate::setting::{RAW, SKIP};
 use crate::volume::{DataType, Source};
 
 pub(super) const READER: Reader = Reader {
@@ -74,7 +75,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         let (layout, endian) = named_layout(input).ok_or_else(|| unrecognised(input))?;
         let endian = hints.endian.unwrap_or(endian);
         let order = if layout.dtype.bytes() > 1 { format!(", {endian}-endian,") } else { String::new() };
-        let note = format!("the layout {layout}{order} is taken from the file's name; --raw says otherwise");
+        let note = format!("the layout {layout}{order} is taken from the file's name; {RAW} says otherwise");
         (open_as(input, layout, endian, hints.skip)?, note)
     };
     opened.notes.insert(0, note);
@@ -109,7 +110,7 @@ fn open_as(input: &Input, layout: RawLayout, endian: Endian, skip: Option<u64>) 
     }
     let extra = length - needed;
     if extra > 0 && skip.is_none() {
-        let fix = format!("Use --skip {extra} if they come before the values, or --skip 0 if they come after");
+        let fix = format!("Use {SKIP} = {extra} if they come before the values, or {SKIP} = 0 if they come after");
         let cause = format!("{cause}, so {extra} are left over");
         return Err(Error::invalid(cause, fix + &suggestions(available, Some(layout))));
     }
@@ -144,9 +145,10 @@ fn parse_text(place: &Position, layout: RawLayout, notes: &mut Vec<String>) -> R
     let (mut batch, mut found) = (vec![0; 1 << 16], 0);
     loop {
         let count = numbers.fill(layout.dtype, &mut batch).map_err(|error| match error {
-            Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
-                Error::invalid(cause.to_string(), "Give --raw a type that holds it, or put # before a line of words")
-            }
+            Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => Error::invalid(
+                cause.to_string(),
+                format!("Give {RAW} a type that holds it, or put # before a line of words"),
+            ),
             error => error,
         })?;
         if count == 0 {
@@ -188,11 +190,13 @@ pub(super) fn unrecognised(input: &Input) -> Error {
         };
     };
     if input.head.is_empty() {
-        return Error::invalid("the file is empty", "Copy or download it again");
+        return Error::incomplete("the file is empty", "Copy or download it again");
     }
     if is_text(&place, None).unwrap_or(false) {
-        let fix = "If it is a list of numbers, give its size and type with --raw NX,NY,NZ:TYPE, as in 32,32,32:f32";
-        return Error::Unrecognised { fix: fix.into() };
+        let fix = format!(
+            "If it is a list of numbers, give its size and type with {RAW} = NX,NY,NZ:TYPE, as in 32,32,32:f32"
+        );
+        return Error::Unrecognised { fix };
     }
     let length = match place.plain().and_then(|data| data.bytes.length()) {
         Ok(length) => length,
@@ -200,7 +204,7 @@ pub(super) fn unrecognised(input: &Input) -> Error {
     };
     let named = layout_from_name(&input.path).map(|(layout, _)| layout);
     let misfit = named.map(|layout| format!(". Its name says {layout}, which takes {} bytes", layout.bytes()));
-    let fix = "If it has no header, give its layout with --raw NX,NY,NZ:TYPE";
+    let fix = format!("If it has no header, give its layout with {RAW} = NX,NY,NZ:TYPE");
     Error::Unrecognised { fix: format!("{fix}{}{}", misfit.unwrap_or_default(), suggestions(length, named)) }
 }
 

@@ -60,7 +60,7 @@ fn the_likeliest_layouts_come_first() {
 #[test]
 fn a_wrong_length_is_never_silent() {
     assert!(read("a", &[0; 8], &hints("2,2,2:f32")).unwrap_err().contains("2,2,2:u8"));
-    assert!(read("a", &[0; 11], &hints("2,2,2:u8")).unwrap_err().contains("--skip 3"));
+    assert!(read("a", &[0; 11], &hints("2,2,2:u8")).unwrap_err().contains("`OpenOptions::skip` = 3"));
     let skipping = Hints { skip: Some(1), endian: Some(Endian::Big), ..hints("1,1,1:u16") };
     let (values, notes) = read("a", &[9, 1, 2, 9, 9], &skipping).unwrap();
     assert!(values == [258.0] && notes.contains("2 bytes after"));

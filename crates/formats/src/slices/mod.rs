@@ -200,7 +200,7 @@ impl Folder {
         if found != expected {
             let first = self.paths[0].file_name().unwrap_or_default().display();
             let cause = format!("this slice has {found}, but {first} has {expected}");
-            return Err(Error::invalid(cause, "Move whichever does not belong out of the folder").in_file(path));
+            return Err(Error::inconsistent(cause, "Move whichever does not belong out of the folder").in_file(path));
         }
         Ok(opened)
     }

@@ -8,6 +8,7 @@ use ::png::{BitDepth, ColorType, Decoder, DecodingError, Limits, Transformations
 
 use crate::bytes::{Bytes, DEFLATE_RATIO, Window};
 use crate::error::{Error, Result};
+use crate::setting::VARIABLE;
 use crate::volume::{DataType, Header, Size, Source};
 use crate::{Endian, Hints, Input, Opened, choose_variable};
 
@@ -78,7 +79,9 @@ pub fn open(input: &Input, hints: &Hints) -> Result<Opened> {
         let index = choose_variable(&variables, hints.variable.as_deref().or(Some("colours")))?;
         variable = Some(variables[index].clone());
         if index == 0 {
-            notes.push("the palette is applied; --var indices gives the stored numbers, as for a label map".into());
+            notes.push(format!(
+                "the palette is applied; {VARIABLE} = indices gives the stored numbers, as for a label map"
+            ));
             let colours = info.palette.as_deref().unwrap_or_default().as_chunks().0;
             let greys = colours.iter().map(|&[red, green, blue]| (red == green && red == blue).then_some(red));
             (palette, header.channels) = match greys.collect() {
@@ -105,7 +108,7 @@ impl Source for Png {
         let mut reader = start(&self.file, &self.palette)?;
         // The header is parsed afresh for each read.
         if (reader.info().size(), reader.output_color_type()) != self.form {
-            return Err(Error::invalid("the picture was replaced while it was open", "Open it again"));
+            return Err(Error::changed("the picture was replaced while it was open", "Open it again"));
         }
         let frame = reader.next_frame(out).map_err(explain)?;
         let (bits, width) = (frame.bit_depth as usize, self.header.size.x);

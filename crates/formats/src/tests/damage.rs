@@ -47,6 +47,10 @@ fn values(path: &Path) -> Result<Vec<f64>> {
     if source.header().total_bytes() > 1 << 20 { Ok(Vec::new()) } else { testing::values(&*source) }
 }
 
+fn blames_the_caller(error: &Error) -> bool {
+    matches!(error.cause(), Error::Invalid { .. })
+}
+
 #[test]
 fn every_reader_has_a_sample() {
     let sampled: BTreeSet<_> = samples(&mut Rng::with_seed(0)).iter().filter_map(|(_, path)| format_of(path)).collect();
@@ -64,7 +68,10 @@ fn a_cut_is_an_error_unless_it_loses_no_value() {
             let whole = fs::read(file).unwrap();
             let length = if round < 12 { whole.len().saturating_sub(round + 1) } else { random.usize(..whole.len()) };
             fs::write(file, &whole[..length]).unwrap();
-            assert!(values(&path).ok().is_none_or(|found| found == expected), "{file:?} cut to {length} was misread");
+            match values(&path) {
+                Ok(found) => assert!(found == expected, "{file:?} cut to {length} was misread"),
+                Err(error) => assert!(!blames_the_caller(&error), "{file:?} cut to {length}: {error}"),
+            }
             fs::write(file, whole).unwrap();
         }
     }
@@ -100,7 +107,10 @@ fn open_damaged_files(seed: u64) {
             damage(&mut random, &mut damaged);
             fs::write(file, damaged).unwrap();
             let context = format!("{file:?} in round {round} of seed {seed}");
-            refusals += usize::from(frugally(&context, || values(&path)).is_err());
+            if let Err(error) = frugally(&context, || values(&path)) {
+                assert!(!blames_the_caller(&error), "{context}: {error}");
+                refusals += 1;
+            }
             fs::write(file, whole).unwrap();
         }
         assert!(refusals > 0, "no damage to {path:?} was noticed");

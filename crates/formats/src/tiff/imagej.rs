@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::directory::{Directory, tag};
 use crate::array::{Layout, Role};
 use crate::error::Result;
+use crate::setting::DTYPE;
 use crate::volume::{Axis, DataType, Header, World};
 
 const UNIT_KEYS: [&str; 3] = ["unit", "yunit", "zunit"];
@@ -81,9 +82,9 @@ impl Description {
 pub fn lost_type(dtype: DataType) -> Option<String> {
     let fate = match dtype {
         DataType::U8 | DataType::U16 | DataType::I16 | DataType::F32 => return None,
-        DataType::I8 => "shows as unsigned; --dtype i16 suits it",
-        DataType::U32 | DataType::I32 => "turns into f32, rounding any above 16777216",
-        _ => "does not open; --dtype f32 suits it",
+        DataType::I8 => format!("shows as unsigned; {DTYPE} = i16 suits it"),
+        DataType::U32 | DataType::I32 => "turns into f32, rounding any above 16777216".into(),
+        _ => format!("does not open; {DTYPE} = f32 suits it"),
     };
     Some(format!("{dtype} values for ImageJ: they are written as they are, which it {fate}"))
 }

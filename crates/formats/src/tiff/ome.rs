@@ -17,6 +17,7 @@ use crate::common::losses;
 use crate::common::xml::escaped;
 use crate::encoding::decode;
 use crate::error::{Error, Result};
+use crate::setting::DTYPE;
 use crate::volume::{Axis, Channel, DataType, Header, Unit, World, millimetres_per};
 use crate::{Hints, Input, choose_variable};
 
@@ -210,7 +211,7 @@ impl Image {
                 None => layout.insert(self.layout(plane(start.unwrap_or(0))?.page.shape.samples)?),
             };
             let sizes = layout.header(DataType::U8);
-            sizes.check()?;
+            sizes.check_read()?;
             let [frame, z, channel] = ["FirstT", "FirstZ", "FirstC"].map(|key| run.count(key).unwrap_or(0));
             if frame >= sizes.frames || z >= sizes.size.z || channel >= sizes.channels {
                 return Err(Error::damaged("its OME-XML places a page outside the image"));
@@ -295,7 +296,10 @@ pub fn describe(header: &Header, samples: usize, origin: Option<World>) -> Resul
         DataType::F32 => "float".into(),
         DataType::F64 => "double".into(),
         dtype @ (DataType::F16 | DataType::U64 | DataType::I64) => {
-            return Err(Error::invalid(format!("OME-TIFF has no {dtype}"), "Give --dtype, or a name without .ome"));
+            return Err(Error::invalid(
+                format!("OME-TIFF has no {dtype}"),
+                format!("Give {DTYPE}, or a name without .ome"),
+            ));
         }
         dtype => dtype.name().replace('i', "int").replace('u', "uint"),
     };

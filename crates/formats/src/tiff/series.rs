@@ -8,6 +8,7 @@ use super::stack::{Plane, Series};
 use super::{imagej, imagej_records};
 use crate::array::{Layout, Role};
 use crate::error::{Error, Result};
+use crate::setting::{AXES, VARIABLE};
 use crate::volume::{Axis, DataType, Geometry};
 use crate::{Hints, choose_variable};
 
@@ -64,7 +65,7 @@ impl ShapedArray {
         };
         if unnamed > 0 && roles.len() > 1 {
             let letters: String = roles.iter().map(|(letter, _)| letter.to_ascii_lowercase()).collect();
-            notes.push(format!("{lengths:?} pages are taken as {letters}yx; --axes says otherwise"));
+            notes.push(format!("{lengths:?} pages are taken as {letters}yx; {AXES} says otherwise"));
         }
         Ok(Layout(roles.iter().map(|&(_, role)| role).zip(lengths).collect()))
     }
@@ -124,7 +125,7 @@ pub fn find(file: &TiffFile, hints: &Hints) -> Result<Series> {
     let index = match (hints.variable.as_deref(), main_group(&groups)) {
         (_, _) if groups.len() == 1 => 0,
         (None, Some(index)) => {
-            notes.push("pages much smaller than these are passed over; --var opens them".into());
+            notes.push(format!("pages much smaller than these are passed over; {VARIABLE} opens them"));
             index
         }
         (wanted, _) => choose_variable(&names, wanted)?,

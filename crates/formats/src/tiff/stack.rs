@@ -11,6 +11,7 @@ use super::page::{Channels, Page};
 use crate::array::{AxisOrder, Layout, Role};
 use crate::bytes::Bytes;
 use crate::error::{Error, Result};
+use crate::setting::AXES;
 use crate::volume::{DataType, Header, Quantity, Size, Source};
 use crate::{Hint, Hints, Input, Opened};
 
@@ -77,7 +78,7 @@ impl Series {
             self.layout.0.retain(|&(_, length)| length > 1);
         }
         if named != Some(self.layout.0.len()) {
-            let cause = format!("--axes does not fit pages that are arranged as {:?}", self.layout.shape());
+            let cause = format!("{AXES} does not fit pages that are arranged as {:?}", self.layout.shape());
             return Err(Error::invalid(cause, "Give one letter for each of those, then yx"));
         }
         for ((old, _), &role) in self.layout.0.iter_mut().zip(roles) {

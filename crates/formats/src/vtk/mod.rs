@@ -74,7 +74,7 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
     let geometry = if on_cells { cell_centres(geometry, points) } else { geometry };
     let size = size_of_array(points, on_cells);
     let mut header = Header { channels, geometry, value_name: Some(name), ..Header::new(size, dtype) };
-    header.check()?;
+    header.check_read()?;
     header.metadata.has_vectors = header.could_hold_vectors();
     header.metadata.set_channels(components);
     let variable = Some(variables[chosen].clone());
@@ -174,7 +174,7 @@ impl Values {
 }
 
 fn cut_short(place: &str) -> Error {
-    Error::invalid(format!("the file is cut short {place}"), "Copy or download it again")
+    Error::incomplete(format!("the file is cut short {place}"), "Copy or download it again")
 }
 
 fn not_a_grid(kind: &str) -> Error {

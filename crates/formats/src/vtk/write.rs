@@ -9,6 +9,7 @@ use super::xml::{SPACE, TYPES};
 use crate::common::xml::escaped;
 use crate::common::{compression, losses};
 use crate::error::{Error, Result};
+use crate::setting::FRAME;
 use crate::volume::{Axis, Channel, Geometry, Header, Source, Space, for_each_slab};
 use crate::{Endian, Output};
 
@@ -23,7 +24,7 @@ fn geometry_as_written(header: &Header) -> Geometry {
 pub(super) fn losses(header: &Header) -> Result<Vec<String>> {
     if header.frames > 1 {
         let cause = format!("a .vti file holds one frame, and there are {}", header.frames);
-        return Err(Error::invalid(cause, "Choose one with --frame, or write .nc, .nrrd or .zarr"));
+        return Err(Error::invalid(cause, format!("Choose one with {FRAME}, or write .nc, .nrrd or .zarr")));
     }
     let geometry = geometry_as_written(header);
     let mut units: Vec<&str> = Axis::ALL.iter().filter_map(|&axis| geometry.axes[axis].unit.as_deref()).collect();

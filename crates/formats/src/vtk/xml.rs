@@ -127,7 +127,8 @@ fn pieces(document: &Rc<Document>, folder: Option<&Path>) -> Result<Vec<Piece>> 
 pub(super) fn read(input: &Input) -> Result<Grid> {
     let document = Document::open(input)?;
     let pieces: Rc<[Piece]> = pieces(&document, input.path.parent())?.into();
-    let first = pieces.first().ok_or_else(|| Error::invalid("its grid is empty", "Open a file that holds a volume"))?;
+    let first =
+        pieces.first().ok_or_else(|| Error::no_volume("its grid is empty", "Open a file that holds a volume"))?;
     let low = PerAxis::from_fn(|axis| pieces.iter().fold(i64::MAX, |low, piece| low.min(piece.extent[axis].start)));
     let high = PerAxis::from_fn(|axis| pieces.iter().fold(i64::MIN, |high, piece| high.max(piece.extent[axis].end)));
     let points = Size::from_fn(|axis| (high[axis] - low[axis]) as usize);

@@ -42,6 +42,7 @@ use super::common::archive::{self, Archive};
 use super::common::members::is_node;
 use super::{Hints, Input, Opened, Part, Reader, Storage, Writer, folder_of};
 use crate::error::{Error, Result};
+use crate::setting::VARIABLE;
 use folder::Folder;
 
 pub(super) const READER: Reader = Reader { name: "zarr", recognises, open };
@@ -115,7 +116,10 @@ fn open(input: &Input, hints: &Hints) -> Result<Opened> {
 fn open_array(array: nodes::Node, hints: &Hints) -> Result<Opened> {
     let name = array.folder.name();
     if let Some(wanted) = hints.variable.as_deref().filter(|wanted| !["", &name].contains(&wanted.trim_matches('/'))) {
-        return Err(Error::invalid(format!("it is one array, and holds none named {wanted:?}"), "Leave out --var"));
+        return Err(Error::invalid(
+            format!("it is one array, and holds none named {wanted:?}"),
+            format!("Leave out {VARIABLE}"),
+        ));
     }
     let read = |group| nodes::Store::under(nodes::Node::read(group, String::new())?, 1);
     let (around, note) = match array.folder.group().map(read).transpose() {

@@ -195,7 +195,7 @@ impl Chunks for Stored {
         };
         // An absent chunk stands for the fill, but not if the whole array has gone.
         if (self.shards.is_some() || matches!(decoded, Ok(None))) && self.folder.mark().is_none() {
-            return Err(Error::invalid("the array was moved or removed while it was open", "Open it again"));
+            return Err(Error::changed("the array was moved or removed while it was open", "Open it again"));
         }
         let fault = |error| match error {
             ArrayError::StorageError(StorageError::IOError(error))

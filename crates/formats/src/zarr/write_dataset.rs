@@ -10,6 +10,7 @@ use super::{attributes, is_node, values};
 use crate::cf::{Collection, Cutter, Feed, Kind, Member, Values, default_fill, fitted, join, split};
 use crate::common::compression;
 use crate::error::{Error, Result};
+use crate::setting::VARIABLES;
 use crate::volume::{Attribute, DataType};
 use crate::{Endian, Output, npy};
 
@@ -28,7 +29,7 @@ impl Store<'_> {
         if !path.is_empty() && path.split('/').any(is_unfit) {
             return Err(Error::invalid(
                 format!("Zarr cannot hold the name {path:?}"),
-                "Write .nc, or leave it out with --vars",
+                format!("Write .nc, or leave it out with {VARIABLES}"),
             ));
         }
         fs::create_dir_all(self.root.join(path))?;

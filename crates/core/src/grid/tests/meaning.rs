@@ -49,7 +49,7 @@ fn like_leaves_alone_times_and_what_the_target_lacks() {
     }
     let one_level = like(&listing(&[LON, LAT, ("level", "hPa", &[850.0])]), listing(&[LON, LAT, LEVEL])).unwrap();
     assert_eq!(coordinates(&one_level, Axis::Z), [850.0]);
-    assert!(one_level.notes[0].contains("level (pressure in hPa) in the file of --like is not used"));
+    assert!(one_level.notes[0].contains("level (pressure in hPa) in the file of `Grid::Like` is not used"));
 }
 
 #[test]
