@@ -158,7 +158,7 @@ impl Settings {
 
     /// With every default filled in, even if CUDA refuses it.
     pub fn descriptor(&self, document: &Document) -> Descriptor {
-        Descriptor::unchecked(&self.options_for(document), &document.data)
+        self.options_for(document).with_defaults(&document.data)
     }
 
     /// Whether the texture options say all about it, as rays need.

@@ -32,7 +32,7 @@ impl TextureScene {
 
     /// With every default filled in, even if CUDA refuses it.
     pub fn descriptor(&self) -> Descriptor {
-        Descriptor::unchecked(&self.options, &self.document.data)
+        self.options.with_defaults(&self.document.data)
     }
 
     /// Fails if CUDA refuses the copy.
