@@ -29,8 +29,22 @@ impl App {
 
     fn mend(&mut self, context: &egui::Context, remedy: Remedy, mut origin: DocumentOrigin) {
         let Some(document) = self.document.clone() else { return };
+        let before = self.settings.options_for(&document);
+        if let Some(options) = remedy.descriptor {
+            if options.pitch != before.pitch {
+                (origin.options.copy.pitch, self.settings.options.pitch) = (options.pitch, None);
+            }
+            // A kind that was left to the file stays so.
+            let crate::DescriptorOptions { kind, pitch, .. } = self.settings.options;
+            let kind = if options.kind == before.kind { kind } else { options.kind };
+            self.settings.set_options(&document, crate::DescriptorOptions { kind, pitch, ..options });
+        }
         if let Some(texture) = remedy.texture {
             self.settings.set_options(&document, crate::DescriptorOptions { texture, ..self.settings.options });
+        }
+        if let Some(request) = remedy.request {
+            self.settings.make(request);
+            self.canvas.reveal_probe();
         }
         if let Some(at) = remedy.at {
             (self.settings.at, self.settings.is_pinned) = (at, true);

@@ -17,6 +17,7 @@ use super::task::Task;
 use super::theme::{self, colours, panel_frame};
 use super::watch::Watch;
 use super::worker::{TextureScene, Worker};
+use crate::options::{KindArguments, TextureArguments};
 use crate::{Descriptor, Launch, PerAxis, Remedy, Request, TexelIndex};
 
 /// What a panel asks for, beyond editing the settings.
@@ -107,6 +108,8 @@ pub(super) struct App {
     pub watch: Option<Watch>,
     /// The workspace that the document came from.
     pub workspace: Option<std::path::PathBuf>,
+    /// The command line's options, which override the first document's own.
+    pub given: (TextureArguments, KindArguments),
 }
 
 impl App {
@@ -128,6 +131,7 @@ impl App {
             memory,
             watch: None,
             workspace: None,
+            given: (launch.given.clone(), launch.kind.clone()),
         };
         let place = launch.example.map(Holder::Example).or(launch.file.map(Holder::File)).unwrap_or_default();
         let origin = DocumentOrigin { place, options: launch.open, frame: launch.frame, ..Default::default() };

@@ -58,6 +58,16 @@ fn add_kind(words: &mut Words, document: &Document, settings: &Settings) -> Resu
     // A command takes a bare file as a volume.
     let is_implied = options.kind == Some(Default::default()) && document.dataset.texture_kind().is_none();
     words.kind(&crate::DescriptorOptions { kind: options.kind.filter(|_| !is_implied), ..options });
+    if let Some(dumped) = document.dataset.descriptor_options() {
+        // What is left unsaid would be the dump's, not the default.
+        let every_level = commas(&settings.descriptor(document).lod_range);
+        words
+            .flag("no-seamless", dumped.seamless && !options.seamless)
+            .optional("lod-range", options.lod_range.is_none().then_some(every_level))
+            .optional("lod-bias", (dumped.lod_bias != 0.0 && options.lod_bias == 0.0).then_some(0))
+            .optional("anisotropy", (dumped.anisotropy != 0 && options.anisotropy == 0).then_some(0))
+            .optional("api", (dumped.api != options.api && options.api == Default::default()).then_some(options.api));
+    }
     words.flag("make-mips", matches!(levels, Levels::Made(_)));
     for file in levels.files() {
         words.value("mip", path_word(file)?);

@@ -185,6 +185,11 @@ impl Document {
         })
     }
 
+    /// The settings that the file holds, if it is a dump.
+    pub fn dumped(&self) -> Option<crate::DescriptorOptions> {
+        self.dataset.descriptor_options().or(self.dataset.texture_options().map(Into::into))
+    }
+
     /// The copy under some options. Pitched memory is not copied, so it may have a pitch that a copy refuses.
     pub fn copy_under(&self, options: &crate::DescriptorOptions) -> CopyOptions {
         let copy = self.origin.options.copy;

@@ -16,7 +16,7 @@ use super::{dialogs, widgets};
 use crate::error::Error;
 use crate::options::{KindArguments, TextureArguments};
 use crate::present::colour::{ColourMap, Shown};
-use crate::{AddressMode, Coordinate, DescriptorOptions, PerAxis, TextureOptions};
+use crate::{AddressMode, Coordinate, PerAxis, TextureOptions};
 
 /// Why a volume is being loaded.
 pub(super) enum Purpose {
@@ -140,6 +140,7 @@ impl App {
         match (old, purpose) {
             (_, Purpose::Restore(workspace, file)) => {
                 self.settings = Settings { backend: self.settings.backend.clone(), ..workspace.settings_for(&new) };
+                self.settings.options.pitch = new.dumped().and_then(|dumped| dumped.pitch);
                 *self.canvas.cameras() = workspace.cameras;
                 self.inspector.start_on(context, &new, &self.settings, None);
                 self.history = History::new((new.origin.clone(), self.settings.clone()));
@@ -163,12 +164,8 @@ impl App {
         if old.header().channels != new.header().channels {
             self.settings.palette.shown = Shown::usual(new.header().channels);
         }
-        if let Some(dumped) = new
-            .dataset
-            .texture_options()
-            .filter(|_| old.dataset.texture_options() == Some(self.settings.options.texture))
-        {
-            self.settings.set_options(new, DescriptorOptions { texture: dumped, ..self.settings.options });
+        if let Some(dumped) = new.dumped().filter(|_| old.dumped() == Some(self.settings.options)) {
+            self.settings.set_options(new, dumped);
         }
         self.history.amend((new.origin.clone(), self.settings.clone()));
     }
@@ -211,7 +208,10 @@ impl App {
             let kept = TextureOptions { format: None, channels: None, read: None, ..self.settings.options.texture };
             // So did the kind and its fields.
             self.settings.options =
-                scene.as_ref().map(|scene| scene.texture).or(new.dataset.texture_options()).unwrap_or(kept).into();
+                scene.as_ref().map(|scene| scene.texture.into()).or(new.dumped()).unwrap_or(kept.into());
+        } else if let Some(dumped) = new.dumped() {
+            let (texture, kind) = &self.given;
+            self.settings.options = kind.over(texture.over(Some(dumped.texture)), Some(dumped));
         }
         let settings = &mut self.settings;
         settings.start_on(new);

@@ -90,6 +90,12 @@ impl Settings {
         self.is_pinned = true;
     }
 
+    /// Takes the fetch's call as well as its place.
+    pub fn make(&mut self, request: Request) {
+        self.pin(request);
+        self.lookup = if let Lookup::Index(_) = request.lookup { Lookup::Plain } else { request.lookup };
+    }
+
     pub fn pin_texel(&mut self, document: &Document, index: TexelIndex) {
         self.pin(self.request_at(document, PerAxis::from_fn(|axis| index[axis] as f64 + 0.5)));
     }

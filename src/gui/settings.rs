@@ -30,7 +30,7 @@ named_enum! {
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
-    /// The pitch is not here: as on the command line, it is the copy's.
+    /// The pitch is here only if it is a dump's. As on the command line, the user's own is the copy's.
     pub options: DescriptorOptions,
     pub second: SecondSampler,
     pub backend: BackendChoice,
@@ -148,10 +148,11 @@ impl Settings {
 
     /// The options, with the kind and the pitch that the document gives.
     pub fn options_for(&self, document: &Document) -> DescriptorOptions {
-        let DescriptorOptions { kind, storage, .. } = self.options;
+        let DescriptorOptions { kind, storage, pitch, .. } = self.options;
+        let pitch = document.origin.options.copy.pitch.or(pitch);
         DescriptorOptions {
             kind: kind.or(storage.and_then(TextureStorage::only_kind)).or(Some(document.usual_kind())),
-            pitch: document.origin.options.copy.pitch.filter(|_| storage == Some(TextureStorage::Pitched)),
+            pitch: pitch.filter(|_| storage == Some(TextureStorage::Pitched)),
             ..self.options
         }
     }

@@ -4,6 +4,7 @@ use egui::Ui;
 
 use crate::error::Result;
 use crate::gui::app::{Action, Desk, Message};
+use crate::gui::identity::RequestKey;
 use crate::gui::widgets::{self, Choice, heading, hint, segmented};
 use crate::gui::worker::{Question, SceneKey};
 use crate::{DUMP_HEADER, Language};
@@ -11,7 +12,7 @@ use crate::{DUMP_HEADER, Language};
 pub(super) struct CodePanel {
     /// `None` for the header that dumps a texture.
     language: Option<Language>,
-    program: Question<(SceneKey, [u32; 3], Option<Language>), Result<String>>,
+    program: Question<(SceneKey, RequestKey, Option<Language>), Result<String>>,
 }
 
 impl Default for CodePanel {
@@ -37,15 +38,11 @@ impl CodePanel {
             }
         };
         hint(ui, purpose);
-        let (scene, at, language) = (desk.scene(), desk.settings.at, self.language);
-        let is_volume = desk.settings.is_volume(desk.document);
-        let key = (scene.key(), at.to_array().map(f32::to_bits), language);
+        let (scene, request, language) = (desk.scene(), desk.request(), self.language);
+        let key = (scene.key(), request.into(), language);
         let program = self.program.ask_current(desk.worker, &key, move |workbench, _| match language {
-            Some(_) if !is_volume => {
-                Err(crate::Error::unsupported("a program for this texture", "Choose a plain 3D array"))
-            }
             Some(language) => workbench
-                .with_texture(&scene, |texture| Ok(texture.program(at, language, &scene.document.origin.title()))),
+                .with_texture(&scene, |texture| texture.program_for(&request, language, &scene.document.origin.title())),
             None => Ok(DUMP_HEADER.to_owned()),
         });
         match program {

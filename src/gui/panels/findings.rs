@@ -23,18 +23,7 @@ pub(super) fn of_copy(desk: &Desk) -> Vec<Finding> {
 
 /// The same for the texture's own settings.
 pub(super) fn of_texture(desk: &Desk) -> Vec<Finding> {
-    let scene = desk.scene();
-    match scene.options.resolve(&desk.document.data) {
-        _ if desk.settings.is_volume(desk.document)
-            && scene.options.api == Default::default()
-            && !scene.options.seamless
-            && !scene.options.gather_flag =>
-        {
-            Finding::of_settings(desk.document.header(), &Default::default(), &scene.options.texture)
-        }
-        Ok(_) => Vec::new(),
-        Err(error) => vec![Finding::of_error("refused", error)],
-    }
+    Finding::of_texture(&desk.document.data, &desk.scene().options)
 }
 
 pub(super) fn show_all(ui: &mut Ui, desk: &mut Desk, findings: &[Finding]) {

@@ -62,7 +62,7 @@ impl Inspector {
         let tabs = [
             (Tab::Probe, "One fetch, step by step"),
             (Tab::Diagnose, "Find the mistake behind the values that your kernel printed"),
-            (Tab::Upload, "The cudaMemcpy3D into the array"),
+            (Tab::Upload, "The copy into the array"),
             (Tab::Compare, "This volume against another"),
             (Tab::Code, "A program that makes this fetch"),
         ];

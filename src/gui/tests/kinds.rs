@@ -280,3 +280,74 @@ fn a_workspace_that_names_no_call_is_still_of_a_plain_volume() {
         assert_eq!((&probe.physical[..], window.app().settings.layout), (values, Layout::Oblique));
     }
 }
+
+/// What the header writes of a 2D texture of f32, 4 x 4 with two levels, under a zeroed descriptor's clamps.
+fn dump_of_two_levels() -> Vec<u8> {
+    let keys = "dump_version 2;format f32;kind 2d;storage mipmapped;size 4 4 1;channels 1;levels 2;pitch 0;\
+        gather false;mip_filter linear;lod_bits 0x00000000 0x00000000 0x00000000;partial_view false;normalized true;\
+        address wrap wrap wrap;filter point;read element;border_bits 0x0 0x0 0x0 0x0;flags 0x00000002;anisotropy 0;\
+        reinterpreted false";
+    let keys: String = keys.split(';').map(|key| format!("texelscope_{}\n", key.replacen(' ', ":=", 1))).collect();
+    let header = format!("NRRD0004\ntype: float\ndimension: 3\nsizes: 4 4 1\nendian: little\nencoding: raw\n{keys}\n");
+    [header.as_bytes(), [1f32.to_le_bytes(); 16].as_flattened(), [5f32.to_le_bytes(); 4].as_flattened()].concat()
+}
+
+#[test]
+fn a_dump_keeps_its_whole_descriptor_and_a_finding_mends_it() {
+    let mut window = Window::launch(Launch::default());
+    let path = window.write("mine.nrrd", &dump_of_two_levels());
+    window.open(&path);
+    window.enter("Probe LOD", "0.5");
+    assert!(window.probe().value == [1.0] && window.shows("only level 0 of 2 is ever read"));
+    window.click("Allow every level");
+    assert_eq!(window.call(), ("tex2DLod".into(), vec![3.0]));
+    window.assert_the_command_draws_the_view();
+
+    let mut launched = Window::with_options(path, "--lod-range 0,1");
+    launched.enter("Probe LOD", "0.25");
+    assert_eq!(launched.probe().value, [2.0]);
+}
+
+#[test]
+fn findings_mend_a_layer_and_a_pitch() {
+    let mut window = Window::on("stack.npy", &numbered(4, 2, 3));
+    window.click("Kind: 2D");
+    window.value_at("1.5, 0.5");
+    window.enter("Probe layer", "-1");
+    window.click("Use layer 0");
+    assert_eq!((window.probe().request.layer, window.probe().value[0]), (Some(0), 1.0));
+
+    let mut window = Window::on("image.npy", &numbered(16, 2, 1));
+    window.click("Storage: pitched");
+    window.value_at("0.5, 1.5");
+    for pitch in ["32", "40"] {
+        window.enter("Pitch in bytes", pitch);
+        let document = window.app().document.clone().unwrap();
+        let findings = crate::Finding::of_texture(&document.data, &window.app().settings.options_for(&document));
+        window.click(&findings[0].remedy.as_ref().unwrap().label);
+        assert!(window.probe().value == [10.0] && window.probe().descriptor.pitch == Some(512), "{pitch}");
+    }
+}
+
+#[test]
+fn the_code_makes_the_probes_own_call_for_every_kind() {
+    let cases = [
+        (numbered(8, 1, 1), "--kind 1d", "tex1D<"),
+        (numbered(8, 1, 1), "--storage linear", "tex1Dfetch<"),
+        (numbered(8, 1, 3), "--kind 1d-layered", "tex1DLayered<"),
+        (numbered(8, 4, 1), "--storage pitched", "tex2D<"),
+        (numbered(4, 4, 1), "--make-mips", "tex2DLod<"),
+        (numbered(4, 4, 3), "--kind 2d-layered", "tex2DLayered<"),
+        (numbered(4, 4, 4), "--make-mips", "tex3DLod<"),
+        (numbered(2, 2, 6), "--kind cube", "texCubemap<"),
+        (numbered(2, 2, 12), "--kind cube-layered", "texCubemapLayered<"),
+    ];
+    let first = Window::launch(Launch::default());
+    for (volume, options, call) in cases {
+        let mut window = Window::with_options(first.save("texels.npy", &volume), options);
+        window.click("Tab: Code");
+        window.click("Copy the code");
+        let (code, bits) = (window.copied(), format!("0x{:08X}", window.probe().bits[0]));
+        assert!(code.contains(call) && code.contains(&bits), "{options}: {code}");
+    }
+}
