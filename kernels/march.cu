@@ -6,11 +6,11 @@
 struct Rays {
     float origin[3], across[3], down[3], step[3], size[3], to_coordinate[3], density[3], lamp[3];
     float gain, bias, absorption;
-    unsigned width, first_row, rows, first_channel, channels, result_type, is_shaded;
+    unsigned width, first_row, rows, first_channel, channels, result_type, is_shaded, entries;
 };
 
 struct Hit {
-    float values[3], light, opacity, steps;
+    float values[3], colour[3], light, opacity, steps;
 };
 
 #define EACH(i) _Pragma("unroll") for (int i = 0; i < 3; i++)
@@ -52,8 +52,8 @@ __device__ __forceinline__ float shade(cudaTextureObject_t texture, const Rays& 
     return ((1 - AMBIENT) * fabsf(facing) + (UNSHADED - AMBIENT) * FLAT) / (steepness + FLAT) + AMBIENT;
 }
 
-// A block makes 16 x 16 pixels.
-extern "C" __global__ void march(cudaTextureObject_t texture, Rays rays, Hit* out) {
+// A block makes 16 x 16 pixels. `transfer` is a 1D texture of colours and densities, if `rays.entries` is not 0.
+extern "C" __global__ void march(cudaTextureObject_t texture, cudaTextureObject_t transfer, Rays rays, Hit* out) {
     const uint3 corner = block_corner(make_uint3(rays.width, rays.rows, 1), 16, 16, 1);
     const unsigned column = corner.x + threadIdx.x % 16, row = corner.y + threadIdx.x / 16;
     if (column >= rays.width || row >= rays.rows) return;
@@ -90,8 +90,13 @@ extern "C" __global__ void march(cudaTextureObject_t texture, Rays rays, Hit* ou
             if (sample.level == sample.level && !(sample.level <= strongest)) strongest = sample.level, hit.steps = steps;
             continue;
         }
-        const float level = within_range(sample.level), weight = fminf(level * level * level * rays.absorption, 1) * clear;
+        if (sample.level != sample.level) continue;
+        const float level = within_range(sample.level);
+        float4 matter = make_float4(0, 0, 0, level * level * level);
+        if (rays.entries) matter = tex1D<float4>(transfer, level * (float)(rays.entries - 1) + 0.5f);
+        const float weight = fminf(matter.w * rays.absorption, 1) * clear;
         if (!(weight > 0)) continue;
+        hit.colour[0] += weight * matter.x, hit.colour[1] += weight * matter.y, hit.colour[2] += weight * matter.z;
         EACH(i) if (sample.values[i] == sample.values[i]) hit.values[i] += weight * sample.values[i];
         if (weight > FAINT) hit.light += weight * shade(texture, rays, at);
         else faint += weight;
@@ -99,7 +104,7 @@ extern "C" __global__ void march(cudaTextureObject_t texture, Rays rays, Hit* ou
         hit.opacity += weight, clear -= weight;
     }
     if (rays.is_shaded && hit.opacity > 0) {
-        EACH(i) hit.values[i] /= hit.opacity;
+        EACH(i) hit.values[i] /= hit.opacity, hit.colour[i] /= hit.opacity;
         hit.light = (hit.light + faint * UNSHADED) / hit.opacity;
     }
     out[(Offset)row * rays.width + column] = hit;

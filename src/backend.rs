@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::cuda::{self, DeviceInfo};
-use crate::grid::{Hit, Lattice, Rays, Stencil};
+use crate::grid::{Hit, Lattice, Rays, Stencil, TransferTexture};
 use crate::texture::{Descriptor, Limits, Request, Setup, TextureKind, Upload};
 use crate::volume::{Buffer, Header, PerAxis, Volume};
 use crate::{Error, Result, cpu};
@@ -241,10 +241,10 @@ impl LoadedTexels {
     }
 
     /// Writes what the ray of each pixel finds.
-    pub fn march(&self, setup: &Setup, rays: &Rays, out: &mut [Hit]) -> Result<()> {
+    pub fn march(&self, setup: &Setup, rays: &Rays, transfer: Option<&TransferTexture>, out: &mut [Hit]) -> Result<()> {
         match self {
-            Self::Cpu(texels) => cpu::march(&texels[0], setup, rays, out),
-            Self::Cuda(array) => array.march(setup, rays, out)?,
+            Self::Cpu(texels) => cpu::march(&texels[0], setup, rays, transfer, out),
+            Self::Cuda(array) => array.march(setup, rays, transfer, out)?,
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ use crate::present::colour::{ColourMap, Palette, Shown};
 use crate::present::numbers::{computed, rounded};
 use crate::present::parse;
 use crate::present::picture::{self, Pane, SecondSampler, View};
+use crate::present::transfer::Transfer;
 use crate::{
     AddressMode, Backend, Cut, Dataset, Error, Filter, Header, PerAxis, Plane, RayMode, RayOptions, Result,
     TextureOptions, Viewport,
@@ -47,6 +48,9 @@ pub(super) struct Slice {
     /// How solid a shaded volume is, from 0 to 1 [default: 0.7]
     #[arg(long, value_name = "F", requires = "project")]
     opacity: Option<f64>,
+    /// A shaded volume's transfer function: ramp, surface, shells, bone, tissue, or points as in 100:0,300:0.8:ffeedd
+    #[arg(long, value_name = "CURVE", requires = "project", allow_hyphen_values = true)]
+    transfer: Option<Transfer>,
     #[command(flatten)]
     place: PlaceArguments,
     #[command(flatten)]
@@ -213,7 +217,8 @@ impl Job<'_> {
         terminal::note_all(texture.notes());
         let range = crate::Statistics::of(&volume, 0)?.physical.unwrap_or([0.0, 1.0]);
         let palette = self.arguments.colours.over(Palette::gray(self.shown, range));
-        let rays = picture::ray_options(mode, self.arguments.opacity.unwrap_or(RayOptions::default().opacity), palette);
+        let opacity = self.arguments.opacity.unwrap_or(RayOptions::default().opacity);
+        let rays = picture::ray_options(mode, opacity, palette, self.arguments.transfer.as_ref());
         let paint = |options| {
             let colours =
                 picture::paint_projection(&texture.with_options(options)?.project(&self.viewport, &rays)?, palette);
@@ -262,6 +267,9 @@ pub(super) fn run(mut arguments: Slice) -> anyhow::Result<()> {
     }
     if arguments.project.is_some() && matches!(arguments.view, View::Host | View::Difference) {
         terminal::tell("note", format!("rays go through the texture, so --view {} does not apply", arguments.view));
+    }
+    if arguments.project == Some(RayMode::Maximum) && arguments.transfer.is_some() {
+        terminal::tell("note", "a maximum is drawn in the colour map, so --transfer does not apply");
     }
     let what = match (arguments.project, viewport.cut) {
         (Some(mode), _) => format!("a {mode} projection"),

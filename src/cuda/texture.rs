@@ -9,7 +9,7 @@ use super::driver::{self, During};
 use super::queue::{Argument, Launch};
 use super::resource::Resource;
 use crate::Result;
-use crate::grid::{AffineBlock, Hit, Lattice, Rays};
+use crate::grid::{AffineBlock, Hit, Lattice, Rays, TransferTexture};
 use crate::texture::{AddressMode, Descriptor, Filter, ReadMode, Setup};
 use crate::volume::Size;
 
@@ -25,15 +25,18 @@ impl Resource {
         unsafe { self.queue.run(&texture.launch(lattice)?, bytemuck::cast_slice_mut(out)) }
     }
 
-    pub fn march(&self, setup: &Setup, rays: &Rays, out: &mut [Hit]) -> Result<()> {
+    pub fn march(&self, setup: &Setup, rays: &Rays, transfer: Option<&TransferTexture>, out: &mut [Hit]) -> Result<()> {
         let (pixels, texture) =
             (Size::new(rays.width as usize, rays.rows as usize, 1), TextureObject::of_volume(self, setup)?);
         assert_eq!(out.len(), pixels.count());
-        let launch = Launch::tiled(Module::March, "march".into(), pixels, [16, 16, 1]);
-        // SAFETY: the kernel takes these two arguments, and writes one hit for each pixel.
-        unsafe {
-            self.queue.run(&launch.with(texture.argument()).with(Argument::of(&[*rays])), bytemuck::cast_slice_mut(out))
-        }
+        let array = transfer.map(|it| Self::new(&self.queue.device, &it.descriptor, &it.texels)).transpose()?;
+        let transfer = array.as_ref().map(|array| TextureObject::new(array, &array.made_for)).transpose()?;
+        let launch = Launch::tiled(Module::March, "march".into(), pixels, [16, 16, 1])
+            .with(texture.argument())
+            .with(transfer.as_ref().unwrap_or(&texture).argument())
+            .with(Argument::of(&[*rays]));
+        // SAFETY: the kernel takes these three arguments, and writes one hit for each pixel.
+        unsafe { self.queue.run(&launch, bytemuck::cast_slice_mut(out)) }
     }
 }
 

@@ -99,6 +99,7 @@ pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Pict
     }
     if is_3d {
         words.value("project", settings.ray_mode).value("opacity", settings.opacity);
+        words.optional("transfer", Some(&settings.transfer).filter(|_| settings.ray_mode == crate::RayMode::Shaded));
     }
     words
         .optional("plane", Some(viewport.plane).filter(|_| viewport.cut != Cut::Cross))

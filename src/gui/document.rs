@@ -185,6 +185,13 @@ impl Document {
         })
     }
 
+    /// Whether its values could be Hounsfield units: one channel of a body, from air to bone.
+    pub fn is_like_ct(&self) -> bool {
+        let (header, [least, most]) = (self.header(), self.histogram.extent);
+        let is_body = header.geometry.space.or(header.geometry.presumed_space).is_some();
+        is_body && header.channels == 1 && (-4000.0..=-900.0).contains(&least) && (400.0..=40000.0).contains(&most)
+    }
+
     /// The settings that the file holds, if it is a dump.
     pub fn dumped(&self) -> Option<crate::DescriptorOptions> {
         self.dataset.descriptor_options().or(self.dataset.texture_options().map(Into::into))

@@ -5,6 +5,7 @@ use super::identity::{LookupKey, OptionsKey};
 use crate::named::named_enum;
 use crate::present::colour::{Palette, Shown};
 use crate::present::picture::{SecondSampler, View};
+use crate::present::transfer::{Preset, Transfer};
 use crate::{
     BackendChoice, Coordinate, Descriptor, DescriptorOptions, Filter, Lookup, PerAxis, Plane, RayMode, RayOptions,
     TextureKind, TextureStorage,
@@ -62,6 +63,7 @@ pub(super) struct Settings {
     pub orbit: [f64; 2],
     pub ray_mode: RayMode,
     pub opacity: f64,
+    pub transfer: Transfer,
     pub shows_planes: bool,
 }
 
@@ -97,6 +99,7 @@ impl Settings {
             orbit,
             ray_mode,
             opacity,
+            transfer,
             shows_planes,
         } = self;
         let mut palette = *palette;
@@ -112,7 +115,7 @@ impl Settings {
             layout,
             view,
             plane,
-            ray_mode,
+            (ray_mode, transfer),
             switches,
             at.to_array().map(f32::to_bits),
             bits,
@@ -142,6 +145,7 @@ impl Settings {
             orbit: [25.0, 25.0],
             ray_mode: RayMode::default(),
             opacity: RayOptions::default().opacity,
+            transfer: Transfer::default(),
             shows_planes: true,
         }
     }
@@ -214,6 +218,10 @@ impl Settings {
         }
     }
 
+    pub fn shows_rays(&self) -> bool {
+        self.layout == Layout::Volume || (self.layout == Layout::Four && !self.is_maximised)
+    }
+
     pub fn view_in_force(&self) -> View {
         if self.offered_views().contains(&self.view) { self.view } else { View::Texture }
     }
@@ -253,6 +261,7 @@ impl Settings {
         self.conform(document);
         self.go_to(self.request_at(document, middle));
         (self.is_pinned, self.kept) = (false, Vec::new());
+        self.transfer = Transfer::Preset(if document.is_like_ct() { Preset::Bone } else { Preset::Ramp });
         (self.palette.shown, self.palette.range) =
             (Shown::usual(header.channels), document.histogram.automatic_range(self.palette.is_log));
     }

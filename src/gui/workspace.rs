@@ -85,6 +85,8 @@ struct StoredView {
     orbit: [f64; 2],
     rays: Text<RayMode>,
     opacity: f64,
+    #[serde(default)]
+    transfer: Option<Text<crate::present::transfer::Transfer>>,
     planes: bool,
     cameras: Cameras,
 }
@@ -221,6 +223,7 @@ impl Workspace {
             orbit: settings.orbit,
             rays: Text(settings.ray_mode),
             opacity: settings.opacity,
+            transfer: Some(Text(settings.transfer.clone())),
             planes: settings.shows_planes,
             cameras: self.cameras.clone(),
         };
@@ -269,6 +272,7 @@ impl Stored {
             orbit: view.orbit,
             ray_mode: view.rays.0,
             opacity: view.opacity.clamp(0.0, 1.0),
+            transfer: view.transfer.map(|text| text.0).unwrap_or_default(),
             shows_planes: view.planes,
             at: probe.at.map(|text| text.0).into(),
             is_pinned: probe.pinned,

@@ -6,7 +6,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport};
-use crate::grid::{Hit, Rays};
+use crate::grid::{Hit, Rays, TransferTexture};
 use crate::named::named_enum;
 use crate::volume::Axis;
 use crate::{Error, Result};
@@ -36,11 +36,15 @@ pub struct RayOptions {
     pub range: [f64; 2],
     /// From 0, a thin haze, to 1, a solid.
     pub opacity: f64,
+    /// The transfer function of shaded rays: red, green, blue and density, each from 0 to 1, at even steps from one end
+    /// of the range to the other. It is read through a linear 1D texture. With none, the density is the cube of a
+    /// value's place in the range.
+    pub transfer: Vec<[f32; 4]>,
 }
 
 impl Default for RayOptions {
     fn default() -> Self {
-        Self { mode: RayMode::default(), channels: 0..1, range: [0.0, 1.0], opacity: 0.7 }
+        Self { mode: RayMode::default(), channels: 0..1, range: [0.0, 1.0], opacity: 0.7, transfer: Vec::new() }
     }
 }
 
@@ -50,6 +54,8 @@ impl Default for RayOptions {
 pub struct Projection {
     /// The maximum, or the mean weighted by the light that each sample stops. It is as precise as an f32.
     pub values: Layer,
+    /// The same mean of the transfer function's colours. It is empty if none was used.
+    pub colours: Vec<[f32; 3]>,
     /// From 0 to 1.
     pub light: Vec<f32>,
     /// From 0, where the ray saw nothing, to 1.
@@ -72,7 +78,8 @@ impl Texture {
     ) -> Result<Projection> {
         let (rays, step) = self.rays(viewport, options, &rows)?;
         let mut hits = vec![Hit::default(); viewport.pixels[0] * rows.len()];
-        self.loaded_volume("a projection")?.march(self.setup(), &rays, &mut hits)?;
+        let transfer = (rays.entries > 0).then(|| TransferTexture::new(&options.transfer)).transpose()?;
+        self.loaded_volume("a projection")?.march(self.setup(), &rays, transfer.as_ref(), &mut hits)?;
         let ([scale, offset], channels) = (self.fetched_to_physical(), rays.channels as usize);
         let mut values = vec![0.0; hits.len() * channels];
         values.par_chunks_exact_mut(channels).zip(&hits).with_min_len(PIXELS_PER_TASK).for_each(|(out, hit)| {
@@ -82,6 +89,7 @@ impl Texture {
             |part: &(dyn Fn(&Hit) -> f32 + Sync)| hits.par_iter().with_min_len(PIXELS_PER_TASK).map(part).collect();
         Ok(Projection {
             values: Layer { channels, values },
+            colours: transfer.map_or(Vec::new(), |_| hits.iter().map(|hit| hit.colour).collect()),
             light: each(&|hit| hit.light),
             opacity: each(&|hit| hit.opacity),
             depth: each(&|hit| (viewport.depth + f64::from(hit.steps) * step) as f32),
@@ -136,6 +144,7 @@ impl Texture {
             channels: channels.len() as u32,
             result_type: setup.result_code(),
             is_shaded: u32::from(options.mode == RayMode::Shaded),
+            entries: if options.mode == RayMode::Shaded { options.transfer.len() as u32 } else { 0 },
         };
         Ok((rays, step))
     }
@@ -183,8 +192,37 @@ mod tests {
     }
 
     #[test]
+    fn a_transfer_function_can_hide_the_greatest_values_and_colours_the_rest() {
+        let values: Vec<f32> = (0..256).map(|z| [f32::NAN, 1.0, 1.0, 0.5][z / 64]).collect();
+        let transfer = vec![[1.0, 0.0, 0.0, 1.0], [0.25, 0.5, 1.0, 1.0], [1.0, 1.0, 1.0, 0.0]];
+        let options = RayOptions { opacity: 1.0, transfer, ..Default::default() };
+        let seen = project(&values, Size::new(1, 1, 256), &options);
+        assert_eq!((seen.colours[0], seen.values.values[0], seen.depth[0]), ([0.25, 0.5, 1.0], 0.5, 192.5));
+
+        let volume = Volume::from_values(Size::new(1, 1, 1), 1, &[0.0f32]).unwrap();
+        let texture = Texture::new(&Backend::cpu(), &volume, &Default::default()).unwrap();
+        let (viewport, transfer) = (Viewport::whole(Size::new(1, 1, 1), Plane::Xy, 0.0), vec![[f32::NAN; 4]]);
+        let refusal = texture.project(&viewport, &RayOptions { transfer, ..options }).unwrap_err();
+        assert!(refusal.to_string().contains("transfer function"));
+    }
+
+    #[test]
     #[ignore = "needs a Hopper GPU"]
     fn the_gpu_projects_as_the_cpu_does() {
+        compare_with_the_card(|_, _| {});
+    }
+
+    #[test]
+    #[ignore = "needs a Hopper GPU"]
+    fn the_gpu_projects_as_the_cpu_does_through_a_transfer_function() {
+        compare_with_the_card(|rng, options| {
+            let count = [1, 2, 5, 256, 1000][rng.usize(..5)];
+            let entry = |_| [rng.f32(), rng.f32(), rng.f32(), if rng.bool() { 0.0 } else { rng.f32().powi(3) }];
+            (options.mode, options.transfer) = (RayMode::Shaded, (0..count).map(entry).collect());
+        });
+    }
+
+    fn compare_with_the_card(change: impl Fn(&mut fastrand::Rng, &mut RayOptions)) {
         let (card, mut rng) = (Backend::new(&BackendChoice::Cuda(vec![0])).unwrap(), fastrand::Rng::with_seed(6));
         for case in 0..128 {
             let (size, channels) = (Size::from_fn(|_| rng.usize(1..40)), [1, 2, 4][case % 3]);
@@ -205,12 +243,14 @@ mod tests {
             let viewport =
                 Viewport { cut, corner: [-9.0; 2], pixels: [53, 47], ..Viewport::whole(size, Plane::Xz, 3.0) };
             let first = rng.usize(..channels);
-            let options = RayOptions {
+            let mut options = RayOptions {
                 mode: RayMode::ALL[rng.usize(..2)],
                 channels: first..first + rng.usize(1..=3),
                 range: if rng.u8(..4) == 0 { [100.0, 5.0] } else { [5.0, 100.0] },
                 opacity: rng.f64(),
+                transfer: Vec::new(),
             };
+            change(&mut rng, &mut options);
 
             let volume = Volume::from_values(size, channels, &values).unwrap();
             let seen = [&card, &Backend::cpu()].map(|backend| {

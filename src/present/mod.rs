@@ -12,3 +12,4 @@ pub(crate) mod parse;
 pub(crate) mod picture;
 pub(crate) mod summary;
 pub(crate) mod text;
+pub(crate) mod transfer;

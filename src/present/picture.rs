@@ -7,6 +7,7 @@ use image::{ImageEncoder, RgbaImage};
 use rayon::prelude::*;
 
 use super::colour::{ColourMap, Palette, Rgba, Shown};
+use super::transfer::Transfer;
 use crate::error::{Error, Result};
 use crate::formats::Output;
 use crate::inspect::{Layer, PIXELS_PER_TASK, Projection, RayMode, RayOptions, Slice};
@@ -159,23 +160,33 @@ impl Pane {
 
 /// The length of a texel along each axis, against that along x, within what can be drawn.
 pub(crate) fn proportions(header: &Header) -> PerAxis<f64> {
-    let spacing = PerAxis::from_fn(|axis| header.geometry.axes[axis].mean_spacing());
+    let geometry = header.geometry.in_unit("mm").unwrap_or_else(|| header.geometry.clone());
+    let spacing = PerAxis::from_fn(|axis| geometry.axes[axis].mean_spacing());
     PerAxis::from_fn(|axis| {
         Some(spacing[axis] / spacing.x).filter(|ratio| *ratio > 0.0).map_or(1.0, |ratio| ratio.clamp(1e-3, 1e3))
     })
 }
 
 /// Rays that look at what a palette shows.
-pub(crate) fn ray_options(mode: RayMode, opacity: f64, palette: Palette) -> RayOptions {
-    RayOptions { mode, channels: palette.shown.channels(), range: palette.range, opacity }
+pub(crate) fn ray_options(mode: RayMode, opacity: f64, palette: Palette, transfer: Option<&Transfer>) -> RayOptions {
+    let table = transfer.filter(|_| mode == RayMode::Shaded).map(|transfer| transfer.table(palette));
+    let (range, transfer) = table.unwrap_or((palette.range, Vec::new()));
+    RayOptions { mode, channels: palette.shown.channels(), range, opacity, transfer }
 }
 
 /// Over black, which is the same in both themes and in a file. Rays that saw nothing are black too.
 pub(crate) fn paint_projection(projection: &Projection, palette: Palette) -> Vec<Rgba> {
     let (colour_of, first) = (palette.painter(), palette.shown.channels().start);
     let pixel = |(pixel, (light, opacity)): (usize, (&f32, &f32))| {
-        let [r, g, b, _] = colour_of(move |channel| value(&projection.values, pixel, channel - first));
-        let [r, g, b] = [r, g, b].map(|part| (f32::from(part) * light * opacity + 0.5) as u8);
+        // Red, green and blue are their own colour, and take only their opacity from a transfer function.
+        let colour = match projection.colours.get(pixel).filter(|_| palette.shown != Shown::Rgb) {
+            Some(colour) => colour.map(|part| 255.0 * part),
+            None => {
+                let [r, g, b, _] = colour_of(move |channel| value(&projection.values, pixel, channel - first));
+                [r, g, b].map(f32::from)
+            }
+        };
+        let [r, g, b] = colour.map(|part| (part * light * opacity + 0.5) as u8);
         [r, g, b, 255]
     };
     projection.light.par_iter().zip(&projection.opacity).enumerate().with_min_len(4096).map(pixel).collect()

@@ -114,7 +114,7 @@ fn tilt(ui: &mut Ui, desk: &mut Desk) {
 fn rays(ui: &mut Ui, desk: &mut Desk) {
     let modes = [
         Choice::new(RayMode::Maximum, "Maximum", "The greatest value along each ray"),
-        Choice::new(RayMode::Shaded, "Shaded", "The display's range runs from clear to opaque"),
+        Choice::new(RayMode::Shaded, "Shaded", "Colour and opacity come from the transfer function, on the histogram"),
     ];
     ui.allocate_ui(vec2(140.0, 22.0), |ui| segmented(ui, "Rays", &mut desk.settings.ray_mode, modes));
     ui.checkbox(&mut desk.settings.shows_planes, "Planes").on_hover_text("Draw the three slices through the probe");

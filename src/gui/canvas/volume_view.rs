@@ -40,7 +40,7 @@ impl VolumeView {
             if arrangement.panes[i] == Pane::Second {
                 scene = scene.under(settings.second);
             }
-            let options = ray_options(settings.ray_mode, settings.opacity, settings.palette);
+            let options = ray_options(settings.ray_mode, settings.opacity, settings.palette, Some(&settings.transfer));
             let request = (scene.key(), *viewport, options, settings.palette);
             let answer = ask(question, ui.ctx(), desk, scene, &request);
 

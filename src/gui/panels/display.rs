@@ -2,7 +2,7 @@
 
 use egui::{Rect, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
 
-use super::NAME_WIDTH;
+use super::{NAME_WIDTH, transfer};
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::theme::colours;
@@ -11,11 +11,13 @@ use crate::present::colour::{ColourMap, Palette, Scale, Shown};
 use crate::present::histogram::Histogram;
 use crate::present::numbers::rounded;
 use crate::present::parse;
+use crate::present::transfer::Transfer;
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let header = desk.document.header();
     let channels = desk.channels();
-    let palette = &mut desk.settings.palette;
+    let shows_transfer = desk.settings.shows_rays() && desk.settings.ray_mode == crate::RayMode::Shaded;
+    let (palette, curve) = (&mut desk.settings.palette, &mut desk.settings.transfer);
     heading(ui, "Display");
     if channels > 1 {
         let each = (0..channels).map(|channel| Choice::new(Shown::Channel(channel), channel, ""));
@@ -27,7 +29,10 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     ui.add_enabled_ui(palette.shown != Shown::Rgb, |ui| {
         row(ui, "Colours", NAME_WIDTH, |ui| swatches(ui, &mut palette.map))
     });
-    histogram(ui, &desk.document.histogram, palette);
+    if shows_transfer {
+        transfer::presets(ui, desk.document.is_like_ct(), curve);
+    }
+    histogram(ui, &desk.document.histogram, palette, shows_transfer.then_some(curve));
     ui.horizontal(|ui| {
         let width = (ui.available_width() - 102.0) / 2.0;
         for (end, name) in ["Range from", "Range to"].into_iter().enumerate() {
@@ -48,6 +53,9 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
             }
         }
     });
+    if shows_transfer {
+        transfer::fields(ui, *palette, curve);
+    }
     if header.geometry.is_known() {
         ui.checkbox(&mut desk.settings.true_proportions, "True proportions")
             .on_hover_text(Command::ToggleProportions.tip(ui.ctx()));
@@ -67,11 +75,14 @@ fn swatches(ui: &mut Ui, current: &mut ColourMap) {
     }
 }
 
-fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette) {
+fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette, transfer: Option<&mut Transfer>) {
     const BINS: usize = 58;
     let colours = colours(ui);
-    let (place, response) = ui.allocate_exact_size(vec2(ui.available_width(), 66.0), Sense::DRAG);
-    let response = response
+    let (_, place) = ui.allocate_space(vec2(ui.available_width(), if transfer.is_some() { 124.0 } else { 66.0 }));
+    let (bars, strip) = place.split_top_bottom_at_y(place.bottom() - if transfer.is_some() { 13.0 } else { 9.0 });
+    // Under a transfer function's curve, only the strip moves the range.
+    let response = ui
+        .interact(if transfer.is_some() { strip } else { place }, ui.scope_id().with("histogram"), Sense::DRAG)
         .on_hover_cursor(egui::CursorIcon::ResizeHorizontal)
         .on_hover_text("Drag either end of the range. Counts are on a log scale.");
     response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, "Histogram"));
@@ -90,7 +101,7 @@ fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette) {
         ui.data_mut(|data| data.remove::<usize>(response.id));
     }
 
-    let (painter, (bars, strip)) = (ui.painter(), place.split_top_bottom_at_y(place.bottom() - 9.0));
+    let (painter, has_curve) = (ui.painter(), transfer.is_some());
     painter.rect_filled(bars, 3, colours.canvas);
     let counts = histogram.counts(axis, BINS);
     let tallest = (counts.iter().copied().max().unwrap_or(1) as f32).ln_1p().max(1.0);
@@ -105,7 +116,17 @@ fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette) {
             pos2(left + bars.width() / BINS as f32 - 1.0, bars.bottom()),
         );
         let is_within = (from.min(to)..=from.max(to)).contains(&bar.center().x);
-        painter.rect_filled(bar, 0, colours.faint.gamma_multiply(if is_within { 0.8 } else { 0.3 }));
+        painter.rect_filled(
+            bar,
+            0,
+            colours.faint.gamma_multiply(if has_curve {
+                0.45
+            } else if is_within {
+                0.8
+            } else {
+                0.3
+            }),
+        );
     }
     let map = if palette.shown == Shown::Rgb { ColourMap::Gray } else { palette.map };
     gradient(painter, strip, map, |fraction| {
@@ -113,8 +134,11 @@ fn histogram(ui: &mut Ui, histogram: &Histogram, palette: &mut Palette) {
         (if map == ColourMap::Labels { (value.round() + 0.5) / 255.0 } else { palette.scale().fraction(value) }) as f32
     });
     for x in [from, to].map(|x| x.clamp(place.left() + 3.0, place.right() - 3.0)) {
-        painter.vline(x, place.y_range(), Stroke::new(1.0, colours.strong));
+        painter.vline(x, if has_curve { strip } else { place }.y_range(), Stroke::new(1.0, colours.strong));
         let handle = Rect::from_center_size(pos2(x, strip.center().y - 1.0), vec2(6.0, 11.0));
         painter.rect(handle, 2, colours.strong, Stroke::new(1.0, colours.canvas), StrokeKind::Outside);
+    }
+    if let Some(curve) = transfer {
+        transfer::curve(ui, bars, axis, *palette, curve);
     }
 }

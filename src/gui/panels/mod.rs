@@ -16,6 +16,7 @@ pub(super) mod recent;
 mod sampler;
 pub(super) mod status;
 pub(super) mod top;
+mod transfer;
 mod upload;
 mod volume;
 

@@ -178,7 +178,8 @@ fn the_3d_view_refines_to_the_librarys_picture_and_a_click_finds_the_bright_texe
     window.click("Rays: Shaded");
     let (picture, settings) = (window.app().pictures().remove(0), &window.app().settings);
     let texture = crate::Texture::new(&crate::Backend::cpu(), &volume, &settings.options.texture).unwrap();
-    let whole = texture.project(&picture.viewport, &Default::default()).unwrap();
+    let rays = crate::present::picture::ray_options(settings.ray_mode, 0.7, settings.palette, Some(&settings.transfer));
+    let whole = texture.project(&picture.viewport, &rays).unwrap();
     assert!(
         picture.pixels.as_raw() == crate::present::picture::paint_projection(&whole, settings.palette).as_flattened()
     );

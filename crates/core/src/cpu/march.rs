@@ -1,9 +1,12 @@
 //! Marches rays through the model of the texture unit, with the arithmetic of kernels/march.cu in the same order.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use rayon::prelude::*;
 
-use crate::grid::{Hit, Lattice, Rays};
-use crate::texture::Setup;
+use super::Model;
+use crate::grid::{Hit, Lattice, Rays, TransferTexture};
+use crate::texture::{Request, Setup};
 use crate::volume::{Coordinate, Volume};
 
 /// The light on a surface that is seen edge on, and where there is no surface.
@@ -40,6 +43,41 @@ struct Ray {
 
 fn within_range(level: f32) -> f32 {
     if level > 0.0 { level.min(1.0) } else { 0.0 }
+}
+
+/// What `tex1D` returns from a transfer function at each of the positions that the hardware tells apart, 256 to an entry.
+#[derive(Default)]
+struct Matter(Vec<[f32; 4]>);
+
+impl Matter {
+    fn new(transfer: &TransferTexture) -> Self {
+        let positions = 0..=256 * (transfer.descriptor.size.x - 1);
+        let points: Vec<_> = positions.map(|i| Coordinate::new(0.5 + i as f32 / 256.0, 0.0, 0.0)).collect();
+        let (model, mut all) = (Model::new(&transfer.descriptor, &transfer.texels[..]), vec![[0f32; 4]; points.len()]);
+        super::fetch_like(&model, &Request::default(), &Lattice::Points(&points), bytemuck::cast_slice_mut(&mut all));
+        Self(all)
+    }
+
+    /// A picture is marched in many bands and from many sides, so the last table is kept.
+    fn shared(transfer: &TransferTexture) -> Arc<Self> {
+        static LAST: Mutex<Option<(Volume, Arc<Matter>)>> = Mutex::new(None);
+        let ([texels], last) = (&transfer.texels, || LAST.lock().unwrap_or_else(PoisonError::into_inner));
+        let kept = last().clone().filter(|(made_from, _)| made_from.bytes() == texels.bytes());
+        let matter = kept.map_or_else(|| Arc::new(Self::new(transfer)), |(_, matter)| matter);
+        *last() = Some((texels.clone(), matter.clone()));
+        matter
+    }
+
+    /// The colour and the density at a place in the range.
+    #[inline]
+    fn at(&self, rays: &Rays, level: f32) -> [f32; 4] {
+        if rays.entries == 0 {
+            return [0.0, 0.0, 0.0, level * level * level];
+        }
+        let coordinate = level * (rays.entries - 1) as f32 + 0.5;
+        // The nearest 256th, as `Addressing::land` has it.
+        self.0[(((coordinate * 512.0) as i32 + 1) >> 1) as usize - 128]
+    }
 }
 
 impl Ray {
@@ -90,11 +128,14 @@ impl Ray {
 
     /// Returns the sample's weight if it has yet to be shaded.
     #[inline]
-    fn absorb(&mut self, rays: &Rays, sample: Sample, steps: f32) -> Option<f32> {
-        let level = within_range(sample.level);
-        let weight = (level * level * level * rays.absorption).min(1.0) * self.clear;
-        if weight <= 0.0 || self.clear < OPAQUE {
+    fn absorb(&mut self, rays: &Rays, matter: &Matter, sample: Sample, steps: f32) -> Option<f32> {
+        let [red, green, blue, density] = matter.at(rays, within_range(sample.level));
+        let weight = (density * rays.absorption).min(1.0) * self.clear;
+        if weight <= 0.0 || self.clear < OPAQUE || sample.level.is_nan() {
             return None;
+        }
+        for (sum, part) in self.hit.colour.iter_mut().zip([red, green, blue]) {
+            *sum += weight * part;
         }
         for (sum, value) in self.hit.values.iter_mut().zip(sample.values).filter(|(_, value)| !value.is_nan()) {
             *sum += weight * value;
@@ -111,11 +152,12 @@ impl Ray {
     }
 
     fn finish(&self, rays: &Rays) -> Hit {
-        let Hit { values, light, opacity, .. } = self.hit;
+        let Hit { values, colour, light, opacity, .. } = self.hit;
         if rays.is_shaded == 0 || opacity == 0.0 {
             return self.hit;
         }
-        Hit { values: values.map(|sum| sum / opacity), light: (light + self.faint * UNSHADED) / opacity, ..self.hit }
+        let [values, colour] = [values, colour].map(|sums| sums.map(|sum| sum / opacity));
+        Hit { values, colour, light: (light + self.faint * UNSHADED) / opacity, ..self.hit }
     }
 }
 
@@ -132,6 +174,7 @@ struct Batch<'a> {
     texels: &'a Volume,
     setup: &'a Setup,
     rays: &'a Rays,
+    matter: &'a Matter,
     points: Vec<Coordinate>,
     bits: Vec<u32>,
 }
@@ -175,7 +218,7 @@ impl Batch<'_> {
                 for steps in ray.next_steps() {
                     if rays.is_shaded == 0 {
                         ray.keep_maximum(rays, self.sample(index), steps);
-                    } else if let Some(weight) = ray.absorb(rays, self.sample(index), steps) {
+                    } else if let Some(weight) = ray.absorb(rays, self.matter, self.sample(index), steps) {
                         unshaded.push((number, weight, ray.at(rays, steps)));
                     }
                     index += 1;
@@ -203,11 +246,11 @@ impl Batch<'_> {
     }
 }
 
-pub fn march(texels: &Volume, setup: &Setup, rays: &Rays, out: &mut [Hit]) {
-    let width = rays.width as usize;
+pub fn march(texels: &Volume, setup: &Setup, rays: &Rays, transfer: Option<&TransferTexture>, out: &mut [Hit]) {
+    let (width, matter) = (rays.width as usize, &*transfer.map(Matter::shared).unwrap_or_default());
     out.par_chunks_mut(width * BUNDLE[1]).enumerate().for_each(|(band, out)| {
         let (mut batch, rows) =
-            (Batch { texels, setup, rays, points: Vec::new(), bits: Vec::new() }, out.len() / width);
+            (Batch { texels, setup, rays, matter, points: Vec::new(), bits: Vec::new() }, out.len() / width);
         for left in (0..width).step_by(BUNDLE[0]) {
             let pixels = (left..width.min(left + BUNDLE[0])).flat_map(|column| (0..rows).map(move |row| (column, row)));
             let mut bundle: Vec<_> =
@@ -216,4 +259,24 @@ pub fn march(texels: &Volume, setup: &Setup, rays: &Rays, out: &mut [Hit]) {
             pixels.zip(&bundle).for_each(|((column, row), ray)| out[row * width + column] = ray.finish(rays));
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_of_matter_holds_what_the_model_fetches_at_any_level() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for count in [1, 2, 7, 256] {
+            let transfer =
+                TransferTexture::new(&Vec::from_iter((0..count).map(|_| [0; 4].map(|_| rng.f32())))).unwrap();
+            let (matter, rays) = (Matter::shared(&transfer), Rays { entries: count, ..bytemuck::Zeroable::zeroed() });
+            let model = Model::new(&transfer.descriptor, &transfer.texels[..]);
+            for level in (0..=1024).map(|i| i as f32 / 1024.0).chain((0..2000).map(|_| rng.f32())) {
+                let fetched = model.steps(&Request::at([level * (count - 1) as f32 + 0.5])).result;
+                assert_eq!(matter.at(&rays, level).map(f32::to_bits), fetched, "{level} of {count}");
+            }
+        }
+    }
 }

@@ -18,7 +18,7 @@ mod world_axis;
 
 pub use lattice::{AffineBlock, Lattice};
 pub use mapping::{Mapping, Warp};
-pub use rays::{Hit, Rays};
+pub use rays::{Hit, Rays, TransferTexture};
 pub use samples::Samples;
 pub use stencil::{AffinePlaces, AxisWeights, Kernel, Places, Real, Stencil};
 pub use target::{Target, rounding_slack};

@@ -1,5 +1,31 @@
 //! Parallel rays through a texture. `cpu/march.rs` and kernels/march.cu do the same f32 arithmetic on these numbers.
 
+use crate::error::{Error, Result};
+use crate::texture::{Descriptor, DescriptorOptions, TextureKind};
+use crate::volume::{Size, Volume};
+
+/// A transfer function as the 1D texture that rays read it from: four f32, texel coordinates, linear and clamped.
+pub struct TransferTexture {
+    pub descriptor: Descriptor,
+    pub texels: [Volume; 1],
+}
+
+impl TransferTexture {
+    const MOST_ENTRIES: usize = 4096;
+
+    /// Each entry is red, green, blue and a density.
+    pub fn new(entries: &[[f32; 4]]) -> Result<Self> {
+        let parts = entries.as_flattened();
+        if entries.len() > Self::MOST_ENTRIES || !parts.iter().all(|part| (0.0..=1.0).contains(part)) {
+            let fix = format!("Give at most {} entries, whose parts run from 0 to 1", Self::MOST_ENTRIES);
+            return Err(Error::invalid("the transfer function is unusable", fix));
+        }
+        let texels = Volume::from_values(Size::new(entries.len(), 1, 1), 4, parts)?;
+        let options = DescriptorOptions { kind: Some(TextureKind::OneD), ..Default::default() };
+        Ok(Self { descriptor: options.resolve_levels(texels.header(), 1, None)?, texels: [texels] })
+    }
+}
+
 /// `struct Rays` of kernels/march.cu. Places and moves are in texels.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -32,6 +58,8 @@ pub struct Rays {
     pub result_type: u32,
     /// 0 finds each ray's maximum.
     pub is_shaded: u32,
+    /// Those of the transfer function, or 0 if a density is the cube of the place in the range.
+    pub entries: u32,
 }
 
 /// What one ray found. `struct Hit` of kernels/march.cu.
@@ -40,6 +68,8 @@ pub struct Rays {
 pub struct Hit {
     /// In the units of the fetch.
     pub values: [f32; 3],
+    /// From the transfer function, if there is one.
+    pub colour: [f32; 3],
     pub light: f32,
     /// 0 if the ray saw nothing.
     pub opacity: f32,
