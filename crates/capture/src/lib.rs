@@ -10,7 +10,7 @@ pub mod layout;
 mod model;
 pub mod ptx;
 mod shape;
-mod table;
+pub mod table;
 #[cfg(target_os = "linux")]
 pub mod watch;
 #[allow(dead_code, reason = "the injected library uses the other half")]

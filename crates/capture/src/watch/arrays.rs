@@ -184,7 +184,8 @@ impl Process {
             is_from_runtime: call.is_nested,
             place: self.place(peer),
         };
-        let (number, context) = (self.log().texture(&texture), self.context(call));
+        let number = self.log().texture(&texture);
+        let context = self.context(call);
         context.textures.insert(handle, Bound { number, texture: Arc::new(texture), array, is_destroyed: false, is_freed: false });
         context.textures_made.push(handle);
         Some(())

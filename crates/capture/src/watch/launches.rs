@@ -19,6 +19,7 @@ const OPAQUE_LAUNCHES: u64 = 8;
 const MOST_READ_AHEAD: usize = 32;
 const PER_THREAD_STREAM: u64 = 2;
 
+#[derive(Clone, Copy)]
 struct Request {
     function: u64,
     stream: u64,
@@ -36,7 +37,7 @@ impl Request {
             Self { function: call.word(1), stream: word(&config, 4), grid, block, parameters: call.word(2), extra: call.word(3) }
         } else {
             // A graph's launch has only its handle and a stream, and what a call lacks reads as 0.
-            let (is_graph, ints) = (call.base_name() == "cuGraphLaunch", |first| [0, 1, 2].map(|axis| call.int(first + axis)));
+            let (is_graph, ints) = (call.base_name() == "cuGraphLaunch", |first: usize| [0, 1, 2].map(|axis| call.int(first + axis)));
             let ([grid, block], stream) = if is_graph { ([[0; 3]; 2], call.word(1)) } else { ([2, 5].map(ints), call.word(5)) };
             Self { function: call.word(0), stream, grid, block, parameters: call.word(6), extra: call.word(7) }
         };
