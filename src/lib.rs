@@ -54,6 +54,8 @@
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
 mod backend;
+#[doc(hidden)]
+pub mod capture;
 mod cli;
 mod cuda;
 mod dataset;

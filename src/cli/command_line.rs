@@ -30,6 +30,10 @@ pub(super) struct Arguments {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Run a CUDA program as it is, record its textures and fetches, and report its mistakes
+    Run(super::run::Run),
+    /// Report the mistakes in a capture
+    Report(super::report::Report),
     /// Describe a volume: its size, type, geometry and range
     Info(Info),
     /// Show what tex2D, tex3D or any other fetch returns at some coordinates, beside the host's values

@@ -10,7 +10,9 @@ mod fetches;
 mod info;
 mod machine;
 mod opening;
+mod report;
 mod resample;
+mod run;
 mod sample;
 pub(crate) mod signals;
 mod slice;
@@ -41,6 +43,8 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
 
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
     let result = match command {
+        Some(Command::Run(arguments)) => run::run(arguments, window),
+        Some(Command::Report(arguments)) => report::run(arguments),
         Some(Command::Info(arguments)) => info::run(arguments),
         Some(Command::Sample(arguments)) => succeed(sample::run(*arguments)),
         Some(Command::Diagnose(arguments)) => diagnose::run(arguments),

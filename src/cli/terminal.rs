@@ -27,7 +27,7 @@ pub(super) fn print_data(text: &str) -> io::Result<()> {
 }
 
 /// With each setting as its flag.
-fn worded(message: impl Display) -> String {
+pub(super) fn worded(message: impl Display) -> String {
     reword(&message.to_string(), spelled)
 }
 

@@ -92,11 +92,11 @@ impl Remedy {
 }
 
 impl Finding {
-    fn mistake(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub(crate) fn mistake(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { id, severity: Severity::Mistake, message: message.into(), fix: fix.into(), remedy: None }
     }
 
-    pub(super) fn note(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub(crate) fn note(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { severity: Severity::Note, ..Self::mistake(id, message, fix) }
     }
 
@@ -170,6 +170,11 @@ pub(super) fn of_probe(probe: &Probe, header: &Header, options: &DescriptorOptio
     }
     findings.sort_by_key(|finding| finding.severity != Severity::Mistake);
     findings
+}
+
+/// Only what a fetch's result shows.
+pub(crate) fn of_result(probe: &Probe, options: &DescriptorOptions) -> Vec<Finding> {
+    rebased(if probe.is_modelled { result::findings(probe) } else { Vec::new() }, &probe.descriptor, options)
 }
 
 /// Moves each remedy from [`options_of`] onto the user's own options, since naming a format would unpack blocks.

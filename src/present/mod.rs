@@ -10,6 +10,8 @@ pub(crate) mod neighbours;
 pub(crate) mod numbers;
 pub(crate) mod parse;
 pub(crate) mod picture;
+pub(crate) mod report;
+mod report_json;
 pub(crate) mod summary;
 pub(crate) mod text;
 pub(crate) mod transfer;

@@ -23,7 +23,7 @@ const LAYERS: &[&str] = &[
     "dataset",
     "resample",
     "inspect",
-    "diagnose",
+    "diagnose capture",
     "examples",
     "present",
     "options",

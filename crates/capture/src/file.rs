@@ -64,7 +64,9 @@ impl<W: Write + Seek> Writer<W> {
 
     fn commit(&mut self) -> io::Result<()> {
         self.file.rewind()?;
-        self.file.write_all(&[&MAGIC[..], [VERSION, self.length, !self.length].map(u64::to_le_bytes).as_flattened()].concat())
+        self.file.write_all(
+            &[&MAGIC[..], [VERSION, self.length, !self.length].map(u64::to_le_bytes).as_flattened()].concat(),
+        )
     }
 
     /// Gives the bytes that it takes in the file, and unpacked. Only a content has `content`.
@@ -153,7 +155,8 @@ impl Recording {
             let mut block = zeroed(packed)?;
             file.read_exact(&mut block)?;
             let mut bytes = zeroed(length)?;
-            if xxh3_64(&block) != hash || lz4_flex::block::decompress_into(&block, &mut bytes).ok() != Some(bytes.len()) {
+            if xxh3_64(&block) != hash || lz4_flex::block::decompress_into(&block, &mut bytes).ok() != Some(bytes.len())
+            {
                 return Err(damaged("fails its checksum"));
             }
             let end = bytes.iter().position(|&byte| byte == b'\n').ok_or_else(|| damaged("has no text"))?;
@@ -161,7 +164,8 @@ impl Recording {
             if text > MOST_TEXT {
                 return Err(too_large());
             }
-            let record = serde_json::from_slice(&bytes[..end]).map_err(|error| damaged(&format!("is wrong: {error}")))?;
+            let record =
+                serde_json::from_slice(&bytes[..end]).map_err(|error| damaged(&format!("is wrong: {error}")))?;
             bytes.drain(..=end);
             recording.add(record, bytes).ok_or_else(|| damaged("does not fit those before it"))?;
             at += 16 + packed;
@@ -208,7 +212,8 @@ impl Recording {
             let is_sound = tally.instruction < self.instructions.len()
                 && tally.sight.is_none_or(|sight| sight < launch.sights.len())
                 && tally.ranges.iter().flatten().all(|[least, most]| least <= most)
-                && tally.count >= tally.outside.unwrap_or(0).max(tally.not_finite).max(tally.sample.len() as u64).max(1);
+                && tally.count
+                    >= tally.outside.unwrap_or(0).max(tally.not_finite).max(tally.sample.len() as u64).max(1);
             is_sound.then_some(())?;
         }
         tail.is_empty().then(|| self.launches.push(launch))

@@ -67,7 +67,8 @@ pub fn ptx_of(mut read: impl FnMut(u64, usize) -> Vec<u8>, architecture: u32) ->
     let (header, stored) = (read(at, length as usize), read(at + length, stored as usize));
     let mut text = Vec::new();
     if flags & ZSTD != 0 {
-        let decoder = ruzstd::decoding::StreamingDecoder::new(&stored[..]).map_err(|_| damaged("cannot be unpacked"))?;
+        let decoder =
+            ruzstd::decoding::StreamingDecoder::new(&stored[..]).map_err(|_| damaged("cannot be unpacked"))?;
         decoder.take(unpacked).read_to_end(&mut text).map_err(|_| damaged("cannot be unpacked"))?;
     } else if flags & LZ4 != 0 {
         let most = (unpacked as usize).min(255 * stored.len());
@@ -87,6 +88,22 @@ fn around(entry: &[u8]) -> Vec<u8> {
 }
 
 impl Entry {
+    /// The same header with one more option for the assembler. Byte 20 says where their offset and length stand.
+    pub fn limiting_registers(&self, most: u64) -> Self {
+        let (mut header, at) = (self.header.clone(), number(&self.header, 20, 4) as usize);
+        let old = header.iter().skip(number(&header, at, 4) as usize).take(number(&header, at + 4, 4) as usize);
+        let old = String::from_utf8_lossy(&old.copied().collect::<Vec<_>>()).into_owned();
+        if at >= ENTRY_HEADER && at + 8 <= header.len() && !old.contains("maxrregcount") {
+            let (start, options) = (header.len(), format!("{old} -maxrregcount={most} "));
+            header[at..at + 8].copy_from_slice(&(start as u64 | (options.len() as u64) << 32).to_le_bytes());
+            header.extend(options.as_bytes());
+            let length = (header.len() + 1).next_multiple_of(8);
+            header.resize(length, 0);
+            header[4..8].copy_from_slice(&(length as u32).to_le_bytes());
+        }
+        Self { header, text: Vec::new() }
+    }
+
     /// A fat binary that has only this entry, with other text.
     pub fn rebuilt(&self, text: &[u8]) -> Vec<u8> {
         let (mut entry, padded) = (self.header.clone(), (text.len() + 1).next_multiple_of(8));

@@ -27,7 +27,8 @@ impl Reading {
 
     /// One past its last byte.
     pub fn end(&self) -> usize {
-        let reach = |axis: usize| self.size[axis].saturating_sub(usize::from(axis > 0)).saturating_mul(self.steps[axis]);
+        let reach =
+            |axis: usize| self.size[axis].saturating_sub(usize::from(axis > 0)).saturating_mul(self.steps[axis]);
         reach(0).saturating_add(reach(1)).saturating_add(reach(2))
     }
 
@@ -37,7 +38,9 @@ impl Reading {
         let height = self.size[1].clamp(1, (MOST_TEXELS / width / depth).max(4));
         let mut values = Vec::new();
         for row in 0..height * depth {
-            let start = (row % height).saturating_mul(self.steps[1]).saturating_add((row / height).saturating_mul(self.steps[2]));
+            let start = (row % height)
+                .saturating_mul(self.steps[1])
+                .saturating_add((row / height).saturating_mul(self.steps[2]));
             let Some(row) = bytes.get(start..start.saturating_add(width * self.steps[0])) else { break };
             let mut channels = vec![0.0; row.len() / dtype.bytes()];
             dtype.decode(row, &mut channels);
@@ -99,7 +102,8 @@ pub fn misreading(bytes: &[u8], dtype: DataType, texel: usize, size: [usize; 3])
         let is_new = long(other) != long(size) && other[0] > 1;
         is_new.then(|| (Misreading::Order(order), Reading::tight(other, texel), usize::from(other[0] == width)))
     });
-    let padded = |length: usize| (length + 1..=length + 32).chain([64, 128, 256].map(|unit| length.next_multiple_of(unit)));
+    let padded =
+        |length: usize| (length + 1..=length + 32).chain([64, 128, 256].map(|unit| length.next_multiple_of(unit)));
     let rows = padded(width).filter(|_| height > 2);
     let rows = rows.map(|pitch| (Misreading::Rows(pitch), Reading::pitched(size, texel, pitch * texel, height), 0));
     let slices = padded(height).filter(|_| depth > 1 && height > 2);
@@ -142,7 +146,9 @@ mod tests {
     #[test]
     fn the_patterns_of_test_programs_are_not_taken_for_seams() {
         let lengths = [2, 3, 4, 5, 8, 13, 16, 30, 64, 100];
-        for (width, height, depth) in lengths.into_iter().flat_map(|a| lengths.map(|b| [(a, b, 1), (a, b, 3), (a, 6, b)])).flatten() {
+        for (width, height, depth) in
+            lengths.into_iter().flat_map(|a| lengths.map(|b| [(a, b, 1), (a, b, 3), (a, 6, b)])).flatten()
+        {
             let mut random = fastrand::Rng::with_seed(1);
             let noise: Vec<f32> = (0..width * height * depth).map(|_| random.f32()).collect();
             for pattern in 0..12 {

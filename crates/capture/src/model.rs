@@ -78,10 +78,20 @@ pub struct Array {
 #[serde(rename_all = "snake_case")]
 pub enum Memory {
     /// `level` is that of a mipmapped array, if the texture reads that one alone.
-    Array { array: Option<usize>, level: u32 },
+    Array {
+        array: Option<usize>,
+        level: u32,
+    },
     /// `available` counts the bytes to the end of the allocation.
-    Linear { address: u64, available: Option<u64> },
-    Pitched { address: u64, available: Option<u64>, pitch: u64 },
+    Linear {
+        address: u64,
+        available: Option<u64>,
+    },
+    Pitched {
+        address: u64,
+        available: Option<u64>,
+        pitch: u64,
+    },
 }
 
 /// A texture object. One that is made again just as it was has one record.
@@ -151,7 +161,9 @@ pub struct Transfer {
     /// In the destination, as bytes, rows and slices. So is the extent.
     pub offset: [u64; 3],
     pub extent: [u64; 3],
-    /// The source's.
+    /// The source's, as are the pitch and the slice height.
+    #[serde(default)]
+    pub from_offset: [u64; 3],
     pub pitch: u64,
     pub slice_height: u64,
     /// The pitch and the slice height of a destination that is no array.

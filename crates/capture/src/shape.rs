@@ -126,7 +126,8 @@ impl Sampling {
         options.pitch = if let Memory::Pitched { pitch, .. } = memory { Some(*pitch as usize) } else { None };
         (options.mip_filter, options.lod_bias) = (Some(filter(self.mip_filter)), bias);
         (options.lod_range, options.anisotropy) = (Some([least, largest]), self.anisotropy);
-        (options.srgb, options.seamless) = (Some(self.flags & SRGB != 0 || shape.is_srgb()), self.flags & SEAMLESS != 0);
+        (options.srgb, options.seamless) =
+            (Some(self.flags & SRGB != 0 || shape.is_srgb()), self.flags & SEAMLESS != 0);
         options.gather_flag = shape.flags & GATHER != 0;
         options
     }

@@ -101,7 +101,8 @@ pub fn tally(slot: &[u8], sample: &[u8], form: &Form) -> Tally {
     let range = |axis: usize| {
         let [most, least] = [128, 144].map(|at| number(slot, at + 4 * axis, 4) as u32);
         let is_taken = if axis == 3 { kind.is_layered() } else { axis < kind.coordinates() };
-        (is_taken && !least <= most).then(|| [!least, most].map(|key| value_of(key, form.has_integer_coordinates || axis == 3)))
+        (is_taken && !least <= most)
+            .then(|| [!least, most].map(|key| value_of(key, form.has_integer_coordinates || axis == 3)))
     };
     Tally {
         handle: Some(number(slot, 0, 4)),

@@ -82,7 +82,8 @@ struct Wrapper {
 
 fn wrappers<'a>(unit: &Unit<'a>) -> HashMap<&'a str, Wrapper> {
     let is_header = |file| unit.files.get(file).is_some_and(|path| is_toolkit_header(path));
-    let is_mentioned = |name| unit.mentions.contains(name) || unit.functions.iter().any(|it| it.mentions.contains(name));
+    let is_mentioned =
+        |name| unit.mentions.contains(name) || unit.functions.iter().any(|it| it.mentions.contains(name));
     let candidates: Vec<&Function> = (unit.functions.iter())
         .filter(|it| !it.is_kernel && !it.is_shared && it.parameters_end.is_some() && !it.files.is_empty())
         .filter(|it| it.files.iter().all(is_header) && !is_mentioned(it.name))
@@ -92,7 +93,9 @@ fn wrappers<'a>(unit: &Unit<'a>) -> HashMap<&'a str, Wrapper> {
         for function in &candidates {
             let forms = function.statements.iter().flat_map(|statement| match &statement.action {
                 Action::Fetch(fetch) => fetch.as_ref().map_or(&[][..], |it| std::slice::from_ref(&it.form)),
-                Action::Call { callee, .. } => wrappers.get(callee).filter(|it| it.rank < rank).map_or(&[][..], |it| &it.forms),
+                Action::Call { callee, .. } => {
+                    wrappers.get(callee).filter(|it| it.rank < rank).map_or(&[][..], |it| &it.forms)
+                }
             });
             let forms: Vec<Form> = forms.take(17).cloned().collect();
             if (1..=16).contains(&forms.len()) {
@@ -130,7 +133,8 @@ impl Rewriter<'_, '_> {
             };
             let site = if is_relayed {
                 let name = format!("%ts_site{relayed}");
-                prologue += &format!(" .reg .b32 {name}; ld.param.u32 {name}, [__ts_site]; add.u32 {name}, {name}, {relayed};");
+                prologue +=
+                    &format!(" .reg .b32 {name}; ld.param.u32 {name}, [__ts_site]; add.u32 {name}, {name}, {relayed};");
                 relayed += forms.len();
                 name
             } else {
@@ -143,7 +147,9 @@ impl Rewriter<'_, '_> {
                     let ends = [statement.span.start, statement.span.end];
                     self.insertions.extend(fetch.iter().flat_map(|it| ends.into_iter().zip(it.recording(&site))));
                 }
-                Action::Call { arguments_end, .. } => self.insertions.extend(arguments_end.map(|at| (at, format!(", {site}")))),
+                Action::Call { arguments_end, .. } => {
+                    self.insertions.extend(arguments_end.map(|at| (at, format!(", {site}"))))
+                }
             }
         }
         if rank.is_some() {
@@ -162,7 +168,8 @@ pub fn rewrite(sources: &[&str], limits_registers: bool) -> Result<Rewritten> {
     let units = sources.iter().map(|source| Unit::parse(source)).collect::<Result<Vec<_>>>()?;
     let (mut rewritten, mut owned, mut all_insertions) = (Rewritten::default(), Vec::new(), Vec::new());
     for unit in &units {
-        let mut rewriter = Rewriter { unit, wrappers: wrappers(unit), sites: &mut rewritten.sites, insertions: Vec::new() };
+        let mut rewriter =
+            Rewriter { unit, wrappers: wrappers(unit), sites: &mut rewritten.sites, insertions: Vec::new() };
         for function in &unit.functions {
             let first = rewriter.sites.len();
             rewriter.function(function);

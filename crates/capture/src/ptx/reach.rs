@@ -20,7 +20,8 @@ impl<'g, 'a> Graph<'g, 'a> {
             by_name.entry(function.name).or_default().push(number);
         }
         let mentions = units.iter().map(|unit| &unit.mentions).chain(functions.iter().map(|it| &it.mentions));
-        let pointed_at: BTreeSet<usize> = mentions.flatten().filter_map(|name| by_name.get(name)).flatten().copied().collect();
+        let pointed_at: BTreeSet<usize> =
+            mentions.flatten().filter_map(|name| by_name.get(name)).flatten().copied().collect();
         Self { functions, by_name, pointed_at: pointed_at.into_iter().collect() }
     }
 

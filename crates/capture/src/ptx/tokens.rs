@@ -34,12 +34,14 @@ pub fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
         match &bytes[at..] {
             [b'/', b'/', ..] => at += rest.find('\n').unwrap_or(rest.len()),
             [b'/', b'*', ..] => {
-                at += 4 + rest[2..].find("*/").ok_or_else(|| malformed(source, at, "opens a comment that never ends"))?;
+                at +=
+                    4 + rest[2..].find("*/").ok_or_else(|| malformed(source, at, "opens a comment that never ends"))?;
             }
             [byte, ..] if byte.is_ascii_whitespace() => at += 1,
             [b'"', ..] => {
                 at += 1;
-                while *bytes.get(at).ok_or_else(|| malformed(source, start, "opens a string that never ends"))? != b'"' {
+                while *bytes.get(at).ok_or_else(|| malformed(source, start, "opens a string that never ends"))? != b'"'
+                {
                     at += if bytes[at] == b'\\' { 2 } else { 1 };
                 }
                 at += 1;

@@ -122,7 +122,8 @@ impl<'a> Parser<'a> {
     fn function(&mut self) -> Result<Function<'a>> {
         let (start, before) = (self.at - 1, self.at.checked_sub(2).map_or("", |at| self.tokens[at].text));
         let is_shared = matches!(before, ".visible" | ".weak" | ".extern");
-        let mut function = Function { is_kernel: self.tokens[start].text == ".entry", is_shared, ..Function::default() };
+        let mut function =
+            Function { is_kernel: self.tokens[start].text == ".entry", is_shared, ..Function::default() };
         if self.peek(0) == ".attribute" {
             self.at += 1;
             self.pass_list()?;

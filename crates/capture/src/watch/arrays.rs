@@ -37,7 +37,11 @@ fn sampling_of(bytes: &[u8], is_runtime: bool) -> Sampling {
     let at = |index| int(bytes, index);
     let flag = |index, flag| if at(index) == 0 { 0 } else { flag };
     let (flags, rest, border) = match is_runtime {
-        true => ((flag(4, READ_AS_INTEGER) ^ READ_AS_INTEGER) | flag(5, SRGB) | flag(10, NORMALIZED) | flag(17, SEAMLESS), 11, 6),
+        true => (
+            (flag(4, READ_AS_INTEGER) ^ READ_AS_INTEGER) | flag(5, SRGB) | flag(10, NORMALIZED) | flag(17, SEAMLESS),
+            11,
+            6,
+        ),
         false => (at(4), 5, 10),
     };
     Sampling {
@@ -155,7 +159,8 @@ impl Process {
         let (storage, address) = (int(bytes.get(..64)?, 0), word(&bytes, 1));
         if storage < 2 {
             // After a failure, the handle may be anything.
-            let is_safe = call.result == 0 || self.array_handles.get(&address).is_some_and(|it| !self.arrays[it.0].is_freed);
+            let is_safe =
+                call.result == 0 || self.array_handles.get(&address).is_some_and(|it| !self.arrays[it.0].is_freed);
             let (array, level) = is_safe.then(|| self.array(peer, address, storage == 1))??;
             let ArrayState { number, shape, .. } = self.arrays[array];
             let memory = Memory::Array { array: number, level: level.unwrap_or(0) };
@@ -165,9 +170,15 @@ impl Process {
             true => (runtime_shape(&bytes[16..], [0; 3], 0, 0), 5),
             false => (Shape { format: int(&bytes, 4), channels: int(&bytes, 5), ..Shape::default() }, 3),
         };
-        let ([length, height, pitch], available) = ([0, 1, 2].map(|field| word(&bytes, first + field)), available(peer, address));
-        shape.extent = if storage == 2 { [length / shape.texel_bytes().unwrap_or(1), 0, 0] } else { [length, height, 0] };
-        let memory = if storage == 2 { Memory::Linear { address, available } } else { Memory::Pitched { address, available, pitch } };
+        let ([length, height, pitch], available) =
+            ([0, 1, 2].map(|field| word(&bytes, first + field)), available(peer, address));
+        shape.extent =
+            if storage == 2 { [length / shape.texel_bytes().unwrap_or(1), 0, 0] } else { [length, height, 0] };
+        let memory = if storage == 2 {
+            Memory::Linear { address, available }
+        } else {
+            Memory::Pitched { address, available, pitch }
+        };
         Some((memory, shape, None))
     }
 
@@ -186,7 +197,9 @@ impl Process {
         };
         let number = self.log().texture(&texture);
         let context = self.context(call);
-        context.textures.insert(handle, Bound { number, texture: Arc::new(texture), array, is_destroyed: false, is_freed: false });
+        context
+            .textures
+            .insert(handle, Bound { number, texture: Arc::new(texture), array, is_destroyed: false, is_freed: false });
         context.textures_made.push(handle);
         Some(())
     }
@@ -196,9 +209,15 @@ impl Process {
         if call.is_nested || call.result == GONE {
             return;
         }
-        let mut failure = Failure { call: call.base_name().into(), place: self.place(peer), error: call.result, ..Failure::default() };
+        let mut failure = Failure {
+            call: call.base_name().into(),
+            place: self.place(peer),
+            error: call.result,
+            ..Failure::default()
+        };
         if matches!(call.base_name(), "cuTexObjectCreate" | "cudaCreateTextureObject") {
-            (failure.memory, failure.shape) = self.resource(peer, call).map(|(memory, shape, _)| (memory, shape)).unzip();
+            (failure.memory, failure.shape) =
+                self.resource(peer, call).map(|(memory, shape, _)| (memory, shape)).unzip();
             failure.sampling = Some(sampling_of(&peer.read(call.word(2), 72), call.is_runtime()));
         } else if matches!(call.base_name(), "cuMemAllocPitch" | "cudaMalloc3D" | "cuGraphAddNode") {
             return;
@@ -225,7 +244,9 @@ impl Process {
         // Fetches that could not be read yet were made while it still existed.
         let (handle, is_idle) = (call.word(0), self.context(call).pending.runs.is_empty());
         match call.base_name() {
-            "cuTexObjectDestroy" => self.context(call).textures.get_mut(&handle).into_iter().for_each(|it| it.is_destroyed = is_idle),
+            "cuTexObjectDestroy" => {
+                self.context(call).textures.get_mut(&handle).into_iter().for_each(|it| it.is_destroyed = is_idle)
+            }
             "cuMemFree" => {
                 self.pitched.remove(&handle);
                 self.textures_over(handle).for_each(|bound| bound.is_freed = is_idle);

@@ -13,16 +13,31 @@ const WIDEST_SPAN: usize = 2 << 30;
 
 impl Process {
     /// `readable` of the bytes are read, and the others are zeros.
-    pub fn read_card(&mut self, peer: &mut Peer, stream: u64, address: u64, readable: usize, length: usize) -> Option<Vec<u8>> {
+    pub fn read_card(
+        &mut self,
+        peer: &mut Peer,
+        stream: u64,
+        address: u64,
+        readable: usize,
+        length: usize,
+    ) -> Option<Vec<u8>> {
         self.bytes_read += length;
         peer.scratch(length, |peer, host| {
-            let copied = peer.driver("cuMemcpyDtoHAsync_v2", &[Word(host), Word(address), Word(readable as u64), Word(stream)]);
+            let copied =
+                peer.driver("cuMemcpyDtoHAsync_v2", &[Word(host), Word(address), Word(readable as u64), Word(stream)]);
             peer.tell("cuStreamSynchronize", &[Word(stream)]);
             copied.is_ok()
         })
     }
 
-    fn read_array(&mut self, peer: &mut Peer, stream: u64, array: usize, first_level: u32, shape: &Shape) -> Option<Vec<u8>> {
+    fn read_array(
+        &mut self,
+        peer: &mut Peer,
+        stream: u64,
+        array: usize,
+        first_level: u32,
+        shape: &Shape,
+    ) -> Option<Vec<u8>> {
         let (state, levels, length) = (&self.arrays[array], shape.stored_levels()?, shape.content_bytes()?);
         self.bytes_read += length;
         peer.scratch(length, |peer, mut host| {
@@ -32,7 +47,8 @@ impl Process {
                     _ => peer.get("cuMipmappedArrayGetLevel", &[Word(state.handle), Word(level.into())]),
                 };
                 // A `CUDA_MEMCPY3D`.
-                let ([row, rows, slices], mut copy) = ([header.row_bytes(), header.size.y, header.size.z].map(|it| it as u64), [0; 25]);
+                let ([row, rows, slices], mut copy) =
+                    ([header.row_bytes(), header.size.y, header.size.z].map(|it| it as u64), [0; 25]);
                 (copy[4], copy[7], copy[15], copy[16]) = (ARRAY, handle.unwrap_or(0), HOST, host);
                 copy[20..].copy_from_slice(&[row, rows, row, rows, slices]);
                 host += header.frame_bytes() as u64;
@@ -44,16 +60,30 @@ impl Process {
     }
 
     fn read_content(&mut self, peer: &mut Peer, stream: u64, bound: &Bound, length: usize) -> Option<Vec<u8>> {
-        let (shape, within) = (&bound.texture.shape, |span: usize, available: Option<u64>| span.min(available.unwrap_or(u64::MAX) as usize));
+        let (shape, within) = (&bound.texture.shape, |span: usize, available: Option<u64>| {
+            span.min(available.unwrap_or(u64::MAX) as usize)
+        });
         match bound.texture.memory {
             Memory::Array { level, .. } => self.read_array(peer, stream, bound.array?, level, shape),
-            Memory::Linear { address, available } => self.read_card(peer, stream, address, within(length, available), length),
+            Memory::Linear { address, available } => {
+                self.read_card(peer, stream, address, within(length, available), length)
+            }
             Memory::Pitched { address, available, pitch } => {
                 let (rows, pitch) = (shape.size().y, pitch as usize);
                 let (row, span) = (length / rows, (rows - 1) * pitch + length / rows);
-                let bytes = self.read_card(peer, stream, address, within(span, available), Some(span.max(length)).filter(|&it| it <= WIDEST_SPAN)?)?;
+                let bytes = self.read_card(
+                    peer,
+                    stream,
+                    address,
+                    within(span, available),
+                    Some(span.max(length)).filter(|&it| it <= WIDEST_SPAN)?,
+                )?;
                 // Under a pitch that is shorter than the row, the model takes the memory as it lies.
-                Some(if pitch <= row { bytes } else { bytes.chunks(pitch).map(|padded| &padded[..row]).collect::<Vec<_>>().concat() })
+                Some(if pitch <= row {
+                    bytes
+                } else {
+                    bytes.chunks(pitch).map(|padded| &padded[..row]).collect::<Vec<_>>().concat()
+                })
             }
         }
     }
@@ -75,7 +105,8 @@ impl Process {
         if let Memory::Pitched { address, .. } = bound.texture.memory {
             sight.held = self.pitched_at(address).map(|(_, pitched)| pitched.layout);
         }
-        let known = steady.and_then(|array| array.contents.get(&bound.texture.shape).filter(|(time, _)| *time > array.written_at));
+        let known = steady
+            .and_then(|array| array.contents.get(&bound.texture.shape).filter(|(time, _)| *time > array.written_at));
         let length = bound.texture.shape.content_bytes().filter(|_| !sight.is_destroyed && !sight.is_freed);
         match (length, known, !self.seen.contains(&texture)) {
             (Some(_), Some(&(_, content)), _) => sight.content = content,

@@ -66,7 +66,8 @@ fn malloc_size(peer: &mut Peer, pointer: u64) -> Option<u64> {
 
 /// Whether a source on the host is without the gaps that the copy skips.
 fn tighter_layout(peer: &mut Peer, copy: &Transfer, texel: Option<(DataType, usize)>) -> Option<(Layout, Option<u64>)> {
-    let ([row, rows, slices], (dtype, channels)) = (copy.extent.map(|it| it as usize), texel.unwrap_or((DataType::F32, 1)));
+    let ([row, rows, slices], (dtype, channels)) =
+        (copy.extent.map(|it| it as usize), texel.unwrap_or((DataType::F32, 1)));
     let (texel, pitch, height) = (dtype.bytes() * channels, copy.pitch as usize, copy.slice_height as usize);
     let reading = |pitch, height| Reading::pitched([row / texel, rows, slices], texel, pitch, height);
     let given = reading(pitch, height);
@@ -79,9 +80,20 @@ fn tighter_layout(peer: &mut Peer, copy: &Transfer, texel: Option<(DataType, usi
         let (other, slack) = (reading(other_pitch, other_height), if given.end() < 1 << 17 { 32 } else { 4128 });
         let is_whole = |&size: &u64| (other.end()..given.end().min(other.end() + slack)).contains(&(size as usize));
         let (allocated, is_zero) = (allocated.filter(is_whole), |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0));
-        let data_ends = bytes.len() == given.end() && !is_zero(&bytes[other.end() - texel..other.end()]) && is_zero(&bytes[other.end()..]);
-        let is_smoother = || other.roughness(&bytes, dtype).zip(given_roughness).is_some_and(|(it, given)| it.beats(&given, usize::from(other_pitch == pitch)));
-        let evidence = if allocated.is_some() || data_ends { Evidence::Size } else { is_smoother().then_some(Evidence::Values)? };
+        let data_ends = bytes.len() == given.end()
+            && !is_zero(&bytes[other.end() - texel..other.end()])
+            && is_zero(&bytes[other.end()..]);
+        let is_smoother = || {
+            other
+                .roughness(&bytes, dtype)
+                .zip(given_roughness)
+                .is_some_and(|(it, given)| it.beats(&given, usize::from(other_pitch == pitch)))
+        };
+        let evidence = if allocated.is_some() || data_ends {
+            Evidence::Size
+        } else {
+            is_smoother().then_some(Evidence::Values)?
+        };
         Some((Layout { pitch: other_pitch as u64, slice_height: Some(other_height as u64), evidence }, allocated))
     })
 }
@@ -90,7 +102,8 @@ impl Process {
     /// Its place among the arrays, its level, and its shape. A failed call's handle is never passed to the driver.
     fn array_of(&mut self, peer: &mut Peer, call: &Call, handle: u64) -> Option<(usize, u32, Shape)> {
         let is_known = self.array_handles.get(&handle).is_some_and(|it| !self.arrays[it.0].is_freed);
-        let (array, level) = (is_known || handle != 0 && call.result == 0).then(|| self.array(peer, handle, false))??;
+        let (array, level) =
+            (is_known || handle != 0 && call.result == 0).then(|| self.array(peer, handle, false))??;
         Some((array, level.unwrap_or(0), self.arrays[array].shape.level(level.unwrap_or(0))))
     }
 
@@ -100,7 +113,8 @@ impl Process {
             (bytes.len() == 8 * count).then(|| (0..count).map(|index| word(&bytes, index)).collect::<Vec<_>>())
         };
         let driver_3d = |it: Vec<u64>| {
-            let [from, to] = [&it[..], &it[11..]].map(|it| End::of_driver(&it[4..], [it[0], it[1], it[2]], it[9], it[10]));
+            let [from, to] =
+                [&it[..], &it[11..]].map(|it| End::of_driver(&it[4..], [it[0], it[1], it[2]], it[9], it[10]));
             Asked { from, to, extent: [it[22], it[23], it[24]], direction: None }
         };
         let (at, kind) = (|index| call.word(index), |index: usize| Some(call.int(2 * index)));
@@ -119,7 +133,13 @@ impl Process {
             name @ ("cudaMemcpy3D" | "cudaMemcpy3DPeer") => {
                 let step = if name == "cudaMemcpy3D" { 8 } else { 9 };
                 let it = words(0, step * 2 + 4 - usize::from(step == 9))?;
-                let [mut from, mut to] = [&it[..], &it[step..]].map(|it| End { array: it[0], offset: [it[1], it[2], it[3]], pointer: it[4], pitch: it[5], slice_height: it[7] });
+                let [mut from, mut to] = [&it[..], &it[step..]].map(|it| End {
+                    array: it[0],
+                    offset: [it[1], it[2], it[3]],
+                    pointer: it[4],
+                    pitch: it[5],
+                    slice_height: it[7],
+                });
                 // With an array at either end, the width counts its texels.
                 let shape = self.array_of(peer, call, to.array).or_else(|| self.array_of(peer, call, from.array));
                 let texel = shape.and_then(|(.., shape)| shape.texel_bytes()).unwrap_or(1);
@@ -139,13 +159,16 @@ impl Process {
                 };
                 // These run on from the end of one row into the next.
                 let array = self.array_of(peer, call, at(0));
-                let row = array.and_then(|(.., shape)| Some(shape.extent[0] * shape.texel_bytes()?)).unwrap_or(count).max(1);
+                let row =
+                    array.and_then(|(.., shape)| Some(shape.extent[0] * shape.texel_bytes()?)).unwrap_or(count).max(1);
                 if let Some((array, ..)) = array.filter(|_| at(1).saturating_add(count) > row && at(1) != 0) {
                     self.mark_written(array);
                 }
                 asked(End { pitch: row.min(count), ..from }, target, [row.min(count), count.div_ceil(row)], direction)
             }
-            "cuMemcpyHtoA" | "cuMemcpyDtoA" => asked(End::pointer(at(2), at(3)), End::array(at(0), at(1), 0), [at(3), 1], None),
+            "cuMemcpyHtoA" | "cuMemcpyDtoA" => {
+                asked(End::pointer(at(2), at(3)), End::array(at(0), at(1), 0), [at(3), 1], None)
+            }
             "cuMemcpyAtoA" => asked(End::array(at(2), at(3), 0), End::array(at(0), at(1), 0), [at(4), 1], None),
             _ => return None,
         })
@@ -154,7 +177,9 @@ impl Process {
     fn side(&mut self, peer: &mut Peer, call: &Call, end: &End) -> Side {
         match (end.array, end.pointer) {
             (0, 0) | (1.., 1..) => Side::Unclear,
-            (0, _) if peer.get("cuPointerGetAttribute", &[Word(MEMORY_TYPE), Word(end.pointer)]) == Ok(2) => Side::Device,
+            (0, _) if peer.get("cuPointerGetAttribute", &[Word(MEMORY_TYPE), Word(end.pointer)]) == Ok(2) => {
+                Side::Device
+            }
             (0, _) => Side::Host,
             _ => self.array_of(peer, call, end.array).map_or(Side::Unclear, |_| Side::Array),
         }
@@ -176,9 +201,15 @@ impl Process {
             return self.expect_unseen_writers();
         } else if call.is_nested && !name.starts_with("cuGraph") || call.result == GONE {
             return;
-        } else if let Some(pitched) = self.pitched.get(&call.word(0)).filter(|_| name == "cudaMemcpy" && call.result == 0) {
-            let pitch = [pitched.bytes / pitched.rows.max(1), pitched.row].into_iter().find(|it| it * pitched.rows == call.word(2));
-            return pitch.into_iter().for_each(|pitch| self.learn_layout(call.word(0), pitch, None, call.word(2) / pitch.max(1)));
+        } else if let Some(pitched) =
+            self.pitched.get(&call.word(0)).filter(|_| name == "cudaMemcpy" && call.result == 0)
+        {
+            let pitch = [pitched.bytes / pitched.rows.max(1), pitched.row]
+                .into_iter()
+                .find(|it| it * pitched.rows == call.word(2));
+            return pitch
+                .into_iter()
+                .for_each(|pitch| self.learn_layout(call.word(0), pitch, None, call.word(2) / pitch.max(1)));
         }
         let Some(Asked { from, to, extent, direction }) = self.asked(peer, call) else {
             return (call.result != 0).then(|| self.failure(peer, call)).unwrap_or_default();
@@ -204,6 +235,7 @@ impl Process {
             level: array.map_or(0, |(_, level, _)| level),
             offset: to.offset,
             extent,
+            from_offset: from.offset,
             pitch: from.pitch,
             slice_height: from.slice_height,
             to_layout: [to.pitch, to.slice_height],
@@ -212,11 +244,14 @@ impl Process {
         };
         let shape = array.map(|(.., shape)| shape);
         if copy.from == Side::Device {
-            (copy.held, copy.available) = (self.pitched_at(from.pointer).map(|it| it.1.layout), available(peer, from.pointer));
+            (copy.held, copy.available) =
+                (self.pitched_at(from.pointer).map(|it| it.1.layout), available(peer, from.pointer));
         } else if copy.from == Side::Host && call.result == 0 && from.offset == [0; 3] && !extent.contains(&0) {
             let length = extent.into_iter().fold(1, u64::saturating_mul) as usize;
             copy.fingerprint = Some(xxh3_64(&peer.read(from.pointer, length.min(FINGERPRINTED))));
-            if let Some((held, allocated)) = tighter_layout(peer, &copy, shape.and_then(|it| it.texel().filter(|_| it.packing().is_none()))) {
+            if let Some((held, allocated)) =
+                tighter_layout(peer, &copy, shape.and_then(|it| it.texel().filter(|_| it.packing().is_none())))
+            {
                 (copy.held, copy.available) = (Some(held), allocated);
             }
         }

@@ -23,7 +23,8 @@ fn paths_in(variable: &str) -> Vec<PathBuf> {
 /// The latest version first.
 fn entries(folder: &Path, start: &str) -> Vec<PathBuf> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = all.filter(|it| it.file_name().to_string_lossy().starts_with(start)).map(|it| it.path()).collect();
+    let mut paths: Vec<_> =
+        all.filter(|it| it.file_name().to_string_lossy().starts_with(start)).map(|it| it.path()).collect();
     paths.sort_by(|a, b| b.cmp(a));
     paths
 }
@@ -43,7 +44,8 @@ fn folders_under(place: &Path) -> Vec<PathBuf> {
 /// The folders above those that hold a program, as it is named and with its links followed.
 fn homes_of(program: &Path) -> Vec<PathBuf> {
     let has_folder = program.components().count() > 1;
-    let named = if has_folder { vec![program.into()] } else { paths_in("PATH").iter().map(|it| it.join(program)).collect() };
+    let named =
+        if has_folder { vec![program.into()] } else { paths_in("PATH").iter().map(|it| it.join(program)).collect() };
     let named = named.into_iter().filter(|path: &PathBuf| path.is_file());
     let paths = named.flat_map(|path| [std::path::absolute(&path).ok(), path.canonicalize().ok()]).flatten();
     paths.filter_map(|path| Some(path.parent().filter(|folder| folder.ends_with("bin"))?.parent()?.into())).collect()
@@ -59,7 +61,9 @@ pub fn search(program: &OsStr) -> Search {
         all.extend(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from));
         all.extend(entries("/usr/local".as_ref(), "cuda-").into_iter().chain(paths_in("PYTHONPATH")));
         all.extend(["python3", "pip"].iter().flat_map(|name| homes_of(name.as_ref())));
-        all.extend(env::home_dir().map(|home| home.join(".local")).into_iter().chain(["/usr/local".into(), "/usr".into()]));
+        all.extend(
+            env::home_dir().map(|home| home.join(".local")).into_iter().chain(["/usr/local".into(), "/usr".into()]),
+        );
     }
     let (mut found, mut places) = (Vec::new(), Vec::new());
     for place in all {

@@ -60,7 +60,8 @@ fn merge(all: &mut Launch, more: Launch) {
         let sight = tally.sight.map(|it| (sights[it].texture, sights[it].is_destroyed, sights[it].is_freed));
         (tally.instruction, tally.handle, sight)
     };
-    let mut known: HashMap<_, _> = all.tallies.iter().enumerate().map(|(at, it)| (identity(&all.sights, it), at)).collect();
+    let mut known: HashMap<_, _> =
+        all.tallies.iter().enumerate().map(|(at, it)| (identity(&all.sights, it), at)).collect();
     let mut random = fastrand::Rng::with_seed(more.time);
     for mut tally in more.tallies {
         if !known.contains_key(&identity(&more.sights, &tally)) && all.tallies.len() >= MOST_TALLIES {
@@ -125,7 +126,8 @@ impl Process {
         let mut pending = std::mem::take(&mut context.pending);
         context.spare_events.extend(events);
         context.drained_at = Some(Instant::now());
-        let images: BTreeSet<usize> = pending.runs.iter().flat_map(|run| self.images_of(run.kernel, context_number)).collect();
+        let images: BTreeSet<usize> =
+            pending.runs.iter().flat_map(|run| self.images_of(run.kernel, context_number)).collect();
         for image in images.into_iter().filter(|_| error == 0) {
             for (site, tally) in self.read_table(peer, context_number, image).unwrap_or_default() {
                 self.assign(peer, context_number, &mut pending, (image, site), tally);
@@ -157,7 +159,8 @@ impl Process {
     fn read_table(&mut self, peer: &mut Peer, context_number: u64, image: usize) -> Option<Vec<(usize, Tally)>> {
         let context = self.contexts.get_mut(&context_number)?;
         let (address, stream) = (context.tables.get(&image)?.address, context.stream(peer)?);
-        let mut read = |offset: usize, length: usize| self.read_card(peer, stream, address + offset as u64, length, length);
+        let mut read =
+            |offset: usize, length: usize| self.read_card(peer, stream, address + offset as u64, length, length);
         let header = read(0, 8)?;
         let used = (int(&header, 0) as usize).min(table::SLOTS);
         let slots = (used > 0).then(|| read(table::TALLIES, used * table::SLOT_BYTES))??;
@@ -181,9 +184,18 @@ impl Process {
     }
 
     /// Gives a tally to the launch that made it, with its instruction and its texture.
-    fn assign(&mut self, peer: &mut Peer, context_number: u64, pending: &mut Pending, at: (usize, usize), mut tally: Tally) {
+    fn assign(
+        &mut self,
+        peer: &mut Peer,
+        context_number: u64,
+        pending: &mut Pending,
+        at: (usize, usize),
+        mut tally: Tally,
+    ) {
         let ((image, site), kernels) = (at, &self.kernels);
-        let reaches = |kernel: usize| kernels[kernel].image == Some(image) && kernels[kernel].code.sites.binary_search(&site).is_ok();
+        let reaches = |kernel: usize| {
+            kernels[kernel].image == Some(image) && kernels[kernel].code.sites.binary_search(&site).is_ok()
+        };
         let own = pending.runs.iter().position(|run| reaches(run.kernel));
         let run = own.or(pending.runs.iter().position(|run| run.kernel == GRAPH)).unwrap_or(0);
         let run = &mut pending.runs[run];
@@ -204,7 +216,8 @@ impl Process {
         tally.instruction = self.images[image].instructions[&key];
 
         let bound = tally.handle.and_then(|handle| self.contexts[&context_number].textures.get(&handle)).cloned();
-        let is_measured = |it: &super::process::Bound| !it.texture.has_view && it.texture.handle < table::HANDLES as u64;
+        let is_measured =
+            |it: &super::process::Bound| !it.texture.has_view && it.texture.handle < table::HANDLES as u64;
         if !bound.as_ref().is_some_and(is_measured) {
             tally.outside = None;
         }
@@ -230,12 +243,14 @@ impl Process {
         for run in self.contexts.values().flat_map(|context| &context.pending.runs).filter(|run| run.is_recorded) {
             let Launch { kernel, count, .. } = &run.launch;
             let launches = if *count == 1 { "launch".into() } else { format!("{count} launches") };
-            let message = format!("The program ended before the fetches of the last {launches} of {kernel} could be read.");
+            let message =
+                format!("The program ended before the fetches of the last {launches} of {kernel} could be read.");
             self.log().gap("launches-lost", &message, "Every earlier launch is counted.");
         }
         let most = self.selection.launches.unwrap_or(u64::MAX);
         for kernel in self.kernels.iter().filter(|kernel| kernel.launches > most && self.selection.matches(kernel)) {
-            let message = format!("Only {most} of the {} launches of {} were recorded, as asked.", kernel.launches, kernel.name);
+            let message =
+                format!("Only {most} of the {} launches of {} were recorded, as asked.", kernel.launches, kernel.name);
             self.log().gap("launches-left-out", &message, "");
         }
     }

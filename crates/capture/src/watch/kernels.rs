@@ -12,7 +12,9 @@ const MOST_PARAMETER_BYTES: usize = 32768;
 
 /// A `CUfunction` and a `CUkernel` are launched alike, and each has its own twin of every question.
 fn ask(peer: &mut Peer, question: &str, arguments: &[super::peer::Argument]) -> Option<Vec<u8>> {
-    peer.driver(&format!("cuFunc{question}"), arguments).or_else(|_| peer.driver(&format!("cuKernel{question}"), arguments)).ok()
+    peer.driver(&format!("cuFunc{question}"), arguments)
+        .or_else(|_| peer.driver(&format!("cuKernel{question}"), arguments))
+        .ok()
 }
 
 /// Every aligned word among a launch's arguments. Handles are small numbers, so one that equals a word is only likely.
@@ -43,11 +45,13 @@ impl Process {
         if let Some(&known) = self.functions.get(&handle) {
             return known;
         }
-        let name = ask(peer, "GetName", &[Out(8), Word(handle)]).map(|pointer| peer.read_text(word(&pointer, 0), 1 << 16));
+        let name =
+            ask(peer, "GetName", &[Out(8), Word(handle)]).map(|pointer| peer.read_text(word(&pointer, 0), 1 << 16));
         let name = name.map_or("a kernel".into(), |name| String::from_utf8_lossy(&name).into_owned());
         // A library's kernel has another handle in each context.
         let is_its_function = |kernel: &Kernel| {
-            let library = kernel.image.map(|image| &self.images[image]).filter(|it| it.is_library && kernel.code.name == name);
+            let library =
+                kernel.image.map(|image| &self.images[image]).filter(|it| it.is_library && kernel.code.name == name);
             let own = library.and_then(|it| function(peer, true, it.handle?, &name).ok());
             own.is_some_and(|own| peer.get("cuKernelGetFunction", &[Word(own)]) == Ok(handle))
         };

@@ -34,11 +34,20 @@ impl Request {
         let mut request = if call.base_name() == "cuLaunchKernelEx" {
             let config = peer.read(call.word(0), 40);
             let [grid, block] = [0, 3].map(|first| [0, 1, 2].map(|axis| int(&config, first + axis)));
-            Self { function: call.word(1), stream: word(&config, 4), grid, block, parameters: call.word(2), extra: call.word(3) }
+            Self {
+                function: call.word(1),
+                stream: word(&config, 4),
+                grid,
+                block,
+                parameters: call.word(2),
+                extra: call.word(3),
+            }
         } else {
             // A graph's launch has only its handle and a stream, and what a call lacks reads as 0.
-            let (is_graph, ints) = (call.base_name() == "cuGraphLaunch", |first: usize| [0, 1, 2].map(|axis| call.int(first + axis)));
-            let ([grid, block], stream) = if is_graph { ([[0; 3]; 2], call.word(1)) } else { ([2, 5].map(ints), call.word(5)) };
+            let (is_graph, ints) =
+                (call.base_name() == "cuGraphLaunch", |first: usize| [0, 1, 2].map(|axis| call.int(first + axis)));
+            let ([grid, block], stream) =
+                if is_graph { ([[0; 3]; 2], call.word(1)) } else { ([2, 5].map(ints), call.word(5)) };
             Self { function: call.word(0), stream, grid, block, parameters: call.word(6), extra: call.word(7) }
         };
         if request.stream == 0 && call.name.ends_with("_ptsz") {
@@ -85,7 +94,11 @@ impl Process {
             let image = &self.images[number];
             image.handle.is_some() && (image.is_library || image.context_number == context_number)
         };
-        if kernel == GRAPH { (0..self.images.len()).filter(is_here).collect() } else { self.kernels[kernel].image.into_iter().collect() }
+        if kernel == GRAPH {
+            (0..self.images.len()).filter(is_here).collect()
+        } else {
+            self.kernels[kernel].image.into_iter().collect()
+        }
     }
 
     fn new_launch(&mut self, kernel: usize, request: &Request) -> Launch {
@@ -96,7 +109,9 @@ impl Process {
 
     /// Reads the textures that a launch may be about to use, once all that comes before it has ended.
     fn read_ahead(&mut self, peer: &mut Peer, call: &Call, request: &Request, handles: &[u64]) -> Vec<Sight> {
-        let Some(event) = (!handles.is_empty()).then(|| self.context(call).event(peer)).flatten() else { return Vec::new() };
+        let Some(event) = (!handles.is_empty()).then(|| self.context(call).event(peer)).flatten() else {
+            return Vec::new();
+        };
         peer.tell("cuEventRecord", &[Word(event), Word(request.stream)]);
         let is_ready = self.wait(peer, &[event], PATIENCE) == Some(0);
         self.context(call).spare_events.push(event);
@@ -122,13 +137,20 @@ impl Process {
         let given = if kernel == GRAPH { Vec::new() } else { self.handles_given(peer, call, request) };
         let unseen = live.into_iter().filter(|(handle, number)| !self.seen.contains(number) && !given.contains(handle));
         let handles: Vec<u64> = given.iter().copied().chain(unseen.map(|(handle, _)| handle)).collect();
-        let sights = if self.is_capturing(peer, request.stream) { Vec::new() } else { self.read_ahead(peer, call, request, &handles) };
+        let sights = if self.is_capturing(peer, request.stream) {
+            Vec::new()
+        } else {
+            self.read_ahead(peer, call, request, &handles)
+        };
         let launch = Launch { sights, ..self.new_launch(kernel, request) };
         self.kernels[kernel].launches += 1;
         if !handles.is_empty() {
             let (reason, fix) = match self.refusals.get(&self.kernels[kernel].code.name) {
                 Some(reason) => (&**reason, "Please report this, with the program's PTX."),
-                None => ("it has no PTX for this card", "Build it with PTX, as nvcc's -arch=sm_90 or -arch=compute_75 does."),
+                None => (
+                    "it has no PTX for this card",
+                    "Build it with PTX, as nvcc's -arch=sm_90 or -arch=compute_75 does.",
+                ),
             };
             let message = format!("Any fetches of {} were not recorded: {reason}.", launch.kernel);
             self.log().gap("fetches-not-recorded", &message, fix);
@@ -148,7 +170,9 @@ impl Process {
         let mut is_alone = is_recorded && (number == 1 || is_due && self.log().has_room_for_launches());
         self.context(call);
         // One table cannot tell apart two kernels that share an instruction.
-        let clashes = |run: &Run| if run.kernel == kernel { run.is_recorded != is_recorded } else { self.share_sites(run.kernel, kernel) };
+        let clashes = |run: &Run| {
+            if run.kernel == kernel { run.is_recorded != is_recorded } else { self.share_sites(run.kernel, kernel) }
+        };
         if is_alone || self.contexts[&context_number].pending.runs.iter().any(clashes) {
             is_alone &= self.drain(peer, context_number, PATIENCE);
         }
@@ -163,13 +187,15 @@ impl Process {
             return;
         }
         self.kernels[kernel].launches = number;
-        let (context, key) = (self.context(call), [request.stream, if request.stream == PER_THREAD_STREAM { call.thread } else { 0 }]);
+        let (context, key) =
+            (self.context(call), [request.stream, if request.stream == PER_THREAD_STREAM { call.thread } else { 0 }]);
         if let Some(event) = context.pending.events.get(&key).copied().or_else(|| context.event(peer)) {
             peer.tell("cuEventRecord", &[Word(event), Word(request.stream)]);
             context.pending.events.insert(key, event);
         }
         let pending = &mut context.pending;
-        (pending.since, pending.alone) = (if pending.runs.is_empty() { launch.time } else { pending.since }, is_alone.then_some(sights));
+        (pending.since, pending.alone) =
+            (if pending.runs.is_empty() { launch.time } else { pending.since }, is_alone.then_some(sights));
         match pending.runs.iter_mut().find(|run| run.kernel == kernel) {
             Some(run) => run.launch = Launch { first: run.launch.first, count: run.launch.count + 1, ..launch },
             None => pending.runs.push(Run { kernel, launch, is_recorded }),
@@ -187,12 +213,20 @@ impl Process {
     }
 
     /// Tells the table the size of each new texture, and whether to record this kernel's instructions.
-    fn prepare_table(&mut self, peer: &mut Peer, call: &Call, number: usize, kernel: usize, is_recorded: bool) -> Option<()> {
+    fn prepare_table(
+        &mut self,
+        peer: &mut Peer,
+        call: &Call,
+        number: usize,
+        kernel: usize,
+        is_recorded: bool,
+    ) -> Option<()> {
         let (image, context) = (&self.images[number], self.contexts.get_mut(&call.context_number)?);
         let stream = Word(context.stream(peer)?);
         if !context.tables.contains_key(&number) {
             let getter = if image.is_library { "cuLibraryGetGlobal" } else { "cuModuleGetGlobal_v2" };
-            let address = peer.get(getter, &[Out(8), Word(image.handle?), In(&[table::NAME.as_bytes(), b"\0"].concat())]);
+            let address =
+                peer.get(getter, &[Out(8), Word(image.handle?), In(&[table::NAME.as_bytes(), b"\0"].concat())]);
             let Ok(address) = address else {
                 let message = format!("The fetches of {} could not be read from the card.", self.kernels[kernel].name);
                 self.log().gap("fetches-not-recorded", &message, "Check that the card has 17 MB to spare.");
@@ -218,7 +252,10 @@ impl Process {
         }
         (table.muted, table.bounds_for) = (muted, context.textures_made.len());
         for (offset, bytes) in &writes {
-            peer.tell("cuMemcpyHtoDAsync_v2", &[Word(table.address + *offset as u64), In(bytes), Word(bytes.len() as u64), stream]);
+            peer.tell(
+                "cuMemcpyHtoDAsync_v2",
+                &[Word(table.address + *offset as u64), In(bytes), Word(bytes.len() as u64), stream],
+            );
         }
         if !writes.is_empty() {
             peer.tell("cuStreamSynchronize", &[stream]);

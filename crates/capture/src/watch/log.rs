@@ -178,9 +178,11 @@ impl Log {
     /// `is_new` says that the texture has no content yet.
     pub fn has_room_for_content(&mut self, length: usize, is_new: bool) -> bool {
         let [stored, unpacked] = self.content_bytes;
-        let has_room = is_new && self.is_first(length) || stored + length <= CONTENT_ROOM && unpacked + length <= UNPACKED_ROOM;
+        let has_room =
+            is_new && self.is_first(length) || stored + length <= CONTENT_ROOM && unpacked + length <= UNPACKED_ROOM;
         if !has_room {
-            let message = "Some contents were left out for lack of room, so their fetches are counted but not replayed.";
+            let message =
+                "Some contents were left out for lack of room, so their fetches are counted but not replayed.";
             self.gap("content-left-out", message, "Record fewer kernels or launches, or use smaller textures.");
         }
         has_room

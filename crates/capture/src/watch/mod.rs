@@ -135,7 +135,11 @@ fn serve(stream: &UnixStream, shared: &Shared) {
             let new = || Process::new(number, call.process[0], shared.log.clone(), shared.selection.clone());
             processes.entry(call.process).or_insert_with(|| Arc::new(new().into())).clone()
         };
-        let way = handle(&mut lock(&process), &mut peer, &call);
+        let mut process = lock(&process);
+        let way = handle(&mut process, &mut peer, &call);
+        // Another thread must find the card as this one's orders leave it.
+        peer.settle();
+        drop(process);
         peer.resume(way);
     }
 }

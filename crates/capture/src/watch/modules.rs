@@ -12,15 +12,23 @@ const ELF: &[u8] = b"\x7fELF";
 const UNSUPPORTED_PTX_VERSION: u32 = 222;
 const MAX_THREADS_PER_BLOCK: u64 = 0;
 const LINK_PTX: u32 = 1;
+/// For a function that is compiled apart from the kernels that call it.
+const MOST_REGISTERS: u64 = 64;
 const MOST_PARTS: u64 = 4096;
 const MOST_LINKED: usize = 16;
 
 /// Code that has PTX, in one of the shapes that the driver takes.
 enum Code {
     Text(Vec<u8>),
-    Fat { entry: Entry, is_wrapped: bool },
+    Fat {
+        entry: Entry,
+        is_wrapped: bool,
+    },
     /// From `-rdc`: the linked machine code, and the address of each part with its PTX.
-    Parts { linked: u64, parts: Vec<(u64, Option<Entry>)> },
+    Parts {
+        linked: u64,
+        parts: Vec<(u64, Option<Entry>)>,
+    },
     /// From `cuLinkComplete`: the `CUjitInputType` and the bytes of each input.
     Inputs(Vec<(u32, Vec<u8>)>),
 }
@@ -30,7 +38,9 @@ impl Code {
         match self {
             Self::Text(text) | Self::Fat { entry: Entry { text, .. }, .. } => vec![text],
             Self::Parts { parts, .. } => parts.iter().flat_map(|(_, entry)| entry).map(|it| &*it.text).collect(),
-            Self::Inputs(inputs) => inputs.iter().filter(|(kind, _)| *kind == LINK_PTX).map(|(_, text)| &**text).collect(),
+            Self::Inputs(inputs) => {
+                inputs.iter().filter(|(kind, _)| *kind == LINK_PTX).map(|(_, text)| &**text).collect()
+            }
         }
     }
 
@@ -50,7 +60,7 @@ impl Code {
                 let mut addresses = Vec::new();
                 for (address, entry) in parts {
                     addresses.push(match entry.as_ref().and_then(|entry| Some((entry, texts.next()??))) {
-                        Some((entry, text)) => peer.keep(&entry.rebuilt(text))?,
+                        Some((entry, text)) => peer.keep(&entry.limiting_registers(MOST_REGISTERS).rebuilt(text))?,
                         None => *address,
                     });
                 }
@@ -60,7 +70,9 @@ impl Code {
                 wrap(peer, 2, data, parts)
             }
             Self::Inputs(inputs) => {
-                let state = peer.driver("cuLinkCreate_v2", &[Word(0), Word(0), Word(0), Out(8)]).ok()?;
+                // Option 0 is CU_JIT_MAX_REGISTERS.
+                let most = MOST_REGISTERS.to_le_bytes();
+                let state = peer.driver("cuLinkCreate_v2", &[Word(1), In(&[0; 4]), In(&most), Out(8)]).ok()?;
                 let state = Word(word(&state, 0));
                 let mut add = |(kind, bytes): &(u32, Vec<u8>)| {
                     let bytes = match *kind {
@@ -70,7 +82,8 @@ impl Code {
                     let arguments = [state, Word((*kind).into()), In(bytes), Word(bytes.len() as u64), In(b"part\0")];
                     peer.driver("cuLinkAddData_v2", &arguments).is_ok()
                 };
-                let linked = inputs.iter().all(&mut add).then(|| peer.driver("cuLinkComplete", &[state, Out(8), Out(8)]));
+                let linked =
+                    inputs.iter().all(&mut add).then(|| peer.driver("cuLinkComplete", &[state, Out(8), Out(8)]));
                 let linked = linked.and_then(Result::ok).map(|it| peer.read(word(&it, 0), word(&it, 1) as usize));
                 peer.tell("cuLinkDestroy", &[state]);
                 peer.keep(&linked?)
@@ -84,7 +97,8 @@ fn read_file(peer: &mut Peer, name: u64) -> Option<Vec<u8>> {
     let (path, _) = peer.call("realpath", &[Word(name), Word(0)]).filter(|(path, _)| *path != 0)?;
     let text = String::from_utf8(peer.read_text(path, 4096)).ok();
     peer.tell("free", &[Word(path)]);
-    text.filter(|path| fs::metadata(path).is_ok_and(|it| it.len() <= MOST_BYTES as u64)).and_then(|path| fs::read(path).ok())
+    text.filter(|path| fs::metadata(path).is_ok_and(|it| it.len() <= MOST_BYTES as u64))
+        .and_then(|path| fs::read(path).ok())
 }
 
 /// The handle of a kernel in a module or a library.
@@ -118,7 +132,8 @@ impl Process {
     pub fn architecture(&mut self, peer: &mut Peer) -> u32 {
         if self.architecture.is_none() {
             for device in (0..peer.get("cuDeviceGetCount", &[]).unwrap_or(0)).map(Word) {
-                let mut part = |attribute| peer.get("cuDeviceGetAttribute", &[Word(attribute), device]).unwrap_or(0) as u32;
+                let mut part =
+                    |attribute| peer.get("cuDeviceGetAttribute", &[Word(attribute), device]).unwrap_or(0) as u32;
                 let architecture = 10 * part(75) + part(76);
                 self.architecture = Some(self.architecture.unwrap_or(u32::MAX).min(architecture));
                 let name = peer.driver("cuDeviceGetName", &[Out(256), Word(255), device]).unwrap_or_default();
@@ -133,11 +148,15 @@ impl Process {
         let fat = |entry: Option<Entry>, is_wrapped| entry.map(|entry| Code::Fat { entry, is_wrapped });
         if matches!(call.base_name(), "cuModuleLoad" | "cuLibraryLoadFromFile") {
             return Ok(match read_file(peer, address).filter(|bytes| !bytes.starts_with(ELF)) {
-                Some(bytes) if int(&bytes, 0) == image::MAGIC => fat(image::ptx_of(image::reader(&bytes), architecture)?, false),
+                Some(bytes) if int(&bytes, 0) == image::MAGIC => {
+                    fat(image::ptx_of(image::reader(&bytes), architecture)?, false)
+                }
                 text => text.map(Code::Text),
             });
         }
-        let ptx_at = |peer: &mut Peer, start: u64| image::ptx_of(|at, length| peer.read(start.wrapping_add(at), length), architecture);
+        let ptx_at = |peer: &mut Peer, start: u64| {
+            image::ptx_of(|at, length| peer.read(start.wrapping_add(at), length), architecture)
+        };
         let start = peer.read(address, 24);
         Ok(match [int(&start, 0), int(&start, 1)] {
             [image::WRAPPER_MAGIC, 2] => {
@@ -168,7 +187,9 @@ impl Process {
         }
         let code = match (call.result == 0).then(|| self.code(peer, call)) {
             Some(Ok(Some(code))) => code,
-            Some(Err(error)) => return self.log().gap("ptx-unreadable", &format!("A module was left as it is: {error}."), ""),
+            Some(Err(error)) => {
+                return self.log().gap("ptx-unreadable", &format!("A module was left as it is: {error}."), "");
+            }
             _ => return,
         };
         let texts: Vec<_> = code.texts().into_iter().map(String::from_utf8_lossy).collect();
@@ -188,7 +209,8 @@ impl Process {
         let mut error = 0;
         // A function of another unit may need more registers than its caller is allowed.
         for limits_registers in [true, false] {
-            let Rewritten { texts, sites, kernels } = ptx::rewrite(texts, limits_registers).map_err(|it| it.to_string())?;
+            let Rewritten { texts, sites, kernels } =
+                ptx::rewrite(texts, limits_registers).map_err(|it| it.to_string())?;
             let image = Some(self.images.len());
             let kernel = |code: ptx::Kernel| Kernel { name: demangled(&code.name), image, code, ..Kernel::default() };
             let kernels: Vec<Kernel> = kernels.into_iter().map(kernel).collect();
@@ -231,7 +253,8 @@ impl Process {
             peer.write_word(call.word(0), handle);
             unload(peer, is_library, original);
             let numbers: Vec<usize> = (self.kernels.len()..).take(kernels.len()).collect();
-            self.functions.extend(functions.into_iter().zip(&numbers).filter_map(|(it, &number)| Some((it?, Some(number)))));
+            self.functions
+                .extend(functions.into_iter().zip(&numbers).filter_map(|(it, &number)| Some((it?, Some(number)))));
             self.kernels.extend(kernels);
             let (handle, context_number, instructions) = (Some(handle), call.context_number, Default::default());
             self.images.push(Image { handle, is_library, context_number, sites, kernels: numbers, instructions });
@@ -250,7 +273,8 @@ impl Process {
             "cuLinkComplete" => {
                 let (address, length) = (peer.read_word(call.word(1)), peer.read_word(call.word(2)));
                 let linked = peer.read(address, (length as usize).min(MOST_BYTES));
-                self.linked.extend(self.links.remove(&state).filter(|_| !linked.is_empty()).map(|inputs| (linked, inputs)));
+                self.linked
+                    .extend(self.links.remove(&state).filter(|_| !linked.is_empty()).map(|inputs| (linked, inputs)));
                 return drop(self.linked.drain(..self.linked.len().saturating_sub(MOST_LINKED)));
             }
             _ => return drop(self.links.remove(&state)),
@@ -263,9 +287,10 @@ impl Process {
     }
 
     pub fn unload(&mut self, handle: u64) {
-        self.images.iter_mut().for_each(|image| drop(image.handle.take_if(|own| *own == handle)));
+        self.images.iter_mut().filter(|image| image.handle == Some(handle)).for_each(|image| image.handle = None);
         // Its functions' handles may now be used for others.
         let (images, kernels) = (&self.images, &self.kernels);
-        self.functions.retain(|_, kernel| kernel.and_then(|it| kernels[it].image).is_some_and(|it| images[it].handle.is_some()));
+        self.functions
+            .retain(|_, kernel| kernel.and_then(|it| kernels[it].image).is_some_and(|it| images[it].handle.is_some()));
     }
 }

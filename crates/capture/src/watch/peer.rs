@@ -109,6 +109,13 @@ impl<'a> Peer<'a> {
         self.flush().ok();
     }
 
+    /// Waits until every order has been carried out.
+    pub fn settle(&mut self) {
+        if !self.orders.is_empty() {
+            self.read(0, 0);
+        }
+    }
+
     /// Lets the announced call be made, and gives its result.
     pub fn proceed(&mut self) -> u32 {
         let was_relaxed = self.capture_mode.is_some();

@@ -25,7 +25,9 @@ pub struct Selection {
 
 impl Selection {
     pub fn matches(&self, kernel: &Kernel) -> bool {
-        let has = |name: &str, pattern: &str| pattern.split('*').try_fold(name, |rest, part| Some(rest.split_once(part)?.1)).is_some();
+        let has = |name: &str, pattern: &str| {
+            pattern.split('*').try_fold(name, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        };
         self.kernel.as_deref().is_none_or(|pattern| has(&kernel.name, pattern) || kernel.code.name == pattern)
     }
 }

@@ -14,7 +14,8 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
 /// The one axis that an expression's variables are named for, as with `x` and `iy`.
 fn axis_of(expression: &str) -> Option<char> {
     let axis = |name: &str| name.to_lowercase().chars().last().filter(|it| "xyz".contains(*it));
-    let mut axes = names(expression).filter(|name| matches!(name.len(), 1 | 2) && !name.starts_with(['n', 'N'])).filter_map(axis);
+    let mut axes =
+        names(expression).filter(|name| matches!(name.len(), 1 | 2) && !name.starts_with(['n', 'N'])).filter_map(axis);
     axes.next().filter(|&first| axes.all(|other| other == first))
 }
 
@@ -30,7 +31,8 @@ fn line_that_fills(text: &str, fetch: u32) -> Option<u32> {
     (call.split(',').skip(1).take(3).map(axis_of).collect::<Option<String>>()? == "xyz").then_some(())?;
     let copies = || lines.iter().filter(|line| line.contains("make_cudaPitchedPtr") || line.contains("srcHost"));
     let filled = (1..).zip(&lines).filter_map(|(number, line)| Some((number, assignment(line)?)));
-    let copied: Vec<_> = filled.filter(|(_, (name, _))| copies().any(|line| names(line).any(|it| it == *name))).collect();
+    let copied: Vec<_> =
+        filled.filter(|(_, (name, _))| copies().any(|line| names(line).any(|it| it == *name))).collect();
     copied.first().map(|(number, _)| *number).filter(|_| copied.iter().all(|(_, (_, axes))| axes == "xyz"))
 }
 
@@ -48,7 +50,9 @@ mod tests {
     #[test]
     fn only_an_array_that_is_copied_as_it_was_filled_counts() {
         let found = |fetch: &str, fill: &str, copied: &str| {
-            let text = format!("v = tex3D<float>(t, {fetch});\n{fill} = f(x, y, z);\np.srcPtr = make_cudaPitchedPtr({copied}, 4);");
+            let text = format!(
+                "v = tex3D<float>(t, {fetch});\n{fill} = f(x, y, z);\np.srcPtr = make_cudaPitchedPtr({copied}, 4);"
+            );
             line_that_fills(&text, 1)
         };
         assert_eq!(found("ix + 0.5f, iy + 0.5f, (iz + 0.5f) / nx", "for (;;) a[x][y][z]", "(void*)a"), Some(2));
