@@ -45,7 +45,8 @@ pub(super) fn array(it: &Evidence) -> Option<Verdict> {
             };
             good.iter().filter(|copy| copy.level as usize == level as usize + step).any(holds)
         };
-        taps.clone().next().filter(|_| !taps.clone().any(|tap| is_filled(&tap)))
+        let taps: Vec<_> = taps.collect();
+        taps.first().copied().filter(|_| !taps.iter().any(is_filled))
     };
     let (share, (step, index)) =
         (it.share(|_, steps| unfilled(steps).is_some()), it.fetches.iter().find_map(|(_, steps)| unfilled(steps))?);
