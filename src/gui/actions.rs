@@ -70,6 +70,12 @@ impl App {
         match command {
             Command::Open => self.dialog = Some(dialogs::open(&origin, self.memory.recent.clone())),
             Command::OpenRaw => self.dialog = Some(dialogs::raw(context, origin)),
+            Command::RunProgram => self.dialog = Some(dialogs::run(None)),
+            Command::PasteNumbers => {
+                let own = if let Holder::Pasted(pasted) = origin.place { Some(pasted) } else { None };
+                let (text, dtype) = own.map_or((String::new(), None), |own| (own.text, Some(own.dtype.0)));
+                self.dialog = Some(dialogs::paste(text, dtype));
+            }
             Command::OpenExample(example) => {
                 let mut origin = DocumentOrigin { place: Holder::Example(example), ..DocumentOrigin::default() };
                 origin.options.copy = example.scene().map(|scene| scene.copy).unwrap_or_default();

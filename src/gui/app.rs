@@ -10,9 +10,13 @@ use super::dialogs::{self, Dialog};
 use super::document::{Document, DocumentOrigin, Holder};
 use super::history::History;
 use super::loading::Loading;
-use super::panels::{self, inspector::Inspector};
+use super::panels::{
+    self,
+    inspector::{Inspector, Tab},
+};
 use super::preferences::Memory;
 use super::settings::Settings;
+use super::sizes::{Columns, Divider};
 use super::task::Task;
 use super::theme::{self, colours, panel_frame};
 use super::watch::Watch;
@@ -110,6 +114,8 @@ pub(super) struct App {
     pub workspace: Option<std::path::PathBuf>,
     /// The command line's options, which override the first document's own.
     pub given: (TextureArguments, KindArguments),
+    /// Whether a control had the keyboard at the end of the last frame. Escape takes it away before we see the key.
+    had_focus: bool,
 }
 
 impl App {
@@ -131,6 +137,7 @@ impl App {
             memory,
             watch: None,
             workspace: None,
+            had_focus: false,
             given: (launch.given.clone(), launch.kind.clone()),
         };
         let place = launch.example.map(Holder::Example).or(launch.file.map(Holder::File)).unwrap_or_default();
@@ -182,6 +189,7 @@ impl App {
         if let (Some(document), None) = (&self.document, &self.loading) {
             self.settings.conform(document);
         }
+        self.had_focus = context.memory(|memory| memory.focused().is_some());
         let is_between_gestures = !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused();
         if let (Some(state), true) = (self.state(), is_between_gestures && self.loading.is_none()) {
             self.history.record(&state);
@@ -197,22 +205,32 @@ impl App {
                 .exact_size(size)
                 .frame(frame)
                 .show(ui, |ui| ui.allocate_space(ui.available_size()).1);
-            UiBuilder::new().max_rect(place.inner)
+            (UiBuilder::new().max_rect(place.inner), place.response.rect)
         };
-        let (width, side_frame) = (ui.available_width(), panel_frame(ui, 12, 2));
-        let status = reserve(ui, Panel::bottom("status"), 29.0, panel_frame(ui, 10, 3));
-        let left = Panel::left("controls").resizable(false).exact_size((width * 0.19).clamp(256.0, 274.0));
-        left.frame(side_frame).show(ui, |ui| panels::controls(ui, desk));
-        let right = reserve(ui, Panel::right("probe"), (width * 0.28).clamp(330.0, 400.0), side_frame);
+        let side_frame = panel_frame(ui, 12, 2);
+        let columns = Columns::new(ui.ctx(), ui.available_width(), self.inspector.tab == Tab::Code);
+        let (status, _) = reserve(ui, Panel::bottom("status"), 29.0, panel_frame(ui, 10, 3));
+        if document.origin.place == Holder::Showpiece {
+            Panel::top("welcome").frame(panel_frame(ui, 12, 8)).show(ui, |ui| panels::welcome::show(ui, desk.actions));
+        }
+        let left = Panel::left("controls").resizable(false).exact_size(columns.left.0);
+        let left = left.frame(side_frame).show(ui, |ui| panels::controls(ui, desk)).response.rect;
+        let (right, right_place) = reserve(ui, Panel::right("probe"), columns.right.0, side_frame);
         self.inspector.probe.ask(desk, self.canvas.hover);
-        CentralPanel::default().frame(canvas_frame(ui)).show(ui, |ui| match self.inspector.comparison() {
-            Some(stage) => stage.show(ui, desk),
-            None => self.canvas.show(ui, desk, self.inspector.probe.current(desk)),
-        });
+        if columns.has_canvas {
+            CentralPanel::default().frame(canvas_frame(ui)).show(ui, |ui| match self.inspector.comparison() {
+                Some(stage) => stage.show(ui, desk),
+                None => self.canvas.show(ui, desk, self.inspector.probe.current(desk)),
+            });
+        }
         let drawn = (desk.settings.clone(), self.inspector.tab);
         let mut column = ui.new_child(right.id_salt("probe"));
         column.set_clip_rect(column.max_rect().expand2(egui::vec2(11.0, 2.0)));
         self.inspector.show(&mut column, desk);
+        Divider::Controls.show(ui, left, columns.left.1);
+        if columns.has_canvas {
+            columns.right_divider.show(ui, right_place, columns.right.1);
+        }
         let (probe, loading) = (&self.inspector.probe, self.loading.as_ref());
         panels::status::show(
             &mut ui.new_child(status.id_salt("status")),
@@ -258,8 +276,13 @@ impl App {
     fn input_actions(&self, context: &egui::Context) -> Vec<Action> {
         let dropped =
             context.input(|input| input.raw.dropped_files.first().map(|file| DocumentOrigin::file(file.path())));
-        let keys = if self.dialog.is_none() { commands::pressed(context) } else { Vec::new() };
-        keys.into_iter().map(Action::Run).chain(dropped.map(Action::Open)).collect()
+        let keys = if self.dialog.is_none() { commands::pressed(context, self.had_focus) } else { Vec::new() };
+        let is_free = self.dialog.is_none() && !context.text_edit_focused();
+        let pasted = context.input_mut(|input| {
+            let at = input.events.iter().position(|event| is_free && matches!(event, egui::Event::Paste(_)))?;
+            if let egui::Event::Paste(text) = input.events.remove(at) { Some(dialogs::paste(text, None)) } else { None }
+        });
+        keys.into_iter().map(Action::Run).chain(dropped.map(Action::Open)).chain(pasted.map(Action::Show)).collect()
     }
 
     #[cfg(test)]

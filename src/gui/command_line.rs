@@ -130,7 +130,7 @@ pub(super) fn copy(context: &egui::Context, words: Result<Words>) -> Action {
     Action::Tell(match words.and_then(|words| Ok((words.command_line()?, words.0[2] == PLACEHOLDER))) {
         Ok((line, is_built_in)) => {
             context.copy_text(line);
-            let advice = if is_built_in { " This volume is built in, so put a file in the place of FILE." } else { "" };
+            let advice = if is_built_in { " This volume has no file, so put a file in the place of FILE." } else { "" };
             Message::done(format!("The command is on the clipboard.{advice}"))
         }
         Err(error) => Message::failed(error),

@@ -11,6 +11,8 @@ use crate::{Example, Plane};
 pub(super) enum Command {
     Open,
     OpenRaw,
+    RunProgram,
+    PasteNumbers,
     Reload,
     Export,
     SavePicture,
@@ -106,6 +108,8 @@ impl Entry {
 pub(super) const TABLE: &[Entry] = &[
     entry(Menu::File, Command::Open, "Open…").on(CONTROL, Key::O),
     entry(Menu::File, Command::OpenRaw, "Open as raw…"),
+    entry(Menu::File, Command::RunProgram, "Run a program…"),
+    entry(Menu::File, Command::PasteNumbers, "Paste numbers as an array…"),
     entry(Menu::File, Command::Reload, "Reload").on(CONTROL, Key::R),
     entry(Menu::File, Command::SaveWorkspace, "Save the workspace…").on(CONTROL, Key::S),
     entry(Menu::File, Command::Export, "Export the volume…").on(CONTROL, Key::E),
@@ -193,11 +197,13 @@ impl Command {
 }
 
 /// The commands whose keys were pressed. While a widget has the keyboard, only those with Ctrl count, undo aside.
-pub(super) fn pressed(context: &egui::Context) -> Vec<Command> {
+pub(super) fn pressed(context: &egui::Context, had_focus: bool) -> Vec<Command> {
     let has_focus = context.memory(|memory| memory.focused().is_some());
     let is_typing = context.text_edit_focused();
     let is_free = |entry: &&Entry| match entry.command {
         Command::Undo | Command::Redo => !is_typing,
+        // Escape does one thing at a time: it closes a menu, or else leaves a control, or else unpins.
+        Command::Unpin => !had_focus && !egui::Popup::is_any_open(context),
         _ => !has_focus || entry.shortcut.is_some_and(|shortcut| shortcut.modifiers.command),
     };
     // A shortcut without Shift or Alt also matches with them, so those that need one go first.

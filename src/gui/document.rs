@@ -22,6 +22,7 @@ pub(super) enum Holder {
     Showpiece,
     Example(Example),
     File(PathBuf),
+    Pasted(super::pasted::Pasted),
 }
 
 /// Where a volume comes from, and how it is read and copied.
@@ -51,6 +52,7 @@ impl DocumentOrigin {
         match &self.place {
             Holder::Showpiece => "Built-in spiral".into(),
             Holder::Example(example) => example.title().into(),
+            Holder::Pasted(_) => "Pasted numbers".into(),
             Holder::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
         }
     }
@@ -59,6 +61,7 @@ impl DocumentOrigin {
         match &self.place {
             Holder::Showpiece => Dataset::of_volume(super::showpiece::volume()?, "spiral", &self.options),
             Holder::Example(example) => Dataset::of_volume(example.scene()?.volume, example.name(), &self.options),
+            Holder::Pasted(pasted) => Dataset::of_volume(pasted.volume()?, "the pasted numbers", &self.options),
             Holder::File(path) => Dataset::open(path, &self.options),
         }
     }
@@ -177,7 +180,8 @@ impl Document {
     /// What its file declares, or else what its shape suggests.
     pub fn usual_kind(&self) -> TextureKind {
         let size = self.host.header().size;
-        let is_bare_file = self.origin.path().is_some() && self.dataset.texture_options().is_none();
+        let is_bare_file = matches!(self.origin.place, Holder::File(_) | Holder::Pasted(_))
+            && self.dataset.texture_options().is_none();
         self.dataset.texture_kind().unwrap_or(match self.header().size {
             array if !is_bare_file || size.z > 1 || array.z > 1 => TextureKind::ThreeD,
             array if array.y > 1 || self.rival.is_some() => TextureKind::TwoD,

@@ -116,6 +116,9 @@ impl App {
                     self.message = Some(Message::failed(text));
                 }
                 Error::Choice { choices, .. } => self.dialog = Some(dialogs::variable(origin, choices.clone())),
+                Error::Unrecognised { .. } if origin.path().is_some_and(dialogs::is_program) => {
+                    self.dialog = Some(dialogs::run(origin.path()));
+                }
                 Error::Unrecognised { .. } if origin.path().is_some_and(|path| path.is_file()) => {
                     self.dialog = Some(dialogs::raw(context, origin));
                 }
@@ -201,7 +204,7 @@ impl App {
     fn start(&mut self, context: &egui::Context, old: Option<&Document>, new: &Arc<Document>) {
         let scene = if let Holder::Example(example) = new.origin.place { example.scene().ok() } else { None };
         if let Some(old) = old {
-            if old.origin.path().is_none() || scene.is_some() {
+            if matches!(old.origin.place, Holder::Showpiece | Holder::Example(_)) || scene.is_some() {
                 self.settings = Settings::new(Default::default(), self.settings.backend.clone());
             }
             // These three suited the last volume's type, and could silently spoil this one's values.

@@ -12,11 +12,14 @@ mod history;
 mod identity;
 mod levels;
 mod loading;
+mod orientation;
 mod panels;
+mod pasted;
 mod position;
 mod preferences;
 mod settings;
 mod showpiece;
+mod sizes;
 mod stored;
 mod task;
 #[cfg(test)]

@@ -6,6 +6,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 use super::document::DocumentOrigin;
+use super::sizes::Sizes;
 use super::stored::Kind;
 use crate::error::{Error, Result};
 use crate::options::Words;
@@ -29,23 +30,30 @@ pub(super) struct Look {
     /// In the system's points.
     pub window_size: [f32; 2],
     pub zoom: f32,
+    pub panels: Sizes,
 }
 
 impl Default for Look {
     fn default() -> Self {
-        Self { light_theme: false, window_size: [1440.0, 900.0], zoom: 1.0 }
+        Self { light_theme: false, window_size: [1440.0, 900.0], zoom: 1.0, panels: Sizes::default() }
     }
 }
 
 impl Look {
     fn of(context: &egui::Context) -> Self {
         let (zoom, light_theme) = (context.zoom_factor(), context.theme() == egui::Theme::Light);
-        Self { light_theme, window_size: (context.viewport_rect().size() * zoom).round().into(), zoom }
+        Self {
+            light_theme,
+            window_size: (context.viewport_rect().size() * zoom).round().into(),
+            zoom,
+            panels: Sizes::of(context),
+        }
     }
 
     pub fn apply(&self, context: &egui::Context) {
         context.set_theme(if self.light_theme { egui::Theme::Light } else { egui::Theme::Dark });
         context.set_zoom_factor(self.zoom.clamp(0.5, 4.0));
+        self.panels.apply(context);
     }
 }
 

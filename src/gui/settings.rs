@@ -55,7 +55,7 @@ pub(super) struct Settings {
     /// Earlier probes, in texels, so that they outlast a change of coordinates.
     pub kept: Vec<PerAxis<f64>>,
     pub palette: Palette,
-    /// Whether texels are drawn as long as their spacing says.
+    /// Whether texels are drawn as long as their spacing says, and a body upright.
     pub true_proportions: bool,
     /// The oblique plane's degrees, from drags across and down.
     pub tilt: [f64; 2],
@@ -218,6 +218,11 @@ impl Settings {
         }
     }
 
+    /// Whether a straight slice has its second axis running up the screen.
+    pub fn is_flipped(&self, document: &Document, plane: Plane) -> bool {
+        self.true_proportions && super::orientation::runs_up(document.header(), plane.axes()[1])
+    }
+
     pub fn shows_rays(&self) -> bool {
         self.layout == Layout::Volume || (self.layout == Layout::Four && !self.is_maximised)
     }
@@ -261,6 +266,11 @@ impl Settings {
         self.conform(document);
         self.go_to(self.request_at(document, middle));
         (self.is_pinned, self.kept) = (false, Vec::new());
+        self.true_proportions = super::orientation::has_lengths(header);
+        if let Some([_, high @ ("A" | "P")]) = super::orientation::letters(header, crate::Axis::Y) {
+            // A body faces the viewer.
+            self.orbit = [if high == "A" { -145.0 } else { 35.0 }, 15.0];
+        }
         self.transfer = Transfer::Preset(if document.is_like_ct() { Preset::Bone } else { Preset::Ramp });
         (self.palette.shown, self.palette.range) =
             (Shown::usual(header.channels), document.histogram.automatic_range(self.palette.is_log));

@@ -2,6 +2,7 @@
 
 mod explaining;
 mod faults;
+mod first_sight;
 mod kinds;
 mod seeing;
 mod working;
@@ -90,7 +91,12 @@ impl Window {
         }
     }
 
+    /// Opens the folds first, if it is not in sight.
     fn click(&mut self, label: &str) {
+        if self.harness.query_all_by_role_and_label(Role::Button, label).next().is_none() {
+            self.harness.query_all_by_label_contains("Unfold: ").for_each(|fold| fold.click_accesskit());
+            self.settle();
+        }
         self.harness.get_all_by_role_and_label(Role::Button, label).last().unwrap().click_accesskit();
         self.settle();
     }

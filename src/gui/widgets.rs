@@ -33,6 +33,56 @@ pub(super) fn row<R>(ui: &mut Ui, name: impl Into<RichText>, width: f32, control
     ui.horizontal(add).inner
 }
 
+/// Controls that are out of sight until they are asked for, under a line that says how they stand. It also opens when
+/// `is_needed` turns true.
+pub(super) fn fold(ui: &mut Ui, title: &str, summary: &str, is_needed: bool, controls: impl FnOnce(&mut Ui)) {
+    let id = Id::unique(("fold", title));
+    let (was_open, was_needed) = ui.data(|data| data.get_temp(id)).unwrap_or((false, false));
+    let (_, place) = ui.allocate_space(vec2(ui.available_width(), 20.0));
+    let response = ui.interact(place, id, egui::Sense::click());
+    let is_open = (was_open || (is_needed && !was_needed)) != response.clicked();
+    let name = format!("{}: {title}", if is_open { "Fold" } else { "Unfold" });
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Button, true, &name));
+    ui.data_mut(|data| data.insert_temp(id, (is_open, is_needed)));
+
+    let (colours, painter, font) = (colours(ui), ui.painter_at(place), egui::FontId::proportional(12.0));
+    if response.hovered() || response.has_focus() {
+        painter.rect_filled(place, 4, colours.hover);
+    }
+    let turn = |[along, across]: [f32; 2]| if is_open { vec2(across, along) } else { vec2(along, across) };
+    let chevron =
+        [[-2.0, -3.5], [2.0, 0.0], [-2.0, 3.5]].map(|point| place.left_center() + vec2(6.0, 0.0) + turn(point));
+    painter.line(chevron.into(), egui::Stroke::new(1.3, colours.faint));
+    let named = painter.text(
+        place.left_center() + vec2(16.0, 0.0),
+        egui::Align2::LEFT_CENTER,
+        title,
+        font.clone(),
+        colours.text,
+    );
+    painter.text(named.right_center() + vec2(8.0, 0.0), egui::Align2::LEFT_CENTER, summary, font, colours.faint);
+    if is_open {
+        controls(ui);
+        ui.add_space(3.0);
+    }
+}
+
+/// Highlighted in the theme's own colours. `language` is a file's extension.
+pub(super) fn code(ui: &Ui, text: &str, language: &str) -> egui::text::LayoutJob {
+    use egui_extras::syntax_highlighting::{CodeTheme, highlight};
+    let (theme, colours) = (CodeTheme::dark(11.5), colours(ui));
+    let highlighted = |text: &str| highlight(ui.ctx(), ui.style(), &theme, text, language);
+    // Its themes cannot be edited, and are too pale to read, so each kind of word is known by a sample's colour.
+    let comment = if language == "py" { "#" } else { "//" };
+    let inks = [("if", colours.host), ("f(", colours.texture), ("\"\"", colours.second), (comment, colours.faint)]
+        .map(|(sample, ink)| (highlighted(sample).sections[0].format.color, ink));
+    let mut job = highlighted(text);
+    for format in job.sections.iter_mut().map(|section| &mut section.format) {
+        format.color = inks.iter().find(|(theirs, _)| *theirs == format.color).map_or(colours.strong, |(_, ink)| *ink);
+    }
+    job
+}
+
 /// One of a row of modes.
 pub(super) struct Choice<T> {
     value: T,

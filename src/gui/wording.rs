@@ -37,7 +37,7 @@ fn control(setting: Setting, value: Option<&str>) -> String {
         Setting::FILL => "“Fill”",
         Setting::VARIABLES => "“All variables”",
         Setting::REPLACE => "“Replace”",
-        Setting::INFO => "the “Volume” panel",
+        Setting::INFO => "the “Data” panel",
         Setting::RESAMPLE => "“Export…”",
         Setting::SAVE_ONE => "open it, and use “Export…”",
         Setting::RESIZE_B => "“Export…” and its “Size”",

@@ -42,6 +42,7 @@ enum Source {
     Spiral,
     Example(Text<Example>),
     File(StoredPath),
+    Pasted(super::pasted::Pasted),
 }
 
 /// The first is from the workspace's folder, and is tried first, so that the two can move together.
@@ -203,6 +204,7 @@ impl Workspace {
         let source = match &self.origin.place {
             Holder::Showpiece => Source::Spiral,
             Holder::Example(example) => Source::Example(Text(*example)),
+            Holder::Pasted(pasted) => Source::Pasted(pasted.clone()),
             Holder::File(file) => Source::File(StoredPath::new(file, folder_of(path))?),
         };
         let view = StoredView {
@@ -244,6 +246,7 @@ impl Stored {
         let place = match source {
             Source::Spiral => Holder::Showpiece,
             Source::Example(example) => Holder::Example(example.0),
+            Source::Pasted(pasted) => Holder::Pasted(pasted),
             Source::File(file) => Holder::File(file.find(folder, "volume", "source")?),
         };
         let (input, texture, mut kind) = Words(options).parse()?;

@@ -29,6 +29,7 @@ pub use slice::{Layer, Slice};
 pub(crate) use slice::{PIXELS_PER_TASK, finer_level, level_scale, request_at};
 pub(crate) use texelscope_core::{cases, topics};
 pub use texture::Texture;
+pub(crate) use texture::fetched_to_physical;
 pub use verify::{Verification, verify};
 pub use verify_kinds::TopicVerification;
 pub use viewport::{Plane, Viewport};

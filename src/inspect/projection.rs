@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport};
+use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport, fetched_to_physical};
 use crate::grid::{Hit, Rays, TransferTexture};
 use crate::named::named_enum;
 use crate::volume::Axis;
@@ -80,7 +80,8 @@ impl Texture {
         let mut hits = vec![Hit::default(); viewport.pixels[0] * rows.len()];
         let transfer = (rays.entries > 0).then(|| TransferTexture::new(&options.transfer)).transpose()?;
         self.loaded_volume("a projection")?.march(self.setup(), &rays, transfer.as_ref(), &mut hits)?;
-        let ([scale, offset], channels) = (self.fetched_to_physical(), rays.channels as usize);
+        let ([scale, offset], channels) =
+            (fetched_to_physical(self.descriptor(), self.volume().header()), rays.channels as usize);
         let mut values = vec![0.0; hits.len() * channels];
         values.par_chunks_exact_mut(channels).zip(&hits).with_min_len(PIXELS_PER_TASK).for_each(|(out, hit)| {
             out.iter_mut().zip(hit.values).for_each(|(out, value)| *out = f64::from(value) * scale + offset);
@@ -121,7 +122,7 @@ impl Texture {
         let step = 1.0 / (directions.z_axis.length() * samples_per_texel);
         let density = lengths / sheet.sides();
         let lamp = (directions * DVec3::new(0.3, 0.4, 1.0) / density).normalize();
-        let [scale, offset] = self.fetched_to_physical();
+        let [scale, offset] = fetched_to_physical(self.descriptor(), self.volume().header());
         // A range of no width has its one value in the middle.
         let (low, width) = if high == low { (low - 0.5, 1.0) } else { (low, high - low) };
         let single = |vector: DVec3| vector.as_vec3().to_array();

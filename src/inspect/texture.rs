@@ -10,7 +10,7 @@ use crate::grid::Lattice;
 use crate::texture::{
     Descriptor, DescriptorOptions, Lookup, Packing, ReadMode, Request, Setup, TextureData, TextureOptions, Upload,
 };
-use crate::volume::{Coordinate, DataType, Volume};
+use crate::volume::{Coordinate, DataType, Header, Volume};
 
 /// A texture of any kind on a back end. Clones share the upload.
 #[derive(Clone)]
@@ -151,14 +151,6 @@ impl Texture {
         }
     }
 
-    /// The scale and offset from a fetch's result to its physical value.
-    pub(super) fn fetched_to_physical(&self) -> [f64; 2] {
-        let (header, setup) = (self.volume().header(), self.setup());
-        let is_normalized = setup.sampler.read == ReadMode::NormalizedFloat;
-        let full_scale = if is_normalized { f64::from(setup.full_scale()) } else { 1.0 };
-        if setup.format.is_float() { [1.0, 0.0] } else { [full_scale * header.scale, header.offset] }
-    }
-
     /// The host's level 0.
     pub(crate) fn volume(&self) -> &Volume {
         &self.data.levels()[0]
@@ -196,5 +188,18 @@ impl Texture {
 
     pub(crate) fn is_on_gpu(&self) -> bool {
         self.backend.device().is_some()
+    }
+}
+
+/// The scale and offset from a fetch's result to its physical value. `host` describes level 0.
+pub(crate) fn fetched_to_physical(descriptor: &Descriptor, host: &Header) -> [f64; 2] {
+    let setup = &descriptor.setup;
+    let is_normalized = setup.sampler.read == ReadMode::NormalizedFloat;
+    let full_scale = if is_normalized { f64::from(setup.full_scale()) } else { 1.0 };
+    match (descriptor.packing, host.dtype) {
+        _ if setup.format.is_float() => [1.0, 0.0],
+        (Some(Packing::Bc4 | Packing::Bc5), DataType::U8) => [255.0, 0.0],
+        (Some(Packing::Bc4Signed | Packing::Bc5Signed), DataType::I8) => [127.0, 0.0],
+        _ => [full_scale * host.scale, host.offset],
     }
 }

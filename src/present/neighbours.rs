@@ -35,6 +35,8 @@ pub(crate) struct Choice {
     pub channel: usize,
     /// Stored bytes and fetched bits, rather than physical values.
     pub is_hex: bool,
+    /// In decimal, whether a fetch is brought to the host's units, rather than written as it returns.
+    pub is_scaled: bool,
 }
 
 impl Neighbours {
@@ -71,8 +73,10 @@ impl Neighbours {
             let bits = *bits.get(choice.channel)?;
             Some(if choice.is_hex {
                 in_hex(&bits.to_ne_bytes())
-            } else {
+            } else if choice.is_scaled {
                 computed(texture.physical_of(request.lookup, bits))
+            } else {
+                numbers::exact(texture.setup().fetched_value(bits), texture.setup().fetched_type())
             })
         };
         let headings = |text: &dyn Fn(Axis, i32) -> String| {

@@ -161,3 +161,12 @@ fn second_sampler(ui: &mut Ui, desk: &mut Desk) {
         });
     }
 }
+
+/// The readout has the reason, and the button that mends it.
+pub(super) fn refusal(ui: &mut Ui, error: &crate::Error) {
+    let text = format!(
+        "{}. Until that is mended, this is the host alone.",
+        super::captions::describe_failure(error).trim_end_matches('.')
+    );
+    ui.add(egui::Label::new(RichText::new(text).size(12.0).color(colours(ui).warning)).wrap());
+}

@@ -17,7 +17,7 @@ pub(in crate::gui) struct Camera {
 impl Camera {
     /// Shows a rectangle in a share of the pane. In the rest, the address mode can be seen.
     pub fn fitting([corner, [width, height]]: [[f64; 2]; 2], aspect: f64, place: Rect, share: f64) -> Self {
-        let scale = (f64::from(place.width()) / width).min(f64::from(place.height()) / (height * aspect));
+        let scale = (f64::from(place.width()) / width).min(f64::from(place.height()) / (height * aspect.abs()));
         Self { centre: [corner[0] + width / 2.0, corner[1] + height / 2.0], scale: scale * share }.within_limits()
     }
 
@@ -41,12 +41,19 @@ pub(super) struct ScreenProjection {
     centre: [f64; 2],
     /// Points for each texel.
     pub scale: [f64; 2],
+    /// 1 where texels count right or down, and -1 where they count up.
+    pub signs: [f64; 2],
 }
 
 impl ScreenProjection {
-    /// `aspect` is a texel's height over its width.
+    /// `aspect` is a texel's height over its width, and is negative if the picture is flipped.
     pub fn new(camera: Camera, aspect: f64, place: Rect) -> Self {
-        Self { place, centre: camera.centre, scale: [camera.scale, camera.scale * aspect] }
+        Self {
+            place,
+            centre: camera.centre,
+            scale: [camera.scale, camera.scale * aspect.abs()],
+            signs: [1.0, aspect.signum()],
+        }
     }
 
     /// The same view, in the texels of a level that has `scale` of them for each of these.
@@ -60,7 +67,8 @@ impl ScreenProjection {
     }
 
     pub fn screen(&self, side: usize, texels: f64) -> f32 {
-        self.place.center()[side] + ((texels - self.centre[side]) * self.scale[side]).clamp(-1e6, 1e6) as f32
+        self.place.center()[side]
+            + ((texels - self.centre[side]) * self.scale[side] * self.signs[side]).clamp(-1e6, 1e6) as f32
     }
 
     pub fn point(&self, [across, down]: [f64; 2]) -> Pos2 {
@@ -68,16 +76,25 @@ impl ScreenProjection {
     }
 
     pub fn rect(&self, corner: [f64; 2], size: [f64; 2]) -> Rect {
-        Rect::from_min_max(self.point(corner), self.point([corner[0] + size[0], corner[1] + size[1]]))
+        Rect::from_two_pos(self.point(corner), self.point([corner[0] + size[0], corner[1] + size[1]]))
     }
 
     pub fn texels(&self, point: Pos2) -> [f64; 2] {
-        [0, 1].map(|side| self.centre[side] + f64::from(point[side] - self.place.center()[side]) / self.scale[side])
+        [0, 1].map(|side| {
+            self.centre[side] + f64::from(point[side] - self.place.center()[side]) / self.scale[side] * self.signs[side]
+        })
     }
 
     /// The indices of the texels that are at least partly in view.
     pub fn visible(&self, side: usize) -> std::ops::Range<i64> {
-        self.texels(self.place.min)[side].floor() as i64..self.texels(self.place.max)[side].ceil() as i64
+        let [low, high] = self.span(side);
+        low.floor() as i64..high.ceil() as i64
+    }
+
+    /// The least and the greatest texel coordinate in view.
+    pub fn span(&self, side: usize) -> [f64; 2] {
+        let [first, last] = [self.place.min, self.place.max].map(|corner| self.texels(corner)[side]);
+        [first.min(last), first.max(last)]
     }
 
     /// One sample for each pixel of the screen.
@@ -88,7 +105,7 @@ impl ScreenProjection {
             cut: sheet.cut,
             depth,
             corner: self.texels(self.place.min),
-            step: self.scale.map(|scale| 1.0 / (scale * f64::from(pixels_per_point))),
+            step: [0, 1].map(|side| self.signs[side] / (self.scale[side] * f64::from(pixels_per_point))),
             pixels,
         }
     }

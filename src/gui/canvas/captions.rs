@@ -80,7 +80,7 @@ pub(super) fn describe_failure(error: &Error) -> String {
 pub(super) fn explain_in_place(ui: &Ui, place: Rect, text: String) {
     let text =
         ui.painter().layout(text, FontId::proportional(13.0), colours(ui).warning, (place.width() - 48.0).min(360.0));
-    let around = Rect::from_center_size(place.center(), text.size());
+    let around = Align2::CENTER_BOTTOM.align_size_within_rect(text.size(), place.shrink2(vec2(0.0, 38.0)));
     ui.painter().rect_filled(around.expand(10.0), 6, colours(ui).panel);
     ui.painter().galley(around.min, text, Color32::PLACEHOLDER);
 }

@@ -218,7 +218,7 @@ impl Graph {
         painter.vline(
             x,
             area.y_range(),
-            Stroke::new(1.0, colours.axis(Axis::X).gamma_multiply(if desk.settings.is_pinned { 0.7 } else { 0.35 })),
+            Stroke::new(1.0, colours.axis(Axis::X).gamma_multiply(if desk.settings.is_pinned { 1.0 } else { 0.8 })),
         );
         let values = probe.filter(|_| panes.contains(&Pane::Texture)).map_or(&[][..], |probe| &probe.physical);
         for &value in line.shown.channels().filter_map(|channel| values.get(channel)).filter(|value| value.is_finite())

@@ -33,6 +33,7 @@ use super::commands::Command;
 use super::document::Document;
 use super::identity::RequestKey;
 use super::settings::{Layout, Settings};
+use super::sizes::Divider;
 use super::theme::{colours, panel_frame};
 use crate::inspect::Sheet;
 use crate::present::picture::{Pane, View};
@@ -130,6 +131,10 @@ impl Canvas {
             .leading
             .filter(|_| is_oblique)
             .map_or(Sheet::new(size, settings.plane, Cut::Straight), |(sheet, _)| sheet);
+        let is_flipped = side == 1
+            && matches!(settings.layout, Layout::Slice | Layout::Four)
+            && settings.is_flipped(document, settings.plane);
+        let amount = if is_flipped { -amount } else { amount };
         let (direction, position) = (sheet.directions().col(side).normalize(), settings.position(document));
         for axis in Axis::ALL.into_iter().filter(|&axis| direction[axis as usize] != 0.0) {
             settings.move_to(document, axis, position[axis] + amount * direction[axis as usize]);
@@ -176,14 +181,20 @@ impl Canvas {
             let panel = Panel::bottom(name).resizable(false).exact_size(height).frame(egui::Frame::NONE);
             panel.show(ui, |ui| ui.allocate_space(ui.available_size()).1).inner
         };
-        let quarter = (ui.available_height() * 0.25).min(260.0);
+        let (room, chosen) = (ui.available_height(), Divider::Strip.size(ui.ctx()));
+        let limits = 90.0..=(room - 260.0).max(90.0);
+        let quarter = chosen.map_or((room * 0.25).min(260.0), |size| size.clamp(*limits.start(), *limits.end()));
         let height = match layout {
             _ if desk.settings.is_maximised => 0.0,
             _ if shows_numbers => quarter.max(150.0),
             Layout::Four => 0.0,
             _ if is_volume => quarter,
             Layout::Graph => series.len() as f32 * thumbnails::HEIGHT,
-            _ => (series.len() as f32 * thumbnails::HEIGHT).max(quarter * 0.6),
+            _ => (series.len() as f32 * thumbnails::HEIGHT).max(if chosen.is_some() {
+                quarter
+            } else {
+                (quarter * 0.6).max(110.0)
+            }),
         };
         let strip = (height > 0.0).then(|| reserve(ui, "strip", height));
         if is_volume && !series.is_empty() && !desk.settings.is_maximised {
@@ -199,8 +210,13 @@ impl Canvas {
             legend::show(ui, desk.document, own.unwrap_or(desk.settings.palette));
         });
 
-        let (panes, plane, place) = (panes(ui, desk.settings), desk.settings.plane, ui.available_rect_before_wrap());
-        let is_refused = desk.scene().refusal().is_some();
+        let refusal = desk.scene().refusal();
+        if let Some(error) = &refusal {
+            Panel::top("refusal").frame(panel_frame(ui, 10, 6)).show(ui, |ui| bars::refusal(ui, error));
+        }
+        let is_refused = refusal.is_some();
+        let panes = if is_refused && layout != Layout::Volume { vec![Pane::Host] } else { panes(ui, desk.settings) };
+        let (plane, place) = (desk.settings.plane, ui.available_rect_before_wrap());
         let lone = match panes[..] {
             _ if is_refused => [Pane::Host],
             [Pane::Texture, Pane::Second] => [Pane::Texture],
@@ -242,6 +258,9 @@ impl Canvas {
                 }
             }
             None => {}
+        }
+        if let Some(strip) = strip.filter(|_| shows_numbers || layout != Layout::Graph) {
+            Divider::Strip.show(ui, strip, limits);
         }
         self.navigator.motions.clear();
         // The readout was drawn before the pointer's place was known.

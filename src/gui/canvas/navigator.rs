@@ -108,7 +108,7 @@ impl Arrangement<'_> {
         (0..self.panes.len()).map(|i| Rect::from_min_size(corner(i), size)).collect()
     }
 
-    /// The sheet, and the height of one of its units over the width.
+    /// The sheet, and the height of one of its units over the width, which is negative if it is flipped.
     fn sheet(&self, desk: &Desk, pane: Rect) -> (Sheet, f64) {
         let (size, settings, [across, down, through]) = (desk.size(), &desk.settings, self.plane.axes());
         let proportions =
@@ -126,7 +126,10 @@ impl Arrangement<'_> {
                 (Sheet::new(size, self.plane, Cut::Mosaic { columns }), aspect)
             }
             Layout::Cross => (Sheet::new(size, Plane::Xy, Cut::Cross), 1.0),
-            Layout::Slice | Layout::Four | Layout::Graph => (Sheet::new(size, self.plane, Cut::Straight), aspect),
+            Layout::Slice | Layout::Four | Layout::Graph => {
+                let is_flipped = settings.is_flipped(desk.document, self.plane);
+                (Sheet::new(size, self.plane, Cut::Straight), if is_flipped { -aspect } else { aspect })
+            }
         }
     }
 }
@@ -140,11 +143,14 @@ impl Navigator {
     pub fn look<'a>(&mut self, ui: &mut Ui, desk: &mut Desk, arrangement: Arrangement<'a>) -> Vantage<'a> {
         let (sheet, aspect) = arrangement.sheet(desk, arrangement.place);
         let [width, height] = sheet.bounds()[1];
-        let (name, places) =
-            (arrangement.name(), arrangement.pane_places((width / height / aspect) as f32, ui.pixels_per_point()));
+        let (name, places) = (
+            arrangement.name(),
+            arrangement.pane_places((width / height / aspect.abs()) as f32, ui.pixels_per_point()),
+        );
         let unturned = arrangement.sheet(desk, places[0]).0;
         let margin = match arrangement.layout {
-            Layout::Slice => 0.82,
+            Layout::Slice if arrangement.role == Role::Main => 0.82,
+            Layout::Slice => 0.88,
             Layout::Mosaic | Layout::Cross => 0.97,
             _ => 1.05,
         };
@@ -160,8 +166,8 @@ impl Navigator {
         }
 
         let (sheet, mut position) = (arrangement.sheet(desk, places[0]).0, desk.position());
-        if desk.scene().layout().is_err() {
-            // With no array, there is nothing to see beyond the host.
+        if desk.scene().refusal().is_some() {
+            // With no texture, there is nothing to see beyond the host.
             let through = arrangement.plane.axes()[2];
             position[through] = position[through].clamp(0.5, desk.size()[through] as f64 - 0.5);
         }
@@ -218,7 +224,8 @@ pub(super) fn steer(
         return None;
     }
     if !response.dragged_by(PointerButton::Secondary) {
-        camera.centre = [0, 1].map(|side| camera.centre[side] - f64::from(drag[side]) / projection.scale[side]);
+        camera.centre = [0, 1]
+            .map(|side| camera.centre[side] - f64::from(drag[side]) * projection.signs[side] / projection.scale[side]);
     }
     let place = projection.texels(response.interact_pointer_pos().or(response.hover_pos())?);
     let factor =

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::commands::Command;
 use crate::gui::identity::RequestKey;
+use crate::gui::panels::values::scaling;
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, Choice, segmented};
 use crate::gui::worker::{Question, SceneKey};
@@ -21,6 +22,8 @@ pub(super) struct Numbers {
     question: Question<(SceneKey, RequestKey, neighbours::Choice), Result<Neighbours>>,
     /// While the picture is in RGB.
     channel: usize,
+    /// Whether fetches are written as they return, where that is not in the host's units.
+    is_returned: bool,
 }
 
 impl Numbers {
@@ -52,6 +55,7 @@ impl Numbers {
             }),
             channel: self.channel.clamp(shown.start, if shown.len() > 1 { 3 } else { shown.start }),
             is_hex: settings.is_hex,
+            is_scaled: scaling(desk).is_some() && !self.is_returned && !settings.is_hex,
         };
         let (scene, request) = (desk.scene(), desk.request());
         let key = (scene.key(), request.into(), choice);
@@ -63,7 +67,9 @@ impl Numbers {
             |asked: &(SceneKey, RequestKey, _)| (&asked.0, asked.1.layer(), asked.2) == (&key.0, request.layer, choice);
         match answer.filter(|(asked, _)| is_alike(asked)).map(|(_, table)| table) {
             Some(Ok(table)) => {
+                // Only what the call really returns stands under its name.
                 let call = format!("TEX{}D", desk.descriptor().kind.coordinates());
+                let call = if choice.is_scaled { "SCALED".into() } else { call };
                 for side in 0..2 {
                     let corner = body.min + vec2(side as f32 * (side_width + 12.0), 0.0);
                     if let Some(cell) =
@@ -81,17 +87,33 @@ impl Numbers {
     fn controls(&mut self, ui: &mut Ui, desk: &mut Desk) {
         let tip = Command::ToggleHex.tip(ui.ctx());
         let bases = [
-            Choice::new(false, "Decimal", "Physical values"),
+            Choice::new(false, "Decimal", "Values"),
             Choice::new(true, "Hex", format!("Stored bytes and fetched bits\n{tip}")),
         ];
         ui.allocate_ui(vec2(116.0, 22.0), |ui| segmented(ui, "Numbers", &mut desk.settings.is_hex, bases));
+        if let Some(scaling) = scaling(desk).filter(|_| !desk.settings.is_hex) {
+            let call = desk.descriptor().call(desk.settings.lookup);
+            let ways = [
+                Choice::new(false, "Scaled", format!("{call} {scaling}, which is in the host's units")),
+                Choice::new(true, "Returned", format!("What {call} returns")),
+            ];
+            ui.allocate_ui(vec2(120.0, 22.0), |ui| segmented(ui, "Fetches", &mut self.is_returned, ways));
+            if !self.is_returned && ui.available_width() > 380.0 {
+                ui.label(RichText::new(format!("{call} {scaling}")).small().color(colours(ui).texture));
+            }
+        }
         if desk.settings.palette.shown.channels().len() > 1 {
-            ui.label(RichText::new("Channel").small().weak());
-            let channels = (0..desk.document.header().channels.min(4)).map(|channel| Choice::new(channel, channel, ""));
-            ui.allocate_ui(vec2(96.0, 22.0), |ui| segmented(ui, "Table's channel", &mut self.channel, channels));
+            let channels = (0..desk.document.header().channels.min(4))
+                .map(|channel| Choice::new(channel, channel, "The table's channel"));
+            ui.allocate_ui(vec2(80.0, 22.0), |ui| segmented(ui, "Table's channel", &mut self.channel, channels));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.add(Button::new("Copy the table")).on_hover_text(Command::CopyNumbers.tip(ui.ctx())).clicked() {
+            if ui
+                .add(Button::new("Copy"))
+                .accessible_name("Copy the table")
+                .on_hover_text(Command::CopyNumbers.tip(ui.ctx()))
+                .clicked()
+            {
                 desk.actions.push(Action::Run(Command::CopyNumbers));
             }
         });

@@ -4,17 +4,21 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, pos2, vec
 
 use super::camera::ScreenProjection;
 use crate::cpu::LevelSteps;
-use crate::gui::theme::Colours;
+use crate::gui::orientation;
+use crate::gui::theme::{Colours, bold};
 use crate::present::colour::Palette;
 use crate::present::numbers::rounded;
 use crate::present::picture::Pane;
 use crate::texture::coordinate_units;
-use crate::{Axis, Plane, Probe, Size, Slice};
+use crate::{Axis, Header, Plane, Probe, Size, Slice};
 
 /// From these many points for each texel, the grid, then values, then indices appear.
 const GRID_FROM: f64 = 16.0;
 pub(super) const VALUES_FROM: f64 = 40.0;
 const INDICES_FROM: f64 = 76.0;
+
+/// How much of the canvas's colour covers what is outside. The address mode must still show through it.
+pub(super) const VEIL: f32 = 0.7;
 
 pub(super) struct Overlay<'a> {
     pub painter: &'a Painter,
@@ -35,6 +39,51 @@ impl Overlay<'_> {
 
     fn bounds(&self) -> Rect {
         self.projection.rect([0.0; 2], [0, 1].map(|side| self.size[self.axis(side)] as f64))
+    }
+
+    /// Dims what lies beyond the texels, or all of it if the slice itself does.
+    pub fn dim_outside(&self, is_beyond: bool) {
+        let (all, veil) = (self.projection.place, self.colours.canvas.gamma_multiply(VEIL));
+        let within = self.bounds().intersect(all);
+        if is_beyond || !within.is_positive() {
+            self.painter.rect_filled(all, 0, veil);
+            return;
+        }
+        let (band, mut mesh) = (Rect::from_x_y_ranges(all.x_range(), within.y_range()), egui::Mesh::default());
+        let parts = [
+            all.with_max_y(within.top()),
+            all.with_min_y(within.bottom()),
+            band.with_max_x(within.left()),
+            band.with_min_x(within.right()),
+        ];
+        parts.into_iter().for_each(|part| mesh.add_colored_rect(part, veil));
+        self.painter.add(mesh);
+    }
+
+    /// Anatomical letters at the four edges, or else the two axes' names where each of them ends.
+    pub fn directions(&self, header: &Header) {
+        let place = self.projection.place.shrink(3.0);
+        for side in 0..2 {
+            let (axis, mut edges) = (
+                self.axis(side),
+                [[Align2::LEFT_CENTER, Align2::RIGHT_CENTER], [Align2::CENTER_TOP, Align2::CENTER_BOTTOM]][side],
+            );
+            if self.projection.signs[side] < 0.0 {
+                edges.reverse();
+            }
+            let name: String = header.geometry.axes[axis].label(axis).chars().take(16).collect();
+            let tags = match orientation::letters(header, axis) {
+                Some(letters) => edges.into_iter().zip(letters.map(String::from)).collect(),
+                None if side == 0 => vec![(Align2::RIGHT_TOP, format!("{name} →"))],
+                None => vec![(Align2::LEFT_BOTTOM, format!("{name} ↓"))],
+            };
+            for (edge, text) in tags {
+                let text = self.painter.layout_no_wrap(text, bold(11.0), self.colours.axis(axis));
+                let tag = edge.align_size_within_rect(text.size() + vec2(8.0, 2.0), place);
+                self.painter.rect_filled(tag, 3, self.colours.panel.gamma_multiply(0.9));
+                self.painter.galley(tag.min + vec2(4.0, 1.0), text, Color32::PLACEHOLDER);
+            }
+        }
     }
 
     pub fn grid(&self) {
@@ -62,7 +111,7 @@ impl Overlay<'_> {
     }
 
     /// Writes each texel's value in it. For the texture, that is the fetch at its centre.
-    pub fn values(&self, pane: Pane, centres: &Slice, palette: Palette) {
+    pub fn values(&self, pane: Pane, centres: &Slice, palette: Palette, is_beyond: bool) {
         let crate::Viewport { pixels: [columns, rows], corner, step, .. } = centres.viewport;
         let corner = [0, 1].map(|side| (corner[side] / step[side]).round());
         let (room, channels) =
@@ -75,8 +124,14 @@ impl Overlay<'_> {
         {
             let value = |channel| pane.value(centres, row * columns + column, channel);
             let [r, g, b, _] = palette.painter()(value).map(u32::from);
-            let ink = if 30 * r + 59 * g + 11 * b > 14000 { Color32::BLACK } else { Color32::WHITE };
             let index = [corner[0] + column as f64, corner[1] + row as f64];
+            let is_dimmed =
+                is_beyond || (0..2).any(|side| !(0.0..self.size[self.axis(side)] as f64).contains(&index[side]));
+            let ink = match 30 * r + 59 * g + 11 * b {
+                _ if is_dimmed => self.colours.text,
+                14001.. => Color32::BLACK,
+                _ => Color32::WHITE,
+            };
             let cell = self.projection.rect(index, [1.0; 2]);
             let text = channels.clone().map(|channel| in_cell(value(channel), digits)).collect::<Vec<_>>().join("\n");
             self.painter.text(
@@ -147,25 +202,21 @@ impl Overlay<'_> {
     /// Each line has the colour of the axis whose slice it is, and leaves the probe itself clear.
     pub fn crosshair(&self, texels: [f64; 2], is_pinned: bool, has_lines: bool) {
         let (at, place) = (self.projection.point(texels), self.projection.place);
-        let stroke = |side| {
-            Stroke::new(
-                1.0,
-                self.colours
-                    .axis(self.axis(side))
-                    .gamma_multiply((if is_pinned { 0.55 } else { 0.25 }) * (1.0 - 0.7 * self.fade_in(VALUES_FROM))),
-            )
-        };
-        for (from, to) in [(place.top(), at.y - 14.0), (at.y + 14.0, place.bottom())]
-            .into_iter()
-            .filter(|(from, to)| has_lines && from < to)
-        {
-            self.painter.vline(at.x, from..=to, stroke(0));
-        }
-        for (from, to) in [(place.left(), at.x - 14.0), (at.x + 14.0, place.right())]
-            .into_iter()
-            .filter(|(from, to)| has_lines && from < to)
-        {
-            self.painter.hline(from..=to, at.y, stroke(1));
+        let strength = (if is_pinned { 1.0 } else { 0.8 }) * (1.0 - 0.75 * self.fade_in(VALUES_FROM));
+        for side in (0..2).filter(|_| has_lines) {
+            let along = 1 - side;
+            for ends in [[place.min[along], at[along] - 14.0], [at[along] + 14.0, place.max[along]]] {
+                let line = ends.map(|end| if side == 0 { pos2(at.x, end) } else { pos2(end, at.y) });
+                if ends[0] < ends[1] {
+                    // An edge in the canvas's colour keeps the line in sight on any picture.
+                    self.painter
+                        .line_segment(line, Stroke::new(3.0, self.colours.canvas.gamma_multiply(0.5 * strength)));
+                    self.painter.line_segment(
+                        line,
+                        Stroke::new(1.0, self.colours.axis(self.axis(side)).gamma_multiply(strength)),
+                    );
+                }
+            }
         }
         if is_pinned || !has_lines {
             // Among written values, a ring leaves the one at a texel's centre legible.
@@ -187,8 +238,7 @@ impl Overlay<'_> {
             };
             let step = round_step(if side == 0 { 56.0 } else { 36.0 } / (self.projection.scale[side] * unit));
             let step = if normalized.is_none() { step.max(1.0) } else { step };
-            let [first, last] =
-                [place.min, place.max].map(|corner| (self.projection.texels(corner)[side] - shift) / unit / step);
+            let [first, last] = self.projection.span(side).map(|end| (end - shift) / unit / step);
             for value in (first.ceil() as i64..=last.floor() as i64).take(200).map(|tick| tick as f64 * step) {
                 let at = self.projection.screen(side, value * unit + shift);
                 if (normalized.is_none() && !(0.0..length).contains(&value))

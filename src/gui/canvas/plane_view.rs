@@ -19,6 +19,8 @@ use crate::{Cut, Probe, Request, Viewport};
 #[derive(Default)]
 pub(super) struct PlaneView {
     question: Question<Order, Result<Vec<DrawnPane>>>,
+    /// The host's nearest slice, which stands in for one that is beyond the volume.
+    nearest: Question<Order, Result<Vec<DrawnPane>>>,
 }
 
 impl PlaneView {
@@ -46,6 +48,15 @@ impl PlaneView {
             panes: arrangement.panes.to_vec(),
             second: desk.settings.second,
         };
+        let length = sheet.size[sheet.plane.axes()[2]] as f64;
+        let is_beyond = is_straight && !(0.0..length).contains(&viewport.depth);
+        let nearest = (is_beyond && arrangement.panes.iter().any(|pane| !pane.is_fetched())).then(|| {
+            let viewport = Viewport { depth: viewport.depth.clamp(0.5, length - 0.5), ..*viewport };
+            let order = Order { viewport, centres: None, panes: vec![Pane::Host], ..request.clone() };
+            let (context, scene) = (context.clone(), scene.clone());
+            self.nearest.ask(desk.worker, &order, move |workbench, order| render(&context, workbench, &scene, order))
+        });
+        let nearest = nearest.flatten().and_then(|(_, panes)| panes.as_ref().ok()?.first());
         let answer = self
             .question
             .ask(desk.worker, &request, move |workbench, request| render(&context, workbench, &scene, request));
@@ -76,6 +87,12 @@ impl PlaneView {
                 .and_then(|(asked, panes)| panes.get(asked.panes.iter().position(|&own| own == pane).unwrap_or(i)));
             drawn.iter().for_each(|drawn| drawn.picture.paint(&painter, &projection));
             let current = drawn.filter(|_| is_current);
+            nearest.iter().filter(|_| !pane.is_fetched()).for_each(|drawn| drawn.picture.paint(&painter, &projection));
+            match sheet.cut {
+                Cut::Straight if pane.is_fetched() || is_beyond => overlay.dim_outside(is_beyond),
+                Cut::Oblique { .. } if pane.is_fetched() => wireframe.dim_outside(viewport.depth),
+                _ => {}
+            }
             match sheet.cut {
                 Cut::Straight => overlay.grid(),
                 Cut::Mosaic { .. } => wireframe.mosaic(*crosshair),
@@ -83,7 +100,7 @@ impl PlaneView {
                 _ => wireframe.oblique(viewport.depth, arrangement.panes.len() == i + 1),
             }
             if let Some((centres, drawn)) = current.and_then(|drawn| Some((drawn.centres.as_ref()?, drawn))) {
-                overlay.values(pane, centres, drawn.picture.palette);
+                overlay.values(pane, centres, drawn.picture.palette, is_beyond);
             }
             let shows_taps = pane == Pane::Host || (pane == Pane::Texture && !arrangement.panes.contains(&Pane::Host));
             if let Some(probe) = probe.filter(|probe| probe.is_modelled && shows_taps) {
@@ -104,16 +121,18 @@ impl PlaneView {
             wireframe
                 .kept_probes(&desk.settings.kept, (!matches!(sheet.cut, Cut::Mosaic { .. })).then_some(viewport.depth));
             overlay.crosshair([crosshair[0] * scale[0], crosshair[1] * scale[1]], desk.settings.is_pinned, is_straight);
+            if is_straight && !descriptor.kind.is_cube() {
+                overlay.directions(desk.document.header());
+            }
             if arrangement.role == Role::Main {
                 if is_straight {
                     overlay.rulers(ui.painter(), (pane != Pane::Host).then_some(descriptor.is_normalized()));
                 }
                 captions::title(ui, desk, vantage, i);
             }
-            let length = sheet.size[sheet.plane.axes()[2]] as f64;
-            let is_beyond = is_straight && !pane.is_fetched() && !(0.0..length).contains(&viewport.depth);
             let failure = current.and_then(|drawn| drawn.failure.as_ref()).map(captions::describe_failure);
-            let notice = failure.or(is_beyond.then(|| "This slice is beyond the volume.".into()));
+            let notice = failure.or((is_beyond && !pane.is_fetched())
+                .then(|| "This slice is beyond the volume. Here is the nearest.".into()));
             notice
                 .filter(|_| arrangement.role != Role::Small)
                 .into_iter()

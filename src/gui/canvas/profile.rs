@@ -2,6 +2,7 @@
 
 use egui::{Align2, FontId, Pos2, Rect, Sense, Stroke, Ui, pos2, vec2};
 
+use super::overlay::round_step;
 use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::document::Document;
@@ -10,7 +11,7 @@ use crate::gui::position::host_texel;
 use crate::gui::theme::{bold, colours};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::rounded;
-use crate::{Request, Texture};
+use crate::{PerAxis, Request, Texture};
 
 /// Host, ideal and texture, in the order that they are drawn.
 pub(super) type Curves = Vec<[f64; 3]>;
@@ -69,7 +70,7 @@ impl Profile {
         // As many of a coarse level's texels as of level 0's.
         let level = descriptor.level_size(crate::inspect::finer_level(&descriptor, desk.settings.lookup));
         let reach = self.reach * descriptor.size[axis] as f64 / level[axis] as f64;
-        let plot = Rect::from_min_max(place.min + vec2(8.0, 26.0), place.max - vec2(8.0, 18.0));
+        let plot = Rect::from_min_max(place.min + vec2(44.0, 26.0), place.max - vec2(10.0, 20.0));
         let response = ui.interact(place, ui.scope_id().with("profile"), Sense::hover());
         response.widget_info(|| {
             egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, format!("Profile along {axis}"))
@@ -80,10 +81,15 @@ impl Profile {
         {
             self.zoom((f64::from(ui.input(|input| input.smooth_scroll_delta().y)) / -150.0).exp());
 }
-        let (middle, count) = (desk.position()[axis], (plot.width() as usize).max(2));
-        let point = |i: usize| {
-            desk.settings.moved(desk.document, axis, middle + reach * (2.0 * i as f64 / (count - 1) as f64 - 1.0))
-        };
+        let (mut through, count) = (desk.settings.clone(), (plot.width() as usize).max(2));
+        if desk.scene().refusal().is_some() {
+            // With no texture, there is nothing to see beyond the host.
+            let inside = PerAxis::from_fn(|axis| desk.position()[axis].clamp(0.5, desk.size()[axis] as f64 - 0.5));
+            through.go_to(through.request_at(desk.document, inside));
+        }
+        let middle = through.position(desk.document)[axis];
+        let point =
+            |i: usize| through.moved(desk.document, axis, middle + reach * (2.0 * i as f64 / (count - 1) as f64 - 1.0));
         let (requests, scene): (Vec<Request>, _) = ((0..count).map(point).collect(), desk.scene());
         let key = (
             scene.key(),
@@ -91,9 +97,8 @@ impl Profile {
             desk.settings.palette.shown.channels().start,
         );
         let answer = self.question.ask(desk.worker, &key, move |workbench, key| {
-            workbench.with_texture(&scene, |texture| {
-                sample(&scene.document, texture.descriptor(), Some(texture), &requests, key.2)
-            })
+            let sample = |texture: Option<&Texture>| sample(&scene.document, &descriptor, texture, &requests, key.2);
+            workbench.with_texture(&scene, |texture| sample(Some(texture))).or_else(|_| sample(None))
         });
 
         let painter = ui.painter_at(place);
@@ -112,9 +117,17 @@ impl Profile {
                 .left()
                 - 8.0
         });
-        painter.vline(plot.center().x, plot.y_range(), Stroke::new(1.0, colours.axis(axis).gamma_multiply(0.5)));
-        label(plot.left_bottom() + vec2(0.0, 3.0), Align2::LEFT_TOP, rounded(middle - reach, 5));
-        label(plot.right_bottom() + vec2(0.0, 3.0), Align2::RIGHT_TOP, rounded(middle + reach, 5));
+        painter.rect_filled(plot, 0, colours.panel);
+        // In the call's own units, but in texels on a cube's face.
+        let unit = if descriptor.kind.is_cube() { 1.0 } else { desk.settings.unit(desk.document, axis) };
+        let ends = [middle - reach, middle + reach].map(|end| end / unit);
+        let letters = ticks(ends, 4.0).map(|tick| rounded(tick, 8).len()).max().unwrap_or(1);
+        for tick in ticks(ends, plot.width() / (22.0 + 6.0 * letters as f32)) {
+            let x = plot.left() + plot.width() * ((tick - ends[0]) / (ends[1] - ends[0])) as f32;
+            painter.vline(x, plot.bottom()..=plot.bottom() + 3.0, Stroke::new(1.0, colours.axis(axis)));
+            label(pos2(x, plot.bottom() + 4.0), Align2::CENTER_TOP, rounded(tick, 8));
+        }
+        painter.line(vec![plot.left_top(), plot.left_bottom(), plot.right_bottom()], Stroke::new(1.0, colours.faint));
         let Some((asked, Ok(curves))) = answer else { return };
 
         // Close up, the host's step would flatten the stairs that the zoom is for.
@@ -124,8 +137,19 @@ impl Profile {
         else {
             return;
         };
-        let height =
-            |value: f64| if most > least { ((value - least) / (most - least)).clamp(-1.0, 2.0) as f32 } else { 0.5 };
+        let room = if most > least { most * 0.06 - least * 0.06 } else { (most.abs() * 0.1).max(0.5) };
+        let (least, most) = (least - room, most + room);
+        let height = |value: f64| ((value - least) / (most - least)).clamp(-1.0, 2.0) as f32;
+        for tick in ticks([least, most], (plot.height() / 16.0).max(3.0)) {
+            let (y, text) = (plot.bottom() - plot.height() * height(tick), rounded(tick, 7));
+            painter.hline(plot.x_range(), y, Stroke::new(1.0, colours.line));
+            // One too long for the margin goes within the plot. An old curve may linger, but not its numbers.
+            let (x, anchor) = if text.len() > 6 { (3.0, Align2::LEFT_CENTER) } else { (-4.0, Align2::RIGHT_CENTER) };
+            if asked.0 == key.0 {
+                label(pos2(plot.left() + x, y), anchor, text);
+            }
+        }
+        painter.vline(plot.center().x, plot.y_range(), Stroke::new(1.0, colours.axis(axis)));
         for (curve, (_, colour, width)) in inks.into_iter().enumerate() {
             let x = |i: usize| plot.left() + plot.width() * i as f32 / (curves.len() - 1) as f32;
             let line: Vec<Option<Pos2>> = (0..curves.len())
@@ -141,12 +165,11 @@ impl Profile {
                     .line(unbroken.iter().flatten().copied().collect(), Stroke::new(width, colour));
             }
         }
-        if asked.0 == key.0 && place.width() > 230.0 {
-            label(
-                plot.center_bottom() + vec2(0.0, 3.0),
-                Align2::CENTER_TOP,
-                format!("values {} to {}", rounded(least, 5), rounded(most, 5)),
-            );
-        }
     }
+}
+
+/// Round values between two, about `most` of them at most.
+fn ticks([low, high]: [f64; 2], most: f32) -> impl Iterator<Item = f64> {
+    let step = round_step((high - low) / f64::from(most));
+    (0..40).map(move |i| ((low / step).ceil() + f64::from(i)) * step + 0.0).take_while(move |&tick| tick <= high)
 }

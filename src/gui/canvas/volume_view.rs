@@ -54,6 +54,7 @@ impl VolumeView {
             if settings.shows_planes {
                 wireframe.slice_planes(desk.position());
             }
+            wireframe.directions(desk.document.header());
             wireframe.kept_probes(&settings.kept, None);
             let overlay =
                 Overlay { painter: &painter, projection, plane: sheet.plane, size: sheet.size, colours: &DARK };

@@ -9,7 +9,7 @@ use crate::cpu::FacePoint;
 use crate::gui::theme::{Colours, bold};
 use crate::inspect::Sheet;
 use crate::inspect::level_scale;
-use crate::{Cut, PerAxis, Plane, Probe};
+use crate::{Axis, Cut, PerAxis, Plane, Probe};
 
 pub(super) struct Wireframe<'a> {
     pub painter: &'a Painter,
@@ -59,6 +59,45 @@ impl Wireframe<'_> {
                 colour.gamma_multiply(0.035),
                 colour.gamma_multiply(0.55),
             );
+        }
+    }
+
+    /// Dims what lies beyond an oblique plane's outline, which is convex.
+    pub fn dim_outside(&self, depth: f64) {
+        let corners: Vec<Pos2> = self.sheet.section(depth).into_iter().map(|corner| self.point(corner)).collect();
+        let (veil, mut mesh) = (self.colours.canvas.gamma_multiply(overlay::VEIL), egui::Mesh::default());
+        if corners.len() < 3 {
+            mesh.add_colored_rect(self.projection.place, veil);
+        } else {
+            let middle = corners.iter().fold(Pos2::ZERO, |sum, corner| sum + corner.to_vec2() / corners.len() as f32);
+            let longest = corners.iter().map(|corner| corner.distance(middle)).fold(1.0, f32::max);
+            let beyond = |corner: Pos2| middle + (corner - middle) * (2.0 + 1e5 / longest);
+            for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+                let first = mesh.vertices.len() as u32;
+                [from, to, beyond(to), beyond(from)].into_iter().for_each(|point| mesh.colored_vertex(point, veil));
+                [1, 2].into_iter().for_each(|i| mesh.add_triangle(first, first + i, first + i + 1));
+            }
+        }
+        self.painter.add(Shape::mesh(mesh));
+    }
+
+    /// Anatomical letters, each beyond the middle of its side of the box.
+    pub fn directions(&self, header: &crate::Header) {
+        let at = |axis: Axis, share: f64| {
+            PerAxis::from_fn(|own| self.sheet.size[own] as f64 * if own == axis { share } else { 0.5 })
+        };
+        let middle = self.sheet.place_of(at(Axis::X, 0.5));
+        for axis in Axis::ALL {
+            let letters = crate::gui::orientation::letters(header, axis).into_iter().flatten();
+            for (letter, texels) in letters.zip([-0.1, 1.1].map(|share| at(axis, share))) {
+                let offset = glam::DVec3::from(self.sheet.place_of(texels)) - glam::DVec3::from(middle);
+                // One that is behind the volume would seem to name its front.
+                if offset.normalize().z < 0.4 {
+                    let place = self.projection.place.shrink(10.0).clamp(self.point(texels));
+                    self.painter.circle_filled(place, 8.0, Color32::from_black_alpha(170));
+                    self.painter.text(place, Align2::CENTER_CENTER, letter, bold(11.0), self.colours.axis(axis));
+                }
+            }
         }
     }
 

@@ -2,17 +2,22 @@
 
 mod export;
 mod export_form;
+mod folder;
 mod help;
 mod open;
+mod paste;
 pub(super) mod path_field;
 mod raw;
+mod run;
 mod save;
 
 use egui::{Align, Layout, Ui};
 pub(super) use export::export;
 pub(super) use help::{keys, palette};
 pub(super) use open::{open, variable};
+pub(super) use paste::paste;
 pub(super) use raw::raw;
+pub(super) use run::{is_program, run};
 pub(super) use save::{picture, workspace};
 
 use super::app::Action;
@@ -51,7 +56,12 @@ pub(super) fn show(context: &egui::Context, place: &mut Option<Box<dyn Dialog>>,
         ui.set_width(dialog.width());
         ui.label(egui::RichText::new(dialog.title()).heading().color(colours(ui).strong));
         ui.add_space(8.0);
-        dialog.show(ui, actions)
+        let room = context.content_rect().bottom() - ui.cursor().top() - 30.0;
+        egui::ScrollArea::vertical()
+            .max_height(room)
+            .min_scrolled_height(room)
+            .show(ui, |ui| dialog.show(ui, actions))
+            .inner
     });
     if shown.inner || (shown.should_close() && !dialog.is_busy()) {
         *place = None;

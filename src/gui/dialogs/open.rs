@@ -35,6 +35,10 @@ impl Dialog for Open {
         if self.is_missing {
             widgets::warning(ui, "There is no such file or folder. Check the path.");
         }
+        if self.path.is_choosing() {
+            // There is not room for both lists in a small window.
+            self.recent.clear();
+        }
         if !self.recent.is_empty() {
             widgets::heading(ui, "Recent");
         }

@@ -30,7 +30,9 @@ impl CodePanel {
             (Some(Language::Rust), "Rust"),
             (None, "Dump header"),
         ];
-        segmented(ui, "Language", &mut self.language, choices.map(|(language, name)| Choice::new(language, name, "")));
+        let choices = choices.map(|(language, name)| Choice::new(language, name, ""));
+        let row = egui::vec2(ui.available_width().min(380.0), 22.0);
+        ui.allocate_ui(row, |ui| segmented(ui, "Language", &mut self.language, choices));
         let purpose = match self.language {
             Some(_) => "A whole program that makes this texture, fetches at the probe, and checks the bits.",
             None => {
@@ -52,7 +54,16 @@ impl CodePanel {
                     ui.ctx().copy_text(text.clone());
                     desk.actions.push(Action::Tell(Message::done("The code is on the clipboard.".into())));
                 }
-                egui::ScrollArea::both().auto_shrink(false).show(ui, |ui| widgets::table(ui, text));
+                let extension = match language {
+                    Some(Language::Cupy) => "py",
+                    Some(Language::Rust) => "rs",
+                    _ => "cpp",
+                };
+                let page = egui::Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(5).inner_margin(8);
+                let scrolled = egui::ScrollArea::vertical().id_salt(language).auto_shrink(false);
+                page.show(ui, |ui| {
+                    scrolled.show(ui, |ui| ui.add(egui::Label::new(widgets::code(ui, text, extension)).wrap()))
+                });
             }
             Some(Err(error)) => widgets::error(ui, error),
             None => {}

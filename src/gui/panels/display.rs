@@ -57,8 +57,8 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         transfer::fields(ui, *palette, curve);
     }
     if header.geometry.is_known() {
-        ui.checkbox(&mut desk.settings.true_proportions, "True proportions")
-            .on_hover_text(Command::ToggleProportions.tip(ui.ctx()));
+        let label = if header.geometry.space.is_some() { "True proportions, upright" } else { "True proportions" };
+        ui.checkbox(&mut desk.settings.true_proportions, label).on_hover_text(Command::ToggleProportions.tip(ui.ctx()));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::gui::widgets::{self, heading};
 
 /// It gives way once the user has a file of their own open. The Help menu always has them.
 pub(super) fn list(ui: &mut Ui, desk: &mut Desk) {
-    if desk.document.origin.path().is_some() {
+    if !matches!(desk.document.origin.place, Holder::Showpiece | Holder::Example(_)) {
         return;
     }
     heading(ui, "Five mistakes to try");

@@ -67,7 +67,12 @@ impl Inspector {
             (Tab::Code, "A program that makes this fetch"),
         ];
         ui.add_space(4.0);
-        segmented(ui, "Tab", &mut self.tab, tabs.map(|(tab, tip)| Choice::new(tab, format!("{tab:?}"), tip)));
+        // The column widens for code, and the tabs stay under the pointer.
+        let width = crate::gui::sizes::Columns::new(ui.ctx(), ui.ctx().content_rect().width(), false).right.0 - 24.0;
+        ui.horizontal(|ui| {
+            ui.add_space((ui.available_width() - width).max(0.0));
+            segmented(ui, "Tab", &mut self.tab, tabs.map(|(tab, tip)| Choice::new(tab, format!("{tab:?}"), tip)));
+        });
         examples::guidance(ui, desk);
         let scrolled = egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false);
         match self.tab {

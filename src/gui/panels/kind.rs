@@ -36,8 +36,14 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
             (options.seamless && kind.is_cube(), options.gather_flag && kind == TextureKind::TwoD);
         (options.kind, origin.levels) = (Some(kind), origin.levels.for_kind(Some(kind)));
     }
-    storage(ui, &descriptor, &mut options, &mut origin);
-    mipmaps::levels(ui, desk, &mut options, &mut origin);
+    let summary = match descriptor.levels {
+        1 => descriptor.storage.to_string(),
+        levels => format!("{}, {levels} levels", descriptor.storage),
+    };
+    widgets::fold(ui, "Memory", &summary, descriptor.pitch.is_some(), |ui| {
+        storage(ui, &descriptor, &mut options, &mut origin);
+        mipmaps::levels(ui, desk, &mut options, &mut origin);
+    });
     if origin.options.copy.pitch != desk.document.copy_under(&desk.scene().options).pitch
         && descriptor.storage == TextureStorage::Pitched
         && options.storage != Some(TextureStorage::Pitched)

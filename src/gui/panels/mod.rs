@@ -18,7 +18,9 @@ pub(super) mod status;
 pub(super) mod top;
 mod transfer;
 mod upload;
+pub(super) mod values;
 mod volume;
+pub(super) mod welcome;
 
 use super::app::Desk;
 

@@ -15,11 +15,11 @@ use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, heading, hint};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::explain::{self, Step};
-use crate::present::numbers::{self, exact};
+use crate::present::numbers;
 use crate::present::picture::{SecondSampler, View};
 use crate::present::summary;
 use crate::present::text::{sentence, table};
-use crate::{CopyOptions, HostTexel, Probe, Request, Severity};
+use crate::{Probe, Request, Severity};
 
 /// A probe, what the upload changed, and the physical values under the second sampler.
 type Answer = Result<(Probe, Vec<String>, Option<Vec<f64>>)>;
@@ -102,7 +102,7 @@ impl ProbePanel {
         let host = self
             .current(desk)
             .map_or_else(|| host_texel(desk.document, &descriptor, &request), |probe| probe.host.clone());
-        values(ui, desk, host.as_ref(), self.current(desk));
+        super::values::show(ui, desk, host.as_ref(), self.current(desk));
         if let Some(Ok((.., Some(second)))) = self.answer(desk) {
             widgets::card(ui, colours(ui).second.gamma_multiply(0.75), |ui| {
                 ui.label(RichText::new("SECOND SAMPLER").font(bold(10.5)).color(colours(ui).second));
@@ -155,67 +155,6 @@ fn title(ui: &mut Ui, desk: &mut Desk) {
             }
         });
     });
-}
-
-/// The two largest numbers in the window.
-fn values(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Option<&Probe>) {
-    let header = desk.document.header();
-    let lines = desk.channels();
-    let physical = |values: &[f64]| {
-        let values = numbers::list(&values[..values.len().min(4)], |value| {
-            numbers::rounded(value, if lines > 1 { 5 } else { 8 })
-        });
-        summary::with_unit(format!("= {values}"), &header.value_unit)
-    };
-    let has_units = !header.stores_physical() || header.value_unit.is_some();
-    let host_side = host.map(|host| {
-        let below = if has_units { physical(&host.physical) } else { format!("texel {}", numbers::index(host.index)) };
-        // While the copy is refused, the host stands in for the array.
-        let layout = desk.scene().layout().unwrap_or_else(|_| CopyOptions::default().with_defaults(header));
-        let level = crate::inspect::finer_level(&desk.descriptor(), desk.settings.lookup);
-        let source = match probe.map_or(level, |probe| probe.steps.finer.level) {
-            0 => numbers::c_element(&layout, host.index).unwrap_or_default(),
-            level => format!("level {level}"),
-        };
-        (source, numbers::stored(host), below)
-    });
-    let texture_side = probe.map(|probe| {
-        let shown = probe.value.iter().map(|&value| exact(value, probe.setup.fetched_type())).collect();
-        let is_scaled = probe.setup.sampler.read == crate::ReadMode::NormalizedFloat;
-        (
-            probe.call(),
-            shown,
-            if has_units || is_scaled { physical(&probe.physical) } else { numbers::bits(probe.bits[0]) },
-        )
-    });
-    let colours = colours(ui);
-    let sides = [("HOST", colours.host, host_side, "outside"), ("TEXTURE", colours.texture, texture_side, "")];
-    ui.columns(2, |columns| {
-        for (ui, (name, colour, side, absent)) in columns.iter_mut().zip(sides) {
-            let (source, values, below) =
-                side.unwrap_or_else(|| (String::new(), vec![absent.to_owned()], String::new()));
-            widgets::card(ui, colour.gamma_multiply(0.75), |ui| {
-                ui.spacing_mut().item_spacing.y = 2.0;
-                ui.spacing_mut().interact_size.y = 14.0;
-                ui.horizontal(|ui| {
-                    ui.label(RichText::new(name).font(bold(10.5)).color(colour));
-                    ui.add(Label::new(RichText::new(source).monospace().size(11.0).weak()).truncate());
-                });
-                let largest: f32 = if lines > 1 { 17.0 } else { 24.0 };
-                for line in 0..lines {
-                    let text = values.get(line).cloned().unwrap_or_default();
-                    let size = largest.min(ui.available_width() / (0.61 * text.len() as f32));
-                    let number = RichText::new(&text)
-                        .font(FontId::monospace(size))
-                        .line_height(Some(largest * 1.3))
-                        .color(colour);
-                    ui.add(Label::new(number).extend());
-                }
-                ui.add(Label::new(RichText::new(below).monospace().size(11.0).weak()).truncate());
-            });
-        }
-    });
-    ui.add_space(2.0);
 }
 
 fn explanation(ui: &mut Ui, desk: &mut Desk, probe: &Probe, notes: &[String]) {

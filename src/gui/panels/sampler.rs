@@ -16,7 +16,14 @@ use crate::{
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let (descriptor, mut options) = (desk.descriptor(), desk.settings.options);
-    texels(ui, &descriptor, desk.document.data.packing(), &mut options);
+    let (setup, packing) = (descriptor.setup, desk.document.data.packing());
+    let format = descriptor.packing.map_or(setup.format.to_string(), |packing| packing.to_string());
+    let read = if setup.sampler.read == ReadMode::NormalizedFloat { ", read as float" } else { "" };
+    let summary = format!("{format}{}{read}", if descriptor.srgb { ", sRGB" } else { "" });
+    widgets::fold(ui, "Format", &summary, false, |ui| texels(ui, &descriptor, packing, &mut options));
+    if descriptor.packing.is_none() {
+        channels(ui, setup.channels, &mut options.texture.channels);
+    }
     sampler(ui, &descriptor, &mut options);
     mipmaps::fields(ui, &descriptor, &mut options);
     rarely_set(ui, &descriptor, &mut options);
@@ -38,20 +45,15 @@ fn texels(ui: &mut Ui, descriptor: &Descriptor, packing: Option<crate::Packing>,
         segmented(ui, "Format", &mut options.format, [auto].into_iter().chain(floats.iter().map(format)));
     });
     row(ui, "", NAME_WIDTH, |ui| segmented(ui, "Format", &mut options.format, integers.iter().map(format)));
-    if !is_packed {
-        row(ui, "Channels", NAME_WIDTH, |ui| {
-            let count = |count| {
-                Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3")
-                    .implied(count == setup.channels)
-            };
-            segmented(
-                ui,
-                "Channels",
-                &mut options.channels,
-                [Choice::new(None, "auto", "The fewest that hold the data"), count(1), count(2), count(4)],
-            );
-        });
-    }
+    row(ui, "Read as", NAME_WIDTH, |ui| {
+        let read = |mode, label, tip| Choice::new(Some(mode), label, tip).implied(mode == setup.sampler.read);
+        let modes = [
+            Choice::new(None, "auto", "The element type, but normalized float to filter 8- and 16-bit integers"),
+            read(ReadMode::Element, "Element", "cudaReadModeElementType; in the driver API, CU_TRSF_READ_AS_INTEGER"),
+            read(ReadMode::NormalizedFloat, "Float 0..1", "cudaReadModeNormalizedFloat"),
+        ];
+        segmented(ui, "Read as", &mut options.read, modes);
+    });
     // It is ignored for any other texel, but stays in sight while it is set.
     if setup.format == DataType::U8 || descriptor.srgb {
         let mut is_srgb = descriptor.srgb;
@@ -61,14 +63,21 @@ fn texels(ui: &mut Ui, descriptor: &Descriptor, packing: Option<crate::Packing>,
     }
 }
 
+fn channels(ui: &mut Ui, in_force: usize, channels: &mut Option<usize>) {
+    let count = |count| {
+        Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3").implied(count == in_force)
+    };
+    let choices = [Choice::new(None, "auto", "The fewest that hold the data"), count(1), count(2), count(4)];
+    row(ui, "Channels", NAME_WIDTH, |ui| segmented(ui, "Channels", channels, choices));
+}
+
 /// Returns whether it was changed.
 fn flag(ui: &mut Ui, is_set: &mut bool, label: &str, tip: &str) -> bool {
     row(ui, "", NAME_WIDTH, |ui| ui.checkbox(is_set, label).on_hover_text(tip).changed())
 }
 
 fn sampler(ui: &mut Ui, descriptor: &Descriptor, all: &mut DescriptorOptions) {
-    let (setup, options, is_indexed) =
-        (descriptor.setup, &mut all.texture, descriptor.storage == TextureStorage::Linear);
+    let (options, is_indexed) = (&mut all.texture, descriptor.storage == TextureStorage::Linear);
     heading(ui, "Sampler");
     if !is_indexed && !descriptor.seamless {
         row(ui, "Coords", NAME_WIDTH, |ui| {
@@ -97,15 +106,6 @@ fn sampler(ui: &mut Ui, descriptor: &Descriptor, all: &mut DescriptorOptions) {
             segmented(ui, "Filter", &mut options.filter, filters);
         });
     }
-    row(ui, "Read as", NAME_WIDTH, |ui| {
-        let read = |mode, label, tip| Choice::new(Some(mode), label, tip).implied(mode == setup.sampler.read);
-        let modes = [
-            Choice::new(None, "auto", "The element type, but normalized float to filter 8- and 16-bit integers"),
-            read(ReadMode::Element, "Element", "cudaReadModeElementType; in the driver API, CU_TRSF_READ_AS_INTEGER"),
-            read(ReadMode::NormalizedFloat, "Float 0..1", "cudaReadModeNormalizedFloat"),
-        ];
-        segmented(ui, "Read as", &mut options.read, modes);
-    });
     if descriptor.kind.is_cube() || all.seamless {
         flag(ui, &mut all.seamless, "Seamless", "seamlessCubemap: taps beyond an edge come from the next face");
     }
@@ -113,6 +113,9 @@ fn sampler(ui: &mut Ui, descriptor: &Descriptor, all: &mut DescriptorOptions) {
         return;
     }
     address(ui, descriptor.kind, &mut options.address);
+    if !options.address.to_array().contains(&AddressMode::Border) && options.border == [0.0; 4] {
+        return;
+    }
     row(ui, "Border", NAME_WIDTH, |ui| {
         let is_uniform = options.border.iter().all(|colour| colour.to_bits() == options.border[0].to_bits());
         let shown = list(&options.border[..if is_uniform { 1 } else { 4 }], computed);
@@ -121,11 +124,9 @@ fn sampler(ui: &mut Ui, descriptor: &Descriptor, all: &mut DescriptorOptions) {
     });
 }
 
-/// Folded away, unless one of them is set.
 fn rarely_set(ui: &mut Ui, descriptor: &Descriptor, options: &mut DescriptorOptions) {
     let is_set = options.api != Api::default() || options.gather_flag || options.anisotropy != 0;
-    let title = RichText::new("More fields").small().color(colours(ui).faint);
-    egui::CollapsingHeader::new(title).open(is_set.then_some(true)).show_unindented(ui, |ui| {
+    widgets::fold(ui, "More fields", &format!("{} API", options.api), is_set, |ui| {
         let apis = [
             Choice::new(Api::Runtime, "Runtime", "The rules of cudaCreateTextureObject"),
             Choice::new(Api::Driver, "Driver", "The rules of cuTexObjectCreate, which also blends integers"),
@@ -157,25 +158,22 @@ fn address(ui: &mut Ui, kind: TextureKind, address: &mut PerAxis<AddressMode>) {
     };
     let modes =
         || AddressMode::ALL.iter().map(|&mode| Choice::new(Some(mode), mode, format!("cudaAddressMode{mode:?}")));
-    ui.add_space(3.0);
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 2.0;
-        let mut common = Some(address.x).filter(|&mode| axes.iter().all(|&axis| address[axis] == mode));
-        if row(ui, "Address", NAME_WIDTH, |ui| segmented(ui, "Address", &mut common, modes())) {
-            *address = common.map_or(*address, PerAxis::splat);
-        }
-        ui.add_space(2.0);
-        // The rows for single axes are quieter than the one for all.
-        ui.visuals_mut().selection.bg_fill = colours(ui).control.lerp_to_gamma(colours(ui).accent, 0.3);
-        ui.visuals_mut().selection.stroke.color = colours(ui).strong;
+    let mut common = Some(address.x).filter(|&mode| axes.iter().all(|&axis| address[axis] == mode));
+    if row(ui, "Address", NAME_WIDTH, |ui| segmented(ui, "Address", &mut common, modes())) {
+        *address = common.map_or(*address, PerAxis::splat);
+    }
+    if axes.is_empty() {
+        return;
+    }
+    let summary = if common.is_some() { "the same".into() } else { list(axes, |axis| address[axis].to_string()) };
+    widgets::fold(ui, "Each axis", &summary, common.is_none(), |ui| {
         for &axis in axes {
             let mut mode = Some(address[axis]);
-            let name = RichText::new(format!("   {axis}")).color(colours(ui).axis(axis));
+            let name = RichText::new(format!("     {axis}")).color(colours(ui).axis(axis));
             row(ui, name, NAME_WIDTH, |ui| segmented(ui, &format!("Address {axis}"), &mut mode, modes()));
             address[axis] = mode.unwrap_or_default();
         }
     });
-    ui.add_space(3.0);
 }
 
 /// Explains, beside the controls, a combination that CUDA refuses or silently changes.

@@ -5,7 +5,6 @@ use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 use super::probe::ProbePanel;
 use crate::gui::app::{Action, Desk, Message};
 use crate::gui::canvas::Canvas;
-use crate::gui::commands::Command;
 use crate::gui::document::DocumentOrigin;
 use crate::gui::loading::Loading;
 use crate::gui::theme::colours;
@@ -76,10 +75,7 @@ pub(in crate::gui) fn waiting(
         ui.add_space(20.0);
         let Some(loading) = loading else {
             ui.add_space(room.y / 3.0);
-            ui.label("Drop a volume here, or");
-            if widgets::primary_button(ui, true, "Choose a file…").clicked() {
-                actions.push(Action::Run(Command::Open));
-            }
+            ui.allocate_ui(egui::vec2(room.x.min(1000.0), 40.0), |ui| super::welcome::show(ui, actions));
             ui.add_space(12.0);
             ui.allocate_ui(egui::vec2(380.0, 0.0), |ui| super::recent::list(ui, recent, actions));
             return;

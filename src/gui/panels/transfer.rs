@@ -134,6 +134,7 @@ pub(super) fn presets(ui: &mut Ui, is_like_ct: bool, transfer: &mut Transfer) {
 pub(super) fn fields(ui: &mut Ui, palette: Palette, transfer: &mut Transfer) {
     let before = transfer.knots(palette);
     let (mut knots, index) = (before.clone(), chosen(ui, before.len()));
+    hint(ui, "The chosen point's value, opacity and colour:");
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
         let next = ui.button(format!("{} of {}", index + 1, knots.len())).accessible_name("Next point");
@@ -157,7 +158,7 @@ pub(super) fn fields(ui: &mut Ui, palette: Palette, transfer: &mut Transfer) {
             remove(&mut knots, index);
         }
     });
-    hint(ui, "Height is opacity in 3D. Drag a point, click to add one, right-click to remove it.");
+    hint(ui, "On the curve, drag a point, click to add one, and right-click to remove it.");
     if knots != before {
         *transfer = Transfer::Knots(knots);
     }

@@ -13,7 +13,7 @@ use crate::present::{parse, summary};
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let (document, header) = (desk.document, desk.document.dataset.header());
-    heading(ui, "Volume");
+    heading(ui, "Data");
     let channels = if header.channels > 1 { format!(" x{}", header.channels) } else { String::new() };
     let details = Axis::ALL
         .into_iter()

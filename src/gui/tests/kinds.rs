@@ -62,7 +62,7 @@ impl Window {
         self.folder.path().join(name)
     }
 
-    fn assert_the_command_draws_the_view(&mut self) {
+    pub(super) fn assert_the_command_draws_the_view(&mut self) {
         self.press(Modifiers::COMMAND, Key::L);
         let output = self.folder.path().join("command.png");
         self.run_copied(&output);
@@ -70,7 +70,7 @@ impl Window {
         assert!(image::open(&output).unwrap().into_rgba8() == shown, "{}", self.copied());
     }
 
-    fn assert_a_workspace_keeps_it(&mut self, stem: &str) {
+    pub(super) fn assert_a_workspace_keeps_it(&mut self, stem: &str) {
         self.press(Modifiers::COMMAND, Key::S);
         self.click("Save");
         let reopened = Self::with_options(self.folder.path().join(format!("{stem}.texelscope")), "");
@@ -246,8 +246,6 @@ fn a_dds_opens_as_it_declares_and_follows_its_file() {
     window.assert_the_command_draws_the_view();
     window.click("Read as: Element");
     assert!(window.shows("cudaErrorInvalidNormSetting"));
-    window.harness.get_by_label("More fields").click_accesskit();
-    window.settle();
     window.click("API: Driver");
     assert_eq!(window.probe().value, [0.0, 0.5, 0.5, 1.0]);
 

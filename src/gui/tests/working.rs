@@ -41,7 +41,7 @@ impl Window {
         panic!("it never happened");
     }
 
-    fn remembering(preferences: &Path, launch: Launch) -> Self {
+    pub(super) fn remembering(preferences: &Path, launch: Launch) -> Self {
         Self::launch_with(launch, Memory::at(preferences.to_owned()), vec2(1100.0, 720.0), 1.0)
     }
 }
@@ -223,7 +223,6 @@ fn a_copied_command_draws_the_very_same_pixels() {
     let output = window.folder.path().join("view.png");
     window.shrink_3d();
     window.value_at("2.3, 1.75, 0.8");
-    window.press(Modifiers::NONE, Key::P);
     let steps: [&[&str]; 5] = [
         &["Coordinates: Normalized", "Address: mirror", "Colours: magma", "Format: u16"],
         &["View: Difference", "Plane: YZ"],
