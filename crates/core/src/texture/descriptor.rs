@@ -132,7 +132,7 @@ impl DescriptorOptions {
             setup.format = texture.format.unwrap_or(header.dtype);
         }
         let levels = if storage == TextureStorage::Mipmapped { count } else { 1 };
-        let row = header.size.x * if packing.is_some() { 4 } else { setup.channels * setup.format.bytes() };
+        let row = header.size.x * if packing.is_some() { 4 } else { setup.channels.min(4) * setup.format.bytes() };
         Descriptor {
             kind: self.kind.or(storage.only_kind()).unwrap_or_default(),
             storage,
