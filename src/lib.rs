@@ -110,6 +110,8 @@ struct Launch {
     file: Option<std::path::PathBuf>,
     /// In place of a file. `open.copy` and `texture` then start from its settings.
     example: Option<Example>,
+    /// Whether the built-in capture takes its place.
+    is_example_capture: bool,
     open: OpenOptions,
     frame: usize,
     texture: TextureOptions,

@@ -15,17 +15,35 @@ use crate::Example;
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The volume to open in the window
+    /// The volume, capture or workspace to open in the window
     pub file: Option<PathBuf>,
-    /// Open a built-in example: regrid, channels, axis-order, pitched or dither
+    /// Open a built-in example: capture, regrid, channels, axis-order, pitched or dither
     #[arg(long, value_name = "NAME", conflicts_with = "file")]
-    pub example: Option<Example>,
+    pub example: Option<BuiltIn>,
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
     pub texture: TextureArguments,
     #[command(flatten)]
     pub kind: crate::options::KindArguments,
+}
+
+/// What the window can open without a file.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum BuiltIn {
+    Capture,
+    Scene(Example),
+}
+
+impl std::str::FromStr for BuiltIn {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        if name.trim().eq_ignore_ascii_case("capture") {
+            return Ok(Self::Capture);
+        }
+        name.parse().map(Self::Scene).map_err(|error| format!("{error}, capture"))
+    }
 }
 
 #[derive(Subcommand)]

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use arguments::{FileOrExample, Input};
 use clap::{CommandFactory, Parser};
-use command_line::{Arguments, Command};
+use command_line::{Arguments, BuiltIn, Command};
 use subject::Subject;
 
 use crate::{Launch, Window};
@@ -39,6 +39,8 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         })
     };
     let Arguments { command, file, example, input, texture, kind } = Arguments::parse_from(words);
+    let is_example_capture = example == Some(BuiltIn::Capture);
+    let example = if let Some(BuiltIn::Scene(example)) = example { Some(example) } else { None };
     terminal::hush_decoder_panics();
 
     let succeed = |result: anyhow::Result<()>| result.map(|()| ExitCode::SUCCESS);
@@ -58,7 +60,7 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         Some(Command::Completions(arguments)) => succeed(completions::run(arguments, Arguments::command())),
         None => succeed(
             launch(FileOrExample { file, example }, &input, &texture)
-                .and_then(|launch| (window()?.open)(Launch { kind, ..launch })),
+                .and_then(|launch| (window()?.open)(Launch { kind, is_example_capture, ..launch })),
         ),
     };
     result.unwrap_or_else(|error| {

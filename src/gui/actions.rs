@@ -76,6 +76,9 @@ impl App {
                 let (text, dtype) = own.map_or((String::new(), None), |own| (own.text, Some(own.dtype.0)));
                 self.dialog = Some(dialogs::paste(text, dtype));
             }
+            Command::OpenCapture => {
+                self.load(context, DocumentOrigin::capture(None, Default::default()), Purpose::Afresh)
+            }
             Command::OpenExample(example) => {
                 let mut origin = DocumentOrigin { place: Holder::Example(example), ..DocumentOrigin::default() };
                 origin.options.copy = example.scene().map(|scene| scene.copy).unwrap_or_default();
@@ -91,7 +94,11 @@ impl App {
                 egui::Theme::Dark
             }),
             _ => {
-                if let Some(document) = self.document.clone() {
+                let is_for_nothing = |it: &Arc<Document>| {
+                    it.blank().is_some()
+                        && !matches!(command, Command::Reload | Command::Undo | Command::Redo | Command::SaveWorkspace)
+                };
+                if let Some(document) = self.document.clone().filter(|document| !is_for_nothing(document)) {
                     self.run_on(context, command, &document);
                 }
             }

@@ -87,6 +87,11 @@ impl Desk<'_> {
         self.settings.position(self.document)
     }
 
+    /// Goes to another part of the open capture.
+    pub fn focus_on(&mut self, focus: super::recorded::Focus) {
+        self.actions.push(Action::Load(DocumentOrigin::capture(self.document.origin.path().map(Into::into), focus)));
+    }
+
     pub fn size(&self) -> crate::Size {
         self.document.header().size
     }
@@ -141,6 +146,7 @@ impl App {
             given: (launch.given.clone(), launch.kind.clone()),
         };
         let place = launch.example.map(Holder::Example).or(launch.file.map(Holder::File)).unwrap_or_default();
+        let place = if launch.is_example_capture { Holder::Capture(Default::default()) } else { place };
         let origin = DocumentOrigin { place, options: launch.open, frame: launch.frame, ..Default::default() };
         app.open(context, origin, &launch.given, &launch.kind);
         app
@@ -226,7 +232,7 @@ impl App {
         let drawn = (desk.settings.clone(), self.inspector.tab);
         let mut column = ui.new_child(right.id_salt("probe"));
         column.set_clip_rect(column.max_rect().expand2(egui::vec2(11.0, 2.0)));
-        self.inspector.show(&mut column, desk);
+        self.inspector.show(&mut column, desk, self.canvas.chosen_fetch());
         Divider::Controls.show(ui, left, columns.left.1);
         if columns.has_canvas {
             columns.right_divider.show(ui, right_place, columns.right.1);

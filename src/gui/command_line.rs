@@ -34,6 +34,9 @@ pub(super) fn begin_with(
     open: &OpenOptions,
     frame: Option<usize>,
 ) -> Result<Words> {
+    if let super::document::Holder::Capture(_) = document.origin.place {
+        return Err(Error::invalid("no command reads a texture from a capture", "Export it, and open that file"));
+    }
     let file = document.origin.path().map_or(Ok(PLACEHOLDER.to_owned()), path_word)?;
     let mut words = Words(vec!["texelscope".into(), command.into(), file]);
     words.input(open, frame);

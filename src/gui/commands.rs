@@ -52,6 +52,7 @@ pub(super) enum Command {
     ToggleTheme,
     Inspect(Tab),
     OpenExample(Example),
+    OpenCapture,
     Palette,
     Keys,
 }
@@ -177,6 +178,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry(Menu::Tools, Command::Inspect(Tab::Upload), "Check the upload").on(CONTROL, Key::U),
     entry(Menu::Tools, Command::Inspect(Tab::Compare), "Compare with a second volume"),
     entry(Menu::Tools, Command::Inspect(Tab::Code), "Code for this fetch"),
+    entry(Menu::Help, Command::OpenCapture, "Example: a captured program"),
     entry(Menu::Help, Command::OpenExample(Example::Regrid), "Example: regridding"),
     entry(Menu::Help, Command::OpenExample(Example::Channels), "Example: channels"),
     entry(Menu::Help, Command::OpenExample(Example::AxisOrder), "Example: axis order"),

@@ -1,11 +1,12 @@
 //! The open volume, and how it is loaded.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::levels::Levels;
-use crate::error::Result;
+use super::recorded::{Focus, Recorded, Run, Visit};
+use crate::error::{Error, Result};
 use crate::formats::Inputs;
 use crate::lock::lock;
 use crate::present::histogram::Histogram;
@@ -22,6 +23,7 @@ pub(super) enum Holder {
     Showpiece,
     Example(Example),
     File(PathBuf),
+    Capture(Recorded),
     Pasted(super::pasted::Pasted),
 }
 
@@ -40,7 +42,21 @@ impl DocumentOrigin {
     }
 
     pub fn path(&self) -> Option<&Path> {
-        if let Holder::File(path) = &self.place { Some(path) } else { None }
+        match &self.place {
+            Holder::File(path) => Some(path),
+            Holder::Capture(recorded) => recorded.file.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// `None` is the built-in one.
+    pub fn capture(file: Option<PathBuf>, focus: Focus) -> Self {
+        Self { place: Holder::Capture(Recorded { file, focus }), ..Self::default() }
+    }
+
+    /// Whether both are parts of one capture.
+    pub fn shares_run_with(&self, other: &Self) -> bool {
+        matches!((&self.place, &other.place), (Holder::Capture(own), Holder::Capture(other)) if own.file == other.file)
     }
 
     /// As the command line would give it.
@@ -53,7 +69,10 @@ impl DocumentOrigin {
             Holder::Showpiece => "Built-in spiral".into(),
             Holder::Example(example) => example.title().into(),
             Holder::Pasted(_) => "Pasted numbers".into(),
-            Holder::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Holder::Capture(Recorded { file: None, .. }) => "Built-in capture of regrid.cu".into(),
+            Holder::File(path) | Holder::Capture(Recorded { file: Some(path), .. }) => {
+                path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+            }
         }
     }
 
@@ -62,6 +81,9 @@ impl DocumentOrigin {
             Holder::Showpiece => Dataset::of_volume(super::showpiece::volume()?, "spiral", &self.options),
             Holder::Example(example) => Dataset::of_volume(example.scene()?.volume, example.name(), &self.options),
             Holder::Pasted(pasted) => Dataset::of_volume(pasted.volume()?, "the pasted numbers", &self.options),
+            Holder::Capture(_) => {
+                Err(Error::invalid("a capture is not one volume", "Export the texture that is wanted"))
+            }
             Holder::File(path) => Dataset::open(path, &self.options),
         }
     }
@@ -99,6 +121,8 @@ pub(super) struct Document {
     pub all_channels: usize,
     /// The files of the volume that it is being compared with.
     pub compared: Mutex<Inputs>,
+    /// The part of a capture that it is.
+    pub visit: Option<Visit>,
 }
 
 impl Document {
@@ -118,6 +142,48 @@ impl Document {
             None => dataset.header().channels,
         };
         Ok(Self { all_channels, ..Self::new(origin, dataset, stored)? })
+    }
+
+    /// The part of a capture that `origin` names. `last` is another part of it, if one is open.
+    pub fn of_capture(mut origin: DocumentOrigin, recorded: Recorded, last: Option<&Self>) -> Result<Self> {
+        let earlier = last.and_then(|last| last.visit.as_ref());
+        let run = earlier.map_or_else(|| Run::open(recorded.file.as_deref()).map(Arc::new), |it| Ok(it.run.clone()))?;
+        let (visit, inputs) = (Visit::new(run, recorded.focus), Inputs(recorded.file.iter().cloned().collect()));
+        origin.place = Holder::Capture(Recorded { focus: visit.focus, ..recorded });
+        let is_alike = |last: &&Self| {
+            earlier.is_some_and(|it| it.content() == visit.content())
+                && (&last.origin.options, &last.origin.levels) == (&origin.options, &origin.levels)
+        };
+        if let Some(last) = last.filter(is_alike) {
+            // With the same id, the upload stays too.
+            return Ok(Self {
+                origin,
+                dataset: last.dataset.clone(),
+                host: last.host.clone(),
+                stored: last.stored.clone(),
+                volume: last.volume.clone(),
+                data: last.data.clone(),
+                histogram: last.histogram.clone(),
+                rival: None,
+                compared: Mutex::default(),
+                visit: Some(visit),
+                ..*last
+            });
+        }
+        // With nothing to draw, one texel stands in, and is never shown.
+        let nothing = || Volume::from_values(crate::Size::new(1, 1, 1), 1, &[0f32]).map(TextureData::from);
+        let mut data = visit.data()?.map_or_else(nothing, Ok)?;
+        if origin.options.permute.is_some() || origin.options.select.is_some() {
+            let name = origin.title();
+            data =
+                Dataset::of_volume(data.levels()[0].clone(), &name, &origin.uncopied().options)?.read_frame(0)?.into();
+        }
+        Ok(Self { visit: Some(visit), ..Self::new(origin, in_memory(&data.levels()[0], &inputs), data)? })
+    }
+
+    /// Why a part of a capture has nothing to draw.
+    pub fn blank(&self) -> Option<&str> {
+        self.visit.as_ref()?.shown.as_ref().err().map(String::as_str)
     }
 
     /// The same host array under another copy or with other levels, without reading it again.
@@ -156,6 +222,7 @@ impl Document {
             statistics,
             histogram,
             compared: Mutex::default(),
+            visit: None,
         };
         document.with_levels()
     }
@@ -196,9 +263,10 @@ impl Document {
         is_body && header.channels == 1 && (-4000.0..=-900.0).contains(&least) && (400.0..=40000.0).contains(&most)
     }
 
-    /// The settings that the file holds, if it is a dump.
+    /// The settings that the file holds, if it is a dump or a capture.
     pub fn dumped(&self) -> Option<crate::DescriptorOptions> {
-        self.dataset.descriptor_options().or(self.dataset.texture_options().map(Into::into))
+        let recorded = self.visit.as_ref().and_then(Visit::options);
+        recorded.or(self.dataset.descriptor_options()).or(self.dataset.texture_options().map(Into::into))
     }
 
     /// The copy under some options. Pitched memory is not copied, so it may have a pitch that a copy refuses.

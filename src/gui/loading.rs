@@ -8,6 +8,8 @@ use egui::TextureHandle;
 use super::app::{App, Message};
 use super::document::{Document, DocumentOrigin, Holder};
 use super::history::History;
+use super::panels::inspector::Tab;
+use super::position::chosen_fetch;
 use super::settings::Settings;
 use super::task::Task;
 use super::watch::Watch;
@@ -16,6 +18,7 @@ use super::{dialogs, widgets};
 use crate::error::Error;
 use crate::options::{KindArguments, TextureArguments};
 use crate::present::colour::{ColourMap, Shown};
+use crate::present::picture::View;
 use crate::{AddressMode, Coordinate, PerAxis, TextureOptions};
 
 /// Why a volume is being loaded.
@@ -49,6 +52,11 @@ impl App {
         kind: &KindArguments,
     ) {
         match origin.path().map_or(Ok(None), Workspace::read) {
+            Ok(None) if origin.path().is_some_and(crate::capture::is_capture) => self.load(
+                context,
+                DocumentOrigin::capture(origin.path().map(Into::into), Default::default()),
+                Purpose::Afresh,
+            ),
             Ok(None) => {
                 let levels = origin.levels.under(kind, kind.kind);
                 self.load(context, DocumentOrigin { levels, ..origin }, Purpose::Open)
@@ -76,9 +84,12 @@ impl App {
         let differs_only_in_copy =
             |old: &Arc<Document>| old.origin != origin && old.origin.uncopied() == origin.uncopied();
         let reusable = self.document.clone().filter(differs_only_in_copy);
-        let task = Task::spawn(context, move |progress| match reusable {
-            Some(old) => old.recopied(wanted),
-            None => Document::load(wanted, progress, |preview| drop(sender.send(preview))),
+        let is_kept = |old: &Arc<Document>| matches!(purpose, Purpose::Open) && old.origin.shares_run_with(&origin);
+        let same_run = self.document.clone().filter(is_kept);
+        let task = Task::spawn(context, move |progress| match (wanted.place.clone(), reusable) {
+            (Holder::Capture(recorded), _) => Document::of_capture(wanted, recorded, same_run.as_deref()),
+            (_, Some(old)) => old.recopied(wanted),
+            (_, None) => Document::load(wanted, progress, |preview| drop(sender.send(preview))),
         });
         self.loading = Some(Loading { origin, task: Some(task), previews, preview: None, purpose });
     }
@@ -131,7 +142,7 @@ impl App {
         let (old, is_reload) = (self.document.replace(new.clone()), matches!(purpose, Purpose::Reload));
         self.message = is_reload.then(|| Message::done(format!("Reloaded {}.", new.origin.title())));
         // A folder that has been replaced needs a new watch.
-        if old.as_ref().is_none_or(|old| old.origin.place != new.origin.place)
+        if old.as_ref().is_none_or(|old| old.origin.path() != new.origin.path())
             || new.origin.path().is_some_and(|path| path.is_dir())
         {
             let watch = new.origin.path().map(|path| Watch::new(context, path)).transpose();
@@ -150,8 +161,10 @@ impl App {
                 self.memory.add_recent(&DocumentOrigin::file(&file));
                 self.workspace = Some(file);
             }
+            (Some(old), Purpose::Reload) if new.visit.is_some() => self.refocus(&old, &new),
             (Some(old), Purpose::Reload) => self.refresh(&old, &new),
             (Some(old), Purpose::Open) if old.origin.place == new.origin.place => self.adjust(&old, &new),
+            (Some(old), Purpose::Open) if old.origin.shares_run_with(&new.origin) => self.refocus(&old, &new),
             (old, _) => self.start(context, old.as_deref(), &new),
         }
         context.send_viewport_cmd(egui::ViewportCommand::Title(format!("{} - Texelscope", new.origin.title())));
@@ -200,11 +213,42 @@ impl App {
         }
     }
 
+    /// Another part of a capture, or the same part of a new recording, brings its own settings.
+    fn refocus(&mut self, old: &Document, new: &Document) {
+        let part = |it: &Document| it.visit.as_ref().map(|visit| (visit.focus.launch, visit.focus.site));
+        let kept = chosen_fetch(old, &self.settings, self.canvas.chosen_fetch()).filter(|_| part(old) == part(new));
+        // Undo has already brought back the settings that belong to this origin, but a new recording has none yet.
+        if self.history.present().0 != new.origin || old.origin == new.origin {
+            self.settings.options = new.dumped().unwrap_or_default();
+            let texture = |it: &Document| it.visit.as_ref().map(|visit| (visit.focus.texture, visit.shown.is_ok()));
+            let has_no_fetch = new.visit.as_ref().is_some_and(|visit| visit.fetches.is_empty());
+            if has_no_fetch || texture(old) != texture(new) || old.header() != new.header() {
+                self.settings.start_on(new);
+            } else if self.settings.palette.range == old.histogram.automatic_range(self.settings.palette.is_log) {
+                self.settings.palette.range = new.histogram.automatic_range(self.settings.palette.is_log);
+            }
+            self.visit_fetch(new, kept);
+        }
+        if old.origin != new.origin {
+            self.canvas.fit();
+        }
+    }
+
+    /// Puts the probe on a sampled fetch, by default one from the middle of the launch.
+    fn visit_fetch(&mut self, document: &Document, number: Option<usize>) {
+        let fetches = document.visit.as_ref().map_or(&[][..], |visit| &visit.fetches);
+        let number = number.filter(|&number| number < fetches.len()).unwrap_or(fetches.len() / 2);
+        self.canvas.choose_fetch(number);
+        fetches.get(number).into_iter().for_each(|kept| self.settings.make(kept.request));
+    }
+
     /// With no old document, the texture options are those of the command line, and stay.
     fn start(&mut self, context: &egui::Context, old: Option<&Document>, new: &Arc<Document>) {
         let scene = if let Holder::Example(example) = new.origin.place { example.scene().ok() } else { None };
         if let Some(old) = old {
-            if matches!(old.origin.place, Holder::Showpiece | Holder::Example(_)) || scene.is_some() {
+            if matches!(old.origin.place, Holder::Showpiece | Holder::Example(_) | Holder::Capture(_))
+                || scene.is_some()
+            {
                 self.settings = Settings::new(Default::default(), self.settings.backend.clone());
             }
             // These three suited the last volume's type, and could silently spoil this one's values.
@@ -230,8 +274,15 @@ impl App {
             (settings.at, settings.is_pinned, settings.palette.map) =
                 (Coordinate::new(0.62, 0.41, 0.54), true, ColourMap::Magma);
         }
+        if new.visit.is_some() {
+            (settings.view, settings.palette.map) = (View::Texture, ColourMap::Viridis);
+            self.visit_fetch(new, None);
+        }
         self.canvas.fit();
         self.inspector.start_on(context, new, &self.settings, scene);
+        if new.visit.is_some() {
+            self.inspector.tab = Tab::Report;
+        }
         self.history = History::new((new.origin.clone(), self.settings.clone()));
         self.memory.add_recent(&new.origin);
         self.workspace = None;

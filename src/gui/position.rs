@@ -1,6 +1,7 @@
 //! Between a fetch's arguments and its place. A place is in the texels of level 0, with z counting layers and faces.
 
 use super::document::Document;
+use super::identity::RequestKey;
 use super::settings::Settings;
 use crate::cpu::FacePoint;
 use crate::inspect::{finer_level, level_scale, request_at};
@@ -54,6 +55,15 @@ pub(super) fn host_texel(document: &Document, descriptor: &Descriptor, request: 
     }
     let (place, scale) = (place_of(descriptor, request), level_scale(level.header().size, descriptor.size));
     HostTexel::in_texels(level, PerAxis::from_fn(|axis| place[axis] * scale[axis]))
+}
+
+/// Which of a capture's sampled fetches the probe makes, if any. Among equal ones it is `last`.
+pub(super) fn chosen_fetch(document: &Document, settings: &Settings, last: usize) -> Option<usize> {
+    let (fetches, descriptor) = (&document.visit.as_ref()?.fetches, settings.descriptor(document));
+    let probed = RequestKey::from(settings.request(document));
+    let is_probed =
+        |&number: &usize| fetches.get(number).is_some_and(|it| probed == trimmed(&descriptor, it.request).into());
+    [last].into_iter().chain(0..fetches.len()).find(is_probed)
 }
 
 impl Settings {

@@ -1,5 +1,6 @@
 //! Drives the whole window, with no display, on the CPU back end.
 
+mod capturing;
 mod explaining;
 mod faults;
 mod first_sight;

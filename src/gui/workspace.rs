@@ -42,6 +42,11 @@ enum Source {
     Spiral,
     Example(Text<Example>),
     File(StoredPath),
+    /// With no file, it is the built-in one.
+    Capture {
+        file: Option<StoredPath>,
+        focus: super::recorded::Focus,
+    },
     Pasted(super::pasted::Pasted),
 }
 
@@ -205,6 +210,10 @@ impl Workspace {
             Holder::Showpiece => Source::Spiral,
             Holder::Example(example) => Source::Example(Text(*example)),
             Holder::Pasted(pasted) => Source::Pasted(pasted.clone()),
+            Holder::Capture(recorded) => Source::Capture {
+                file: recorded.file.as_ref().map(|file| StoredPath::new(file, folder_of(path))).transpose()?,
+                focus: recorded.focus,
+            },
             Holder::File(file) => Source::File(StoredPath::new(file, folder_of(path))?),
         };
         let view = StoredView {
@@ -247,6 +256,10 @@ impl Stored {
             Source::Spiral => Holder::Showpiece,
             Source::Example(example) => Holder::Example(example.0),
             Source::Pasted(pasted) => Holder::Pasted(pasted),
+            Source::Capture { file, focus } => {
+                DocumentOrigin::capture(file.map(|file| file.find(folder, "capture", "source")).transpose()?, focus)
+                    .place
+            }
             Source::File(file) => Holder::File(file.find(folder, "volume", "source")?),
         };
         let (input, texture, mut kind) = Words(options).parse()?;

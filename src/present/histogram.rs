@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::colour::{Scale, special};
 use crate::volume::{Statistics, Volume};
 
+#[derive(Clone)]
 pub(crate) struct Histogram {
     /// The least and greatest finite value.
     pub extent: [f64; 2],

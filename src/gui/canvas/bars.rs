@@ -18,8 +18,8 @@ const ONE_ROW_FROM: f32 = 720.0;
 pub(super) fn toolbar(ui: &mut Ui, desk: &mut Desk) {
     let count = desk.settings.offered_layouts(desk.document).len();
     let is_volume = desk.descriptor().kind == crate::TextureKind::ThreeD;
-    let has_room =
-        ui.available_width() >= ONE_ROW_FROM - 50.0 * (5 - count) as f32 - if is_volume { 0.0 } else { 90.0 };
+    let has_room = ui.available_width()
+        >= ONE_ROW_FROM - 50.0 * (5 - count + usize::from(count == 1)) as f32 - if is_volume { 0.0 } else { 90.0 };
     ui.horizontal(|ui| {
         if desk.document.rival.is_none() && count > 1 {
             ui.allocate_ui(vec2(50.0 * count as f32, 22.0), |ui| layouts(ui, desk));

@@ -162,7 +162,7 @@ impl Graph {
         self.curves.latest().map(|(_, plotted)| plotted[0][0].clone()).unwrap_or_default()
     }
 
-    /// Returns the points for each texel, and the fetch under the pointer.
+    /// Returns the plot's projection, and the fetch under the pointer.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -171,7 +171,7 @@ impl Graph {
         place: Rect,
         panes: &[Pane],
         probe: Option<&Probe>,
-    ) -> (f64, Option<Request>) {
+    ) -> (ScreenProjection, Option<Request>) {
         let below = 26.0 + panes.len() as f32 * (BAND_HEIGHT + 3.0);
         let corner = (place.min + vec2(VALUES_WIDTH, 32.0)).round();
         let area = Rect::from_min_size(corner, (place.max - vec2(12.0, below) - corner).max(vec2(8.0, 8.0)).round());
@@ -235,7 +235,7 @@ impl Graph {
             );
         }
         self.show_bands(ui, desk, &projection, panes);
-        (projection.scale[0], hover)
+        (projection, hover)
     }
 
     fn ask_curves(
@@ -315,7 +315,9 @@ impl Graph {
 /// Pans and zooms along x alone. Returns the fetch under the pointer too, which a click pins.
 fn look(ui: &Ui, desk: &mut Desk, navigator: &mut Navigator, area: Rect) -> (ScreenProjection, Option<Request>) {
     let (name, length, probe) = (Layout::Graph.name(), desk.size().x as f64, desk.position());
-    let fitted = Camera { centre: [length / 2.0, 0.5], scale: 0.82 * f64::from(area.width()) / length }.within_limits();
+    let [least, most] = navigator.extent.map_or([0.0, length], |ends| ends.map(|end| end.x));
+    let scale = 0.82 * f64::from(area.width()) / (most - least);
+    let fitted = Camera { centre: [least.midpoint(most), 0.5], scale }.within_limits();
     let mut camera = navigator.cameras.get(name).map_or(fitted, Camera::within_limits);
     let response = ui.interact(area, ui.scope_id().with(name), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, "Graph"));

@@ -3,6 +3,9 @@
 mod bars;
 mod camera;
 mod captions;
+mod capture;
+mod fetch_marks;
+mod fetch_table;
 mod graph;
 mod legend;
 mod navigator;
@@ -13,11 +16,14 @@ mod profile;
 mod refinement;
 mod render;
 mod slicing;
+mod source;
 mod thumbnails;
 mod volume_view;
 mod wireframe;
 
 use egui::{Panel, Rect, Ui, UiBuilder, vec2};
+use fetch_marks::Mark;
+use fetch_table::FetchTable;
 use graph::Graph;
 pub(super) use navigator::Cameras;
 use navigator::{Arrangement, Motion, Navigator, Role};
@@ -51,6 +57,9 @@ pub(super) struct Canvas {
     thumbnails: [Thumbnails; 2],
     profile: Profile,
     numbers: Numbers,
+    fetches: FetchTable,
+    /// A capture's sampled fetches, in this frame.
+    marks: Vec<Mark>,
     /// The leading view as it was last drawn, with its points for each texel.
     leading: Option<(Sheet, f64)>,
 
@@ -65,6 +74,14 @@ impl Canvas {
 
     pub fn cameras(&mut self) -> &mut Cameras {
         &mut self.navigator.cameras
+    }
+
+    pub fn chosen_fetch(&self) -> usize {
+        self.fetches.last
+    }
+
+    pub fn choose_fetch(&mut self, number: usize) {
+        self.fetches.last = number;
     }
 
     pub fn reveal_probe(&mut self) {
@@ -174,6 +191,10 @@ impl Canvas {
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, probe: Option<&Probe>) {
+        if !self.show_capture(ui, desk) {
+            return;
+        }
+        let visit = desk.document.visit.as_ref().filter(|visit| !visit.fetches.is_empty());
         Panel::top("toolbar").frame(panel_frame(ui, 8, 6)).show(ui, |ui| bars::toolbar(ui, desk));
         let (layout, shows_numbers) = (desk.settings.layout, desk.settings.shows_numbers);
         let (is_volume, series) = (desk.descriptor().kind == TextureKind::ThreeD, Series::of(&desk.descriptor()));
@@ -187,6 +208,7 @@ impl Canvas {
         let height = match layout {
             _ if desk.settings.is_maximised => 0.0,
             _ if shows_numbers => quarter.max(150.0),
+            _ if visit.is_some() => quarter.max(110.0),
             Layout::Four => 0.0,
             _ if is_volume => quarter,
             Layout::Graph => series.len() as f32 * thumbnails::HEIGHT,
@@ -224,7 +246,9 @@ impl Canvas {
         };
         let before = self.hover.take();
         if layout == Layout::Graph {
-            let (scale, hover) = self.graph.show(ui, desk, &mut self.navigator, place, &panes, probe);
+            let (projection, hover) = self.graph.show(ui, desk, &mut self.navigator, place, &panes, probe);
+            self.mark_graph(ui, desk, &projection);
+            let scale = projection.scale[0];
             (self.leading, self.hover) = (Some((Sheet::new(desk.size(), plane, Cut::Straight), scale)), hover);
         } else if layout == Layout::Four && !desk.settings.is_maximised {
             self.show_four(ui, desk, place.shrink(2.0), &lone, probe);
@@ -241,6 +265,7 @@ impl Canvas {
         }
         match strip {
             Some(strip) if shows_numbers => self.numbers.show(ui, desk, strip),
+            Some(strip) if let Some(visit) = visit => self.fetches.show(ui, desk, visit, strip),
             Some(strip) if is_volume => self.show_strip(ui, desk, strip, &lone),
             Some(strip) => {
                 let has_profile = layout != Layout::Graph && desk.document.rival.is_none();
@@ -259,7 +284,7 @@ impl Canvas {
             }
             None => {}
         }
-        if let Some(strip) = strip.filter(|_| shows_numbers || layout != Layout::Graph) {
+        if let Some(strip) = strip.filter(|_| shows_numbers || visit.is_some() || layout != Layout::Graph) {
             Divider::Strip.show(ui, strip, limits);
         }
         self.navigator.motions.clear();
@@ -288,6 +313,7 @@ impl Canvas {
             None => self.main.show(ui, desk, &vantage, probe),
         };
         self.hover = self.hover.or(hover);
+        self.mark_view(ui, desk, &vantage);
         if arrangement.role != Role::Main {
             enlarge_button(ui, desk, arrangement);
         }

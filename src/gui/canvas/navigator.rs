@@ -67,6 +67,8 @@ pub(super) struct Navigator {
     pub cameras: Cameras,
     /// They apply to every view of a frame.
     pub motions: Vec<Motion>,
+    /// A box of texels that a slice fits in place of the texture's own.
+    pub extent: Option<[PerAxis<f64>; 2]>,
 }
 
 impl Arrangement<'_> {
@@ -154,7 +156,14 @@ impl Navigator {
             Layout::Mosaic | Layout::Cross => 0.97,
             _ => 1.05,
         };
-        let fitted = Camera::fitting(unturned.bounds(), aspect, places[0], margin);
+        let [across, down, _] = arrangement.plane.axes();
+        let (bounds, margin) = match self.extent.filter(|_| arrangement.layout == Layout::Slice) {
+            Some([least, most]) => {
+                ([[least[across], least[down]], [across, down].map(|it| most[it] - least[it])], 0.92)
+            }
+            None => (unturned.bounds(), margin),
+        };
+        let fitted = Camera::fitting(bounds, aspect, places[0], margin);
         let (mut camera, mut pointer) = (self.cameras.get(&name).map_or(fitted, Camera::within_limits), None);
         for (pane, (&place, &kind)) in places.iter().zip(arrangement.panes).enumerate() {
             let response = ui.interact(place, ui.scope_id().with((&name, pane)), Sense::CLICK | Sense::DRAG);

@@ -23,14 +23,14 @@ pub(in crate::gui) fn open(current: &DocumentOrigin, recent: Vec<DocumentOrigin>
 
 impl Dialog for Open {
     fn title(&self) -> &str {
-        "Open a volume"
+        "Open a file"
     }
 
     fn show(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) -> bool {
         let event = self.path.show(ui, "Path", &[Browse::File, Browse::Folder]);
         hint(
             ui,
-            "NumPy, NIfTI, NRRD, DICOM, NetCDF, HDF5, Zarr, TIFF, MRC, MetaImage, VTK, DDS, KTX2, cube, DX, PNG, PGM, PPM, BMP, JPEG, HDR, EXR, a folder of slices, raw, or a workspace. You can also drop a file on the window.",
+            "NumPy, NIfTI, NRRD, DICOM, NetCDF, HDF5, Zarr, TIFF, MRC, MetaImage, VTK, DDS, KTX2, cube, DX, PNG, PGM, PPM, BMP, JPEG, HDR, EXR, a folder of slices, raw, a capture or a workspace. You can also drop a file on the window.",
         );
         if self.is_missing {
             widgets::warning(ui, "There is no such file or folder. Check the path.");

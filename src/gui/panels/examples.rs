@@ -14,6 +14,11 @@ pub(super) fn list(ui: &mut Ui, desk: &mut Desk) {
     if !matches!(desk.document.origin.place, Holder::Showpiece | Holder::Example(_)) {
         return;
     }
+    heading(ui, "A real program");
+    let button = Button::new(RichText::new("Its capture, with three mistakes").size(11.5)).right_text("");
+    if ui.add_sized([ui.available_width(), 22.0], button).accessible_name("Open the built-in capture").clicked() {
+        desk.actions.push(Action::Run(Command::OpenCapture));
+    }
     heading(ui, "Five mistakes to try");
     ui.spacing_mut().item_spacing.y = 3.0;
     for &example in Example::ALL {

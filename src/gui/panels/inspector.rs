@@ -1,4 +1,4 @@
-//! The right column: five ways to ask why.
+//! The right column: the ways to ask why.
 
 use std::sync::Arc;
 
@@ -9,14 +9,18 @@ use super::compare::{ComparePanel, Stage};
 use super::diagnose::DiagnosePanel;
 use super::examples;
 use super::probe::ProbePanel;
+use super::report::{self, ReportPanel};
 use super::upload::UploadPanel;
 use crate::gui::app::Desk;
 use crate::gui::document::Document;
+use crate::gui::position::chosen_fetch;
 use crate::gui::settings::Settings;
 use crate::gui::widgets::{Choice, segmented};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(in crate::gui) enum Tab {
+    /// Only a capture has one.
+    Report,
     #[default]
     Probe,
     Diagnose,
@@ -33,6 +37,7 @@ pub(in crate::gui) struct Inspector {
     upload: UploadPanel,
     compare: ComparePanel,
     code: CodePanel,
+    report: ReportPanel,
 }
 
 impl Inspector {
@@ -58,8 +63,15 @@ impl Inspector {
         self.compare.stage.as_mut().filter(|_| self.tab == Tab::Compare)
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    /// `last_fetch` is the one of a capture's that was last chosen.
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, last_fetch: usize) {
+        let document = desk.document;
+        let is_offered = |tab| if tab == Tab::Report { document.visit.is_some() } else { document.blank().is_none() };
+        if !is_offered(self.tab) {
+            self.tab = if document.visit.is_some() { Tab::Report } else { Tab::Probe };
+        }
         let tabs = [
+            (Tab::Report, "The program's mistakes, by source line"),
             (Tab::Probe, "One fetch, step by step"),
             (Tab::Diagnose, "Find the mistake behind the values that your kernel printed"),
             (Tab::Upload, "The copy into the array"),
@@ -71,12 +83,20 @@ impl Inspector {
         let width = crate::gui::sizes::Columns::new(ui.ctx(), ui.ctx().content_rect().width(), false).right.0 - 24.0;
         ui.horizontal(|ui| {
             ui.add_space((ui.available_width() - width).max(0.0));
+            let tabs = tabs.into_iter().filter(|(tab, _)| is_offered(*tab));
             segmented(ui, "Tab", &mut self.tab, tabs.map(|(tab, tip)| Choice::new(tab, format!("{tab:?}"), tip)));
         });
         examples::guidance(ui, desk);
         let scrolled = egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false);
         match self.tab {
-            Tab::Probe => self.probe.show(ui, desk),
+            Tab::Report => {
+                scrolled.show(ui, |ui| document.visit.iter().for_each(|it| self.report.show(ui, desk, it))).inner
+            }
+            Tab::Probe => {
+                let chosen = chosen_fetch(document, desk.settings, last_fetch).filter(|_| desk.settings.is_pinned);
+                document.visit.iter().zip(chosen).for_each(|(visit, number)| report::thread(ui, visit, number));
+                self.probe.show(ui, desk);
+            }
             Tab::Diagnose => scrolled.show(ui, |ui| self.diagnose.show(ui, desk)).inner,
             Tab::Upload => scrolled.show(ui, |ui| self.upload.show(ui, desk)).inner,
             Tab::Compare => scrolled.show(ui, |ui| self.compare.show(ui, desk)).inner,

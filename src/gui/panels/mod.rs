@@ -5,6 +5,7 @@ mod code;
 pub(super) mod compare;
 mod diagnose;
 mod display;
+mod events;
 mod examples;
 mod findings;
 pub(super) mod inspector;
@@ -13,6 +14,7 @@ mod kind;
 mod mipmaps;
 pub(super) mod probe;
 pub(super) mod recent;
+mod report;
 mod sampler;
 pub(super) mod status;
 pub(super) mod top;
@@ -28,8 +30,16 @@ use super::app::Desk;
 const NAME_WIDTH: f32 = 54.0;
 
 pub(super) fn controls(ui: &mut egui::Ui, desk: &mut Desk) {
+    let document = desk.document;
+    document.visit.iter().for_each(|visit| events::show(ui, desk, visit));
+    if document.blank().is_some() {
+        return;
+    }
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        volume::show(ui, desk);
+        // The list has said what a capture's texture is.
+        if document.visit.is_none() {
+            volume::show(ui, desk);
+        }
         kind::show(ui, desk);
         sampler::show(ui, desk);
         display::show(ui, desk);

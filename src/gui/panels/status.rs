@@ -23,7 +23,7 @@ pub(in crate::gui) fn show(
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 18.0;
         let mut mono = |text: String, colour| ui.label(RichText::new(text).monospace().size(11.5).color(colour));
-        if let Some(probe) = probe.current(desk) {
+        if let Some(probe) = probe.current(desk).filter(|_| desk.document.blank().is_none()) {
             let host = probe.host.as_ref();
             mono(
                 host.map_or("outside the volume".into(), |host| format!("texel {}", numbers::index(host.index))),
@@ -35,7 +35,9 @@ pub(in crate::gui) fn show(
             mono(format!("texture {}", list(&probe.physical, computed)), colours.texture);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.label(RichText::new(format!("{} points per texel", rounded(canvas.scale(), 3))).small().weak());
+            if canvas.scale() > 0.0 {
+                ui.label(RichText::new(format!("{} points per texel", rounded(canvas.scale(), 3))).small().weak());
+            }
             if let Some(loading) = loading {
                 progress(ui, loading, desk.actions);
             } else if let Some(message) = message.filter(|message| !message.is_error) {
