@@ -1,6 +1,7 @@
 //! Drives the whole window, with no display, on the CPU back end.
 
 mod capturing;
+mod diagnosing;
 mod explaining;
 mod faults;
 mod first_sight;

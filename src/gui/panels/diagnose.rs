@@ -12,7 +12,7 @@ use crate::gui::task::Task;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::present::diagnosis;
-use crate::{Cause, Diagnosis, GotAs, Question, Remedy, Transcript};
+use crate::{Cause, CopyOptions, Diagnosis, GotAs, Question, Remedy, TextureData, TextureKind, Transcript};
 
 /// A diagnosis stays while its causes are previewed, so it remembers the settings that it was made under.
 pub(super) struct Answer {
@@ -32,25 +32,26 @@ pub(super) struct DiagnosePanel {
 
 impl DiagnosePanel {
     pub fn start(&mut self, context: &egui::Context, document: &Arc<Document>, settings: &Settings) {
-        let (document, printed, texture, got_as) =
-            (document.clone(), self.printed.clone(), settings.options.texture, self.got_as);
+        let (document, printed, settings, got_as) =
+            (document.clone(), self.printed.clone(), settings.clone(), self.got_as);
         self.answer = None;
         self.searching = Some(Task::spawn(context, move |_| {
-            let (origin, Transcript { observations, skipped }) =
-                (document.origin.clone(), Transcript::parse(&printed)?);
-            let question = Question {
-                copy: origin.options.copy,
-                permute: origin.options.permute,
-                texture,
-                observations,
-                got_as,
-                ..Default::default()
+            let (host, mut question) = stated(&document, &settings);
+            let (kind, like) = (settings.descriptor(&document).kind, settings.request(&document));
+            let is_chosen = settings.options.kind.is_some();
+            let (kind, transcript) = match Transcript::parse_like(&printed, kind, &like) {
+                Err(error) if is_chosen => return Err(error),
+                Err(error) => (TextureKind::ThreeD, Transcript::parse(&printed).map_err(|_| error)?),
+                Ok(transcript) => (kind, transcript),
             };
+            let called = transcript.observations.iter().find_map(|observation| observation.kind);
+            question.descriptor.kind = called.filter(|_| !is_chosen).or(Some(kind));
+            (question.observations, question.got_as) = (transcript.observations, got_as);
             Ok(Answer {
-                diagnosis: crate::diagnose(&document.host, &question)?,
-                origin,
+                diagnosis: crate::diagnose_texture(&host, &question)?,
+                origin: document.origin.clone(),
                 question,
-                skipped_lines: skipped.len(),
+                skipped_lines: transcript.skipped.len(),
             })
         }));
     }
@@ -91,6 +92,23 @@ impl DiagnosePanel {
     }
 }
 
+/// The host's data, and the settings on the left as a question with nothing observed yet.
+fn stated(document: &Document, settings: &Settings) -> (TextureData, Question) {
+    let descriptor = settings.options_for(document);
+    let (mut copy, host) = (document.copy_under(&descriptor), document.host.header());
+    let data = if copy.with_defaults(host) == CopyOptions::default().with_defaults(host) {
+        document.data.clone()
+    } else if document.data.levels().len() > 1 {
+        // Levels are made from the array, so its copy is behind them.
+        copy = CopyOptions::default();
+        document.data.clone()
+    } else {
+        document.host.clone().into()
+    };
+    let permute = document.origin.options.permute;
+    (data, Question { copy, permute, texture: descriptor.texture, descriptor, ..Default::default() })
+}
+
 fn show_answer(ui: &mut Ui, desk: &mut Desk, answer: &Answer) {
     ui.add_space(4.0);
     ui.add(Label::new(RichText::new(diagnosis::headline(&answer.diagnosis)).color(colours(ui).strong)).wrap());
@@ -102,6 +120,12 @@ fn show_answer(ui: &mut Ui, desk: &mut Desk, answer: &Answer) {
         desk.actions.extend(chosen.map(|remedy| Action::Apply(Box::new((remedy, answer.origin.clone())))));
     }
     diagnosis::next_step(&answer.diagnosis).map(|step| hint(ui, step));
+    let mut findings = answer.diagnosis.findings.clone();
+    // The lines may have named another kind than the one on show.
+    for remedy in findings.iter_mut().filter_map(|finding| finding.remedy.as_mut()) {
+        remedy.descriptor.get_or_insert(answer.question.descriptor);
+    }
+    super::findings::show_all(ui, desk, &findings);
 }
 
 /// Returns the settings that a button asks for.
@@ -120,16 +144,17 @@ fn show_cause(ui: &mut Ui, number: usize, cause: &Cause, question: &Question) ->
     match ui.horizontal_wrapped(buttons).inner {
         (true, _) => {
             let preview = &cause.preview;
+            let copy = CopyOptions { pitch: preview.descriptor.pitch.or(preview.copy.pitch), ..preview.copy };
             Some(Remedy {
-                texture: Some(preview.texture),
-                at: preview.at.first().copied(),
-                copy: Some(preview.copy),
+                descriptor: Some(preview.descriptor),
+                request: preview.requests.first().copied(),
+                copy: Some(copy).filter(|&copy| copy != question.copy),
                 permute: preview.permute,
                 ..Remedy::default()
             })
         }
-        // What the cure leaves alone goes back to what was stated, in case a preview has changed it.
-        (_, true) => Some(Remedy { texture: cause.cure.texture.or(Some(question.texture)), ..cause.cure.clone() }),
+        // The copy goes back to that of the answer's origin, in case a preview has changed it.
+        (_, true) => Some(Remedy { copy: None, ..cause.cure.clone() }),
         _ => None,
     }
 }

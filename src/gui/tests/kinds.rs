@@ -13,7 +13,7 @@ use crate::present::picture::side_by_side;
 use crate::{Launch, Size, TextureKind, Volume};
 
 /// Each texel holds x + 10 y + 100 z.
-fn numbered(x: usize, y: usize, z: usize) -> Volume {
+pub(super) fn numbered(x: usize, y: usize, z: usize) -> Volume {
     let size = Size::new(x, y, z);
     let value =
         |i| size.texel_at(i).to_array().iter().zip([1, 10, 100]).map(|(index, unit)| (index * unit) as f32).sum();
@@ -36,7 +36,7 @@ fn three_colours() -> Vec<u8> {
 }
 
 impl Window {
-    fn with_options(file: PathBuf, options: &str) -> Self {
+    pub(super) fn with_options(file: PathBuf, options: &str) -> Self {
         let (input, given, kind) = Words(options.split_whitespace().map(String::from).collect()).parse().unwrap();
         Self::launch(Launch {
             file: Some(file),
@@ -48,7 +48,7 @@ impl Window {
         })
     }
 
-    fn tick(&mut self, label: &str) {
+    pub(super) fn tick(&mut self, label: &str) {
         self.harness.get_by_role_and_label(Role::CheckBox, label).click_accesskit();
         self.settle();
     }
@@ -57,7 +57,7 @@ impl Window {
         (self.probe().call(), self.probe().value.clone())
     }
 
-    fn write(&self, name: &str, bytes: &[u8]) -> PathBuf {
+    pub(super) fn write(&self, name: &str, bytes: &[u8]) -> PathBuf {
         std::fs::write(self.folder.path().join(name), bytes).unwrap();
         self.folder.path().join(name)
     }
