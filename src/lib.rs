@@ -77,8 +77,8 @@ pub use backend::{Backend, BackendChoice};
 pub use cuda::DeviceInfo;
 pub use dataset::{Dataset, OpenOptions};
 pub use diagnose::{
-    Cause, CoordinateMap, Diagnosis, GotAs, Observation, Preview, Question, Status, Transcript, diagnose,
-    diagnose_texture,
+    Cause, Column, CoordinateMap, Diagnosis, Evidence, GotAs, LineOptions, Observation, Preview, PrintedLine, Question,
+    ReadAs, Status, Transcript, diagnose, diagnose_output, diagnose_printed, diagnose_texture,
 };
 #[doc(inline)]
 pub use error::{Error, Result};

@@ -104,9 +104,30 @@ pub(super) struct Diagnose {
     /// What it printed there, with every digit
     #[arg(long, value_name = "V[,V...]", allow_hyphen_values = true)]
     pub got: Vec<String>,
-    /// Lines of its output, such as tex2D(1.5, 2.5) = 30, or bare coordinates and values; - is standard input
+    /// Lines of its output, such as tex2D(1.5, 2.5) = 30, or rows of bare values; - is standard input
     #[arg(long, value_name = "FILE")]
     pub printed: Option<PathBuf>,
+    /// What those lines are: fetches, or a block of the output [default: whichever accounts for them better]
+    #[arg(long, value_name = "WHAT")]
+    pub read_as: Option<crate::ReadAs>,
+    /// What each number in a line is: x, y, z, layer, lod, index, got or skip [default: by its label or its place]
+    #[arg(long, value_name = "skip,x,y,z,got", value_parser = parse::columns)]
+    pub columns: Option<std::vec::Vec<crate::Column>>,
+    /// The index in the output of a block's first value [default: it is looked for, or else 0,0,0]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse::index, conflicts_with = "at")]
+    pub block_at: Option<crate::TexelIndex>,
+    /// Lines to pass over, counted from 1
+    #[arg(long, value_name = "3,7", value_parser = parse::numbers::<usize>)]
+    pub leave_out: Option<std::vec::Vec<usize>>,
+    /// Everything that your kernel wrote, one fetch for each sample of the grid
+    #[arg(long, value_name = "MINE", conflicts_with_all = ["at", "got", "printed", "got_as", "read_as", "columns", "block_at", "leave_out"])]
+    pub output: Option<PathBuf>,
+    /// Its layout, if it has no header [default: the grid's size in the texture's type or f32]
+    #[arg(long, value_name = "NX,NY,NZ:TYPE[xC]", requires = "output")]
+    pub output_raw: Option<crate::RawLayout>,
+    /// Its variable, if it is in a container [default: the only one, or that of --var]
+    #[arg(long, value_name = "NAME", requires = "output")]
+    pub output_var: Option<String>,
     /// How it printed them: float, int, low-byte or bits [default: each is tried]
     #[arg(long, value_name = "KIND")]
     pub got_as: Option<GotAs>,
@@ -121,6 +142,8 @@ pub(super) struct Diagnose {
     pub kind: KindArguments,
     #[command(flatten)]
     pub fetch: FetchArguments,
+    #[command(flatten, next_help_heading = "Grid of an output or a block (with none, the texture's box)")]
+    pub grid: GridArguments,
 }
 
 #[derive(Args)]
@@ -157,7 +180,7 @@ pub(super) struct Resample {
     /// The host memory to work within, such as 512M [default: half of what is free]
     #[arg(long, value_name = "SIZE", value_parser = parse::bytes)]
     pub memory: Option<u64>,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Grid (with none, the file is converted)")]
     pub grid: GridArguments,
     #[command(flatten)]
     pub input: Input,
@@ -165,8 +188,7 @@ pub(super) struct Resample {
     pub texture: TextureArguments,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Grid (with none, the file is converted)")]
+#[derive(Args, Clone)]
 pub(super) struct GridArguments {
     /// This many samples in the same box; --rotate and --matrix also take it
     #[arg(long, value_name = "NX,NY,NZ", value_parser = parse::size, conflicts_with_all = ["scale", "spacing", "like", "axis"])]

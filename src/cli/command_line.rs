@@ -56,8 +56,8 @@ pub(super) enum Command {
     Info(Info),
     /// Show what tex2D, tex3D or any other fetch returns at some coordinates, beside the host's values
     Sample(Box<Sample>),
-    /// Find the set-up that gives the values that your kernel printed
-    Diagnose(Diagnose),
+    /// Find the set-up that gives the values that your kernel printed, or its whole output
+    Diagnose(Box<Diagnose>),
     /// Write a slice, a mosaic or a 3D view as a PNG
     Slice(Box<super::slice::Slice>),
     /// Resample a volume onto another grid, or convert it

@@ -71,6 +71,10 @@ pub(super) fn run(arguments: Compare) -> anyhow::Result<ExitCode> {
         true => terminal::print_json(&to_json(&comparison, arguments.tolerance)),
         false => terminal::print(to_text(&comparison, arguments.tolerance, [&a, &b])),
     };
+    if !comparison.is_within(arguments.tolerance) && !arguments.json {
+        let offer = "if a kernel wrote B from a texture of A, `texelscope diagnose A --output B` looks for its mistake";
+        terminal::tell("note", offer);
+    }
     terminal::status(printed, comparison.is_within(arguments.tolerance))
 }
 

@@ -117,6 +117,7 @@ pub(super) fn bench(arguments: Bench, window: impl FnOnce() -> anyhow::Result<Wi
         }
         bench::on_cpu(side, &mut report)?;
         crate::inspect::bench_kinds::on_cpu(side, &mut report)?;
+        crate::diagnose::bench::on_cpu(side, &mut report)?;
     }
     if arguments.json {
         let device = backend.device().map(|card| &card.name);

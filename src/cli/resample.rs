@@ -117,7 +117,7 @@ fn left_behind(dataset: &Dataset) -> Option<String> {
 }
 
 /// The grid, and the files that it comes from.
-fn grid(arguments: &GridArguments) -> Result<(Grid, Vec<PathBuf>)> {
+pub(super) fn grid(arguments: &GridArguments) -> Result<(Grid, Vec<PathBuf>)> {
     let &GridArguments { size, align, .. } = arguments;
     let mut files: Vec<PathBuf> = arguments.axis.iter().filter_map(|axis| axis.file.clone()).collect();
     let grid = match *arguments {

@@ -39,7 +39,9 @@ impl<'a> TextureInput<'a> {
             // A copy refuses a pitch that is shorter than the row, but a texture does not.
             open.copy.pitch = None;
             let row = subject.open_quietly(&open)?.header().row_bytes();
-            open.copy.pitch = (pitch > row).then_some(pitch);
+            // A file that has no room for the padding holds only the rows.
+            let is_padded = open.copy.extent.is_some() || open.copy.allow_overrun;
+            open.copy.pitch = (pitch > row && is_padded).then_some(pitch);
         }
         let dataset = subject.open_quietly(&open)?;
         let mips = kind.mip.iter().map(|path| Dataset::open(path, &open)).collect::<Result<_>>()?;

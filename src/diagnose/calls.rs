@@ -1,5 +1,6 @@
 //! The arguments of any fetch function, from a line that names it or from bare numbers.
 
+use super::labels;
 use super::lines::{
     COUNTERS, Field, REFERENCES, fields, names, refuse_broken, refuse_gaps, words, words_in_any_locale,
 };
@@ -15,6 +16,16 @@ const LOD: [&str; 2] = ["lod", "level"];
 pub(super) struct Call {
     pub kind: TextureKind,
     pub like: Request,
+}
+
+/// What one line says.
+pub(super) struct Fetched {
+    /// If the line gives it.
+    pub kind: Option<TextureKind>,
+    pub request: Request,
+    /// The request's coordinates, as they were printed.
+    pub at: Vec<Printed>,
+    pub got: Vec<Printed>,
 }
 
 /// The function that a line names, and where that name lies in it. A plain `tex3D` is left to the volume's reader.
@@ -58,7 +69,7 @@ fn split_arguments(after_name: &str) -> Option<(&str, &str)> {
     Some(inside.split_once(closes).unwrap_or((inside, "")))
 }
 
-fn whole(printed: &Printed, what: &str) -> Result<i32> {
+pub(super) fn whole(printed: &Printed, what: &str) -> Result<i32> {
     // %u prints -1 as 4294967295.
     let fits = printed.value.fract() == 0.0 && (f64::from(i32::MIN)..=f64::from(u32::MAX)).contains(&printed.value);
     let cause = || format!("{what} is a whole number, not {}", printed.text);
@@ -66,7 +77,7 @@ fn whole(printed: &Printed, what: &str) -> Result<i32> {
 }
 
 /// A line such as `tex2DLayered(1.5, 1.5, 2) = 37`, or `None` if it has no such call with numbers in it.
-pub(super) fn read_named(line: &str, usual: Call) -> Result<Option<(TextureKind, Request, Vec<Printed>)>> {
+pub(super) fn read_named(line: &str, usual: Call) -> Result<Option<Fetched>> {
     let Some((kind, lookup, name)) = find_call(line) else { return Ok(None) };
     let Some((inside, after)) = split_arguments(&line[name.end..]) else { return Ok(None) };
     let (name, axes) = (&line[name], kind.coordinates());
@@ -117,7 +128,9 @@ pub(super) fn read_named(line: &str, usual: Call) -> Result<Option<(TextureKind,
         return Err(Error::invalid(cause, "Print the call that takes it, with every argument"));
     }
     got.retain(|field| !REFERENCES.contains(&&*field.label) && !COUNTERS.contains(&&*field.label));
-    Ok(Some((kind, request, got.into_iter().map(|field| field.printed).collect())))
+    labels::keep_results(&mut got);
+    let at = given.into_iter().take(axes).map(|field| field.printed).collect();
+    Ok(Some(Fetched { kind: Some(kind), request, at, got: got.into_iter().map(|field| field.printed).collect() }))
 }
 
 fn has_name(line: &str, heading: Option<&[String]>, wanted: &[&str]) -> bool {
@@ -160,13 +173,13 @@ pub(super) fn read_bare(
     line: &str,
     Call { kind, like }: Call,
     heading: &mut Option<Vec<String>>,
-) -> Result<Option<(Request, Vec<Printed>)>> {
+) -> Result<Option<Fetched>> {
     let (axes, is_index) = (kind.coordinates(), matches!(like.lookup, Lookup::Index(_)));
     let words = words_in_any_locale(line, (axes + 1).max(3))?;
     let (mut all, names) = (fields(&words), names(&words));
     let first_names: &[&str] = if is_index { &["index", "idx", "i", "x"] } else { &AXES[0] };
     if all.is_empty() {
-        if names.iter().any(|name| first_names.contains(&&**name)) {
+        if names.iter().any(|name| first_names.contains(&&**name)) || labels::names_axes(&names, axes) {
             *heading = Some(names);
         }
         return Ok(None);
@@ -181,6 +194,9 @@ pub(super) fn read_bare(
         }
         None if heading.is_some() && names.is_empty() => return unclear("it does not have the heading's columns"),
         None => {}
+    }
+    if !is_index && !labels::settle(&mut all, axes) {
+        return Ok(None);
     }
     let is_counter = |field: &Field| COUNTERS.contains(&&*field.label) && !first_names.contains(&&*field.label);
     all.retain(|field| !REFERENCES.contains(&&*field.label) && !is_counter(field));
@@ -223,5 +239,5 @@ pub(super) fn read_bare(
     if find_call(line).is_some_and(lacks) || kind.is_layered() && request.layer.is_none() {
         return unclear("it lacks an argument of its call");
     }
-    Ok(Some((request, all.into_iter().map(|field| field.printed).collect())))
+    Ok(Some(Fetched { kind: None, request, at, got: all.into_iter().map(|field| field.printed).collect() }))
 }

@@ -42,7 +42,7 @@ impl KindMistake {
         if kind.is_layered() || is_indexed {
             all.extend([(16, Self::Offset(-1)), (16, Self::Offset(1))]);
         }
-        if stated.requests.iter().all(|request| matches!(request.lookup, Lookup::Gather(_))) {
+        if stated.lookups.iter().all(|lookup| matches!(lookup, Lookup::Gather(_))) {
             all.extend((0..stated.setup.channels).map(|component| (14, Self::Component(component))));
         }
         all

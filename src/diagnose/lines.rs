@@ -12,6 +12,11 @@ pub(super) const COUNTERS: &[&str] =
 pub(super) const REFERENCES: &[&str] =
     &["expected", "expect", "want", "wanted", "host", "cpu", "ref", "reference", "error", "diff"];
 
+/// Whatever ends them.
+pub(super) fn split(text: &str) -> Vec<String> {
+    text.replace('\0', "").replace("\r\n", "\n").split(['\n', '\r']).map(String::from).collect()
+}
+
 /// Without comments, arrows and typography.
 pub(super) fn plain(line: &str) -> String {
     // East Asian keyboards type a full-width copy of ASCII.
@@ -113,6 +118,7 @@ pub(super) fn words_in_any_locale(line: &str, least: usize) -> Result<Vec<Word>>
 }
 
 /// A number, and the name that stands before it or above it.
+#[derive(Clone)]
 pub(super) struct Field {
     pub label: String,
     pub printed: Printed,

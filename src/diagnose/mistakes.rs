@@ -1,5 +1,6 @@
 //! The mistakes that are tried, how likely each is, and what each does to a program.
 
+use super::grid_slips::{self, GridSlip};
 use super::kind_mistakes::KindMistake;
 use super::stated::{Program, Stated};
 use crate::inspect::findings::addressed_axes;
@@ -25,6 +26,8 @@ pub(super) enum Mistake {
     Format(DataType),
     /// The arguments of the fetch are in this order.
     CoordinateOrder(PerAxis<Axis>),
+    /// The same for an output whose own axes are in that order, so that each coordinate spans its axis.
+    OutputOrder(PerAxis<Axis>),
     Shift(Shift, PerAxis<bool>),
     /// The host array is in another order, and the extent follows it.
     Transposed(HostOrder),
@@ -36,6 +39,7 @@ pub(super) enum Mistake {
     /// The bytes are taken as another type or channel count.
     Texel(DataType, usize, Rows),
     NothingCopied,
+    NullHandle,
     OfKind(KindMistake),
 }
 
@@ -54,6 +58,7 @@ pub(super) enum Shift {
     Divided,
     /// t * n.
     Multiplied,
+    OfGrid(GridSlip),
 }
 
 /// What becomes of the rows when a texel has another size.
@@ -69,7 +74,7 @@ pub(super) enum Rows {
 
 impl Shift {
     /// The factor, and the offset in texels.
-    fn line(self, n: f64) -> (f64, f64) {
+    fn line(self, stated: &Stated, axis: Axis, n: f64) -> (f64, f64) {
         let stretch = if n > 1.0 { n / (n - 1.0) } else { 1.0 };
         match self {
             Self::By(texels) => (1.0, texels),
@@ -79,6 +84,7 @@ impl Shift {
             Self::Flipped => (-1.0, n),
             Self::Divided => (1.0 / n, 0.0),
             Self::Multiplied => (n, 0.0),
+            Self::OfGrid(slip) => stated.output.as_ref().map_or((1.0, 0.0), |grid| slip.line(grid, axis, n)),
         }
     }
 }
@@ -91,6 +97,7 @@ impl Mistake {
             (Address(_), AddressUnset(_)) | (AddressUnset(_), Address(_)) => false,
             (Transposed(_), Scrambled(_)) | (Scrambled(_), Transposed(_)) => false,
             (NothingCopied, _) | (_, NothingCopied) => false,
+            (CoordinateOrder(_), OutputOrder(_)) | (OutputOrder(_), CoordinateOrder(_)) => false,
             (Shift(..), Shift(..)) => true,
             (OfKind(a), OfKind(b)) => std::mem::discriminant(&a) != std::mem::discriminant(&b),
             _ => std::mem::discriminant(&self) != std::mem::discriminant(&other),
@@ -118,14 +125,14 @@ impl Mistake {
             Self::AddressUnset(first) => addressed.contains(&first),
             Self::Filter { .. } | Self::BorderUnset => !axes.is_empty(),
             Self::Normalized => !axes.is_empty() && descriptor.levels == 1 && !kind.is_cube(),
-            Self::CoordinateOrder(order) => keeps_others(order, axes.len()),
+            Self::CoordinateOrder(order) | Self::OutputOrder(order) => keeps_others(order, axes.len()),
             Self::Transposed(order) | Self::Scrambled(order) => {
                 is_copied && (stated.is_volume() || size.z > 1 || keeps_others(order.permutation(), axes.len()))
             }
             Self::Pitch(_) => is_copied && (stated.is_volume() || size.y * size.z > 1),
             Self::SliceHeight(_) => is_copied && (stated.is_volume() || size.z > 1),
             Self::Format(_) | Self::Extent(_) | Self::Texel(..) | Self::NothingCopied => is_copied,
-            Self::Read | Self::OfKind(_) => true,
+            Self::Read | Self::OfKind(_) | Self::NullHandle => true,
         };
         is_possible.then_some(self)
     }
@@ -154,12 +161,20 @@ impl Mistake {
                 (coordinates.scale, coordinates.offset) = (follow(coordinates.scale), follow(coordinates.offset));
                 coordinates.order = order;
             }
+            Self::OutputOrder(order) => {
+                Self::CoordinateOrder(order).apply(stated, program);
+                for axis in Axis::ALL {
+                    let factor = layout.size[axis] as f64 / layout.size[order[axis]] as f64;
+                    program.coordinates.scale[axis] *= factor;
+                    program.coordinates.offset[axis] *= factor;
+                }
+            }
             Self::Shift(shift, axes) => {
                 for argument in Axis::ALL {
                     let axis = coordinates.order[argument];
                     // A direction is flipped about 0.
                     let n = if stated.descriptor.kind.is_cube() { 0.0 } else { layout.size[axis] as f64 };
-                    let (scale, offset) = if axes[axis] { shift.line(n) } else { (1.0, 0.0) };
+                    let (scale, offset) = if axes[axis] { shift.line(stated, axis, n) } else { (1.0, 0.0) };
                     let offset = if stated.descriptor.is_normalized() && n > 0.0 { offset / n } else { offset };
                     coordinates.scale[argument] *= scale;
                     coordinates.offset[argument] = coordinates.offset[argument] * scale + offset;
@@ -186,6 +201,10 @@ impl Mistake {
                 }
             }
             Self::NothingCopied => copy.extent = Some(Size { z: 0, ..layout.size }),
+            Self::NullHandle => {
+                (copy.extent, texture.border) = (Some(Size { z: 0, ..layout.size }), [0.0; 4]);
+                program.is_null = true;
+            }
         }
     }
 }
@@ -195,6 +214,7 @@ pub(super) fn candidates(stated: &Stated, host: &Header) -> Vec<(u32, Mistake)> 
     let mut all = Vec::new();
     in_sampler(stated, &mut all);
     in_coordinates(&mut all);
+    all.extend(grid_slips::candidates(stated));
     in_layout(&stated.layout, host, &mut all);
     in_texel_type(stated, &mut all);
     if stated.descriptor.storage == TextureStorage::Pitched {

@@ -1,14 +1,26 @@
 //! Searches for the set-up behind the numbers that a user's kernel printed.
 
+mod answer;
+pub(crate) mod bench;
+mod block;
 mod calls;
+mod columns;
 mod coordinates;
+mod evidence;
+mod grid;
+mod grid_slips;
 mod kind_mistakes;
+mod labels;
 mod lines;
 mod mistakes;
 mod observations;
+mod output;
 mod printed;
+mod printout;
 mod reading;
 mod reproduce;
+mod sample;
+mod scan;
 mod search;
 mod stated;
 #[cfg(test)]
@@ -16,15 +28,20 @@ mod tests;
 mod trial;
 mod wording;
 
+pub use columns::Column;
 pub use coordinates::CoordinateMap;
+pub use evidence::Evidence;
 pub use observations::{Observation, Transcript};
+pub use printout::{LineOptions, PrintedLine, ReadAs};
+pub(crate) use printout::{Printout, kind_by_shape};
 pub use reading::GotAs;
 
 use crate::error::{Error, Result};
+use crate::grid::Grid;
 use crate::inspect::{Finding, Remedy};
 use crate::named::named_enum;
-use crate::texture::{CopyOptions, Descriptor, DescriptorOptions, Request, TextureData, TextureOptions};
-use crate::volume::{Axis, Coordinate, PerAxis, Volume};
+use crate::texture::{CopyOptions, Descriptor, DescriptorOptions, Request, TextureData, TextureKind, TextureOptions};
+use crate::volume::{Axis, Coordinate, PerAxis, Size, Volume};
 
 /// What a user believes that their program does, and what it printed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,6 +60,10 @@ pub struct Question {
     pub got_as: Option<GotAs>,
     /// The permutation that the host volume was opened with. Only [`Cause::reproduce`] needs it.
     pub permute: Option<PerAxis<Axis>>,
+    /// The samples of the kernel's output, for an output or a printed block. By default the texture's own box.
+    pub grid: Grid,
+    /// The layer and the function, where an output or a printed line does not give them.
+    pub like: Request,
 }
 
 named_enum! {
@@ -53,7 +74,7 @@ named_enum! {
         AsStated = "as-stated",
         /// One or two mistakes give them.
         Explained = "explained",
-        /// Nothing that was tried gives them.
+        /// Nothing that was tried gives them, or only what chance would.
         Unexplained = "unexplained",
     }
 }
@@ -65,11 +86,26 @@ pub struct Diagnosis {
     /// How the search ended.
     pub status: Status,
     /// What gives exactly the printed values, simplest first. Near copies of a listed cause are left out.
+    /// Under [`Evidence::Weak`] they are only leads, and the status is [`Status::Unexplained`].
     pub causes: Vec<Cause>,
+    /// For the causes, or for the stated set-up if that fits. `None` if nothing does.
+    pub evidence: Option<Evidence>,
+    /// An estimate of how often unrelated values would fit something as simple.
+    pub chance: Option<f64>,
     /// Where several causes fit, the coordinate that tells most of them apart. `None` if none that was tried does.
     pub next: Option<Coordinate>,
     /// The same fetch with its other arguments.
     pub next_request: Option<Request>,
+    /// What was compared. Of a whole output, these are the samples that the search ran on.
+    pub observations: Vec<Observation>,
+    /// How printed lines were read, if there were any.
+    pub read_as: Option<ReadAs>,
+    /// Each of them that is not blank.
+    pub lines: Vec<PrintedLine>,
+    /// The size of the output that the observations are from, if they are from one.
+    pub output_size: Option<Size>,
+    /// What was assumed or allowed for.
+    pub notes: Vec<String>,
     /// What the stated set-up returns for each observation. Empty if CUDA's runtime refuses it.
     pub expected: Vec<Vec<f64>>,
     /// The mistakes that the stated set-up has in itself, and any surprise in its kind or in a fetch's arguments.
@@ -142,5 +178,30 @@ pub fn diagnose_texture(host: &TextureData, question: &Question) -> Result<Diagn
     if question.observations.is_empty() {
         return Err(Error::invalid("there is nothing to explain", "Give a coordinate and the value printed for it"));
     }
-    search::Search::new(&stated::Stated::new(host, question)?, question).run()
+    let stated = stated::Stated::new(host, question)?;
+    let search = search::Search::new(&stated, question, &question.observations);
+    search.answer(&search.find())
+}
+
+/// The same for the lines that a kernel printed: fetches, as for [`Transcript::parse`], or rows of its output.
+pub fn diagnose_printed(
+    host: &TextureData,
+    question: &Question,
+    text: &str,
+    options: &LineOptions,
+) -> Result<Diagnosis> {
+    let (mut question, header) = (question.clone(), host.header());
+    let own = question.descriptor.storage.and_then(crate::texture::TextureStorage::only_kind);
+    let stated = question.descriptor.kind.or(own).or(host.declared_kind);
+    let kinds = stated.map_or(vec![TextureKind::ThreeD, kind_by_shape(header)], |kind| vec![kind]);
+    let printout = Printout::parse(text, &kinds, &question.like, header.channels.next_power_of_two(), options)?;
+    question.descriptor.kind = question.descriptor.kind.or(printout.fetches().map(|(kind, _)| kind));
+    printout.diagnose(host, &question, stated.or(Some(kind_by_shape(header))))
+}
+
+/// The same for everything that a kernel wrote: one fetch for each sample of `question.grid`, which by default spans
+/// the texture at the output's size. A cause gives every sample, to within the kernel's rounding of coordinates and
+/// the output's type. The question's observations are not used.
+pub fn diagnose_output(host: &TextureData, question: &Question, output: &Volume) -> Result<Diagnosis> {
+    output::diagnose(host, &Question { observations: Vec::new(), ..question.clone() }, output)
 }

@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-use super::calls::{self, Call};
+use super::calls::{self, Call, Fetched};
+use super::columns::{self, Column};
+use super::labels;
 use super::lines::{
-    COUNTERS, Field, REFERENCES, fields, names, number, plain, refuse_broken, refuse_gaps, without_counter, words,
-    words_in_any_locale,
+    self, COUNTERS, Field, REFERENCES, fields, names, number, plain, refuse_broken, refuse_gaps, without_counter,
+    words, words_in_any_locale,
 };
 use super::printed::Printed;
 use crate::encoding::{decode, is_garbled};
 use crate::error::{Error, Result};
 use crate::texture::{Lookup, Request, TextureKind};
-use crate::volume::Coordinate;
+use crate::volume::{Coordinate, PerAxis, TexelIndex};
 
 const SHAPE: &str = "Print the call and then 1 to 4 values, as in tex3D(1.5, 2.5, 0.5) = 300 or tex2D(1.5, 2.5) = 30";
 
@@ -27,7 +29,11 @@ pub struct Observation {
     pub lookup: Lookup,
     /// The kind of texture, if the line names a call other than a plain `tex3D`.
     pub kind: Option<TextureKind>,
+    /// The sample of the kernel's output that it is, if it is from an output or a printed block of one.
+    pub index: Option<TexelIndex>,
     pub(super) got: Vec<Printed>,
+    /// How far the real coordinate may be from `at`.
+    pub(super) slack: PerAxis<f32>,
 }
 
 impl Observation {
@@ -44,9 +50,17 @@ impl Observation {
         Self::of(request, None, got)
     }
 
+    /// A sample of an output.
+    pub(super) fn at_index(index: TexelIndex, request: Request, slack: PerAxis<f32>, got: Vec<Printed>) -> Self {
+        let Request { at, layer, lookup, .. } = request;
+        Self { at, layer, lookup, kind: None, index: Some(index), got, slack }
+    }
+
     fn of(request: Request, kind: Option<TextureKind>, got: Vec<Printed>) -> Result<Self> {
         match got.len() {
-            1..=4 => Ok(Self { at: request.at, layer: request.layer, lookup: request.lookup, kind, got }),
+            1..=4 => {
+                Ok(Self { kind, index: None, ..Self::at_index(Default::default(), request, Default::default(), got) })
+            }
             count => Err(Error::invalid(format!("a fetch returns 1 to 4 values, not {count}"), SHAPE)),
         }
     }
@@ -108,15 +122,27 @@ impl Transcript {
     /// The same, where a line that names no function is a fetch from a texture of this kind. It has the coordinates,
     /// then any layer, then the values. `like` has the arguments that such lines leave out.
     pub fn parse_like(text: &str, kind: TextureKind, like: &Request) -> Result<Self> {
-        let usual = Call { kind, like: *like };
-        let (mut transcript, mut heading) = (Self::default(), None);
-        for (number, line) in (1..).zip(text.replace('\0', "").replace("\r\n", "\n").split(['\n', '\r'])) {
+        Ok(Self::of_lines(&lines::split(text), Call { kind, like: *like }, &[])?.0)
+    }
+
+    /// Also gives the number of each observation's line. Any `columns` say what each line's numbers are.
+    pub(super) fn of_lines(lines: &[String], usual: Call, columns: &[Column]) -> Result<(Self, Vec<usize>)> {
+        let (mut transcript, mut heading, kind) = (Self::default(), None, usual.kind);
+        let (mut numbers, mut coordinates) = (Vec::new(), Vec::new());
+        for (number, line) in (1..).zip(lines) {
             let located = |error| match error {
                 Error::Invalid { cause, fix } => Error::invalid(format!("line {number}: {cause}"), fix),
                 error => error,
             };
-            match read_any_line(without_counter(&plain(line)), usual, &mut heading).map_err(located)? {
-                Some(observation) => {
+            let fetched = match columns {
+                [] => read_any_line(without_counter(&plain(line)), usual, &mut heading),
+                _ => columns::read(&plain(line), columns, usual),
+            };
+            match fetched.map_err(located)? {
+                Some(fetched) => {
+                    let observation = Observation::of(fetched.request, fetched.kind, fetched.got).map_err(located)?;
+                    numbers.push(number);
+                    coordinates.push(fetched.at);
                     let kind_of = |observation: &Observation| observation.kind.unwrap_or(kind);
                     let (own, first) = (kind_of(&observation), transcript.observations.first().map(kind_of));
                     if let Some(first) = first.filter(|&first| first != own) {
@@ -138,9 +164,18 @@ impl Transcript {
             }
         }
         if transcript.observations.is_empty() {
-            return Err(Error::invalid("no line has a coordinate and a value", SHAPE));
+            return Err(match columns.len() {
+                0 => Error::invalid("no line has a coordinate and a value", format!("{SHAPE}, or name the columns")),
+                count => {
+                    Error::invalid(format!("no line has {count} numbers"), "Name a column for each number in a line")
+                }
+            });
         }
-        Ok(transcript)
+        for (observation, slack) in transcript.observations.iter_mut().zip(Printed::slack_of_coordinates(&coordinates))
+        {
+            observation.slack = crate::texture::padded(&slack).to_array().into();
+        }
+        Ok((transcript, numbers))
     }
 }
 
@@ -153,9 +188,9 @@ fn find_axes<'a>(labels: impl Iterator<Item = &'a String> + Clone) -> Option<[us
 }
 
 /// `None` for a line that is no observation. A heading is kept for the lines below it.
-fn read_any_line(line: &str, usual: Call, heading: &mut Option<Vec<String>>) -> Result<Option<Observation>> {
-    if let Some((kind, request, got)) = calls::read_named(line, usual)? {
-        return Observation::of(request, Some(kind), got).map(Some);
+fn read_any_line(line: &str, usual: Call, heading: &mut Option<Vec<String>>) -> Result<Option<Fetched>> {
+    if let Some(fetched) = calls::read_named(line, usual)? {
+        return Ok(Some(fetched));
     }
     let call = usual.as_named_in(line, heading.as_deref());
     if call.kind == TextureKind::ThreeD && call.like == Request::default() && !calls::has_lod(line, heading.as_deref())
@@ -163,15 +198,15 @@ fn read_any_line(line: &str, usual: Call, heading: &mut Option<Vec<String>>) -> 
         return read_volume_line(line, heading);
     }
     let named = Some(call.kind).filter(|&kind| kind != usual.kind);
-    calls::read_bare(line, call, heading)?.map(|(request, got)| Observation::of(request, named, got)).transpose()
+    Ok(calls::read_bare(line, call, heading)?.map(|fetched| Fetched { kind: named, ..fetched }))
 }
 
 /// The same for a plain `tex3D`.
-fn read_volume_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Observation>> {
+fn read_volume_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Option<Fetched>> {
     let words = words_in_any_locale(line, 4)?;
     let (mut fields, names) = (fields(&words), names(&words));
     if fields.is_empty() {
-        if find_axes(names.iter()).is_some() {
+        if labels::names_axes(&names, 3) {
             *heading = Some(names);
         }
         return Ok(None);
@@ -196,6 +231,9 @@ fn read_volume_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Opt
     } else if let Some(columns) = heading.as_ref().filter(|columns| is_table && columns.len() < fields.len()) {
         let cause = format!("it has {} numbers, and the heading has {} names", fields.len(), columns.len());
         return Err(Error::invalid(cause, "Name every column, or remove the heading"));
+    }
+    if !labels::settle(&mut fields, 3) {
+        return Ok(None);
     }
     fields.retain(|field| !REFERENCES.contains(&&*field.label));
     let bracketed = (0..fields.len().saturating_sub(3)).rev().find(|&i| {
@@ -232,8 +270,9 @@ fn read_volume_line(line: &str, heading: &mut Option<Vec<String>>) -> Result<Opt
     let others = (0..fields.len()).filter(|i| !axes.contains(i));
     // Numbers before a named coordinate say who printed it, unless there are none after it.
     let after: Vec<usize> = others.clone().filter(|&i| axes.iter().all(|&axis| axis < i)).collect();
-    let values = if after.is_empty() { others.collect() } else { after };
-    Observation::of(at.into(), None, values.into_iter().map(|i| fields[i].printed.clone()).collect()).map(Some)
+    let values: Vec<usize> = if after.is_empty() { others.collect() } else { after };
+    let printed = |indices: &[usize]| indices.iter().map(|&i| fields[i].printed.clone()).collect();
+    Ok(Some(Fetched { kind: None, request: at.into(), at: printed(&axes), got: printed(&values) }))
 }
 
 #[cfg(test)]

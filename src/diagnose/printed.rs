@@ -1,6 +1,39 @@
 //! A number as a program printed it, which stands for every value that would print the same.
 
 use crate::number::{parse_number, respelled, without_suffix};
+use crate::volume::{DataType, Header};
+
+/// What storing a result in an output may have done to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Rounding {
+    /// A change of this share of the value, or of this much near 0.
+    Relative(f64, f64),
+    /// Rounding or a cast, to whole steps of this size.
+    Whole(f64),
+}
+
+impl Rounding {
+    pub fn of(header: &Header) -> Self {
+        match header.dtype {
+            DataType::F16 => Self::Relative(1e-3, 6e-8),
+            DataType::F32 => Self::Relative(4.0 * f64::from(f32::EPSILON), 0.0),
+            // No fetch returns a double, so it has most likely been through text, with the six digits of %g.
+            DataType::F64 => Self::Relative(6e-6, 0.0),
+            _ => Self::Whole(header.scale.abs()),
+        }
+    }
+
+    #[inline]
+    pub fn admits(self, stored: f64, value: f64) -> bool {
+        let is_close = match self {
+            Self::Relative(share, least) => {
+                (value - stored).abs() <= share * stored.abs() + least && stored.is_finite()
+            }
+            Self::Whole(step) => (-0.501 * step..step).contains(&((value - stored) * value.signum())),
+        };
+        is_close || stored == value || (stored.is_nan() && value.is_nan())
+    }
+}
 
 /// One printed value.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +48,8 @@ pub(super) struct Printed {
     digits: usize,
     /// Whether it can only be hexadecimal, and so a bit pattern.
     pub is_hex: bool,
+    /// For a value from an output, in place of the slack.
+    pub rounding: Option<Rounding>,
 }
 
 impl Printed {
@@ -22,7 +57,7 @@ impl Printed {
     pub fn parse(text: &str) -> Option<Self> {
         let lower = text.to_ascii_lowercase();
         let exact = |value: f64, is_hex| {
-            Some(Self { text: text.to_owned(), value, tolerance: 0.0, slack: 0.0, digits: 0, is_hex })
+            Some(Self { text: text.to_owned(), value, tolerance: 0.0, slack: 0.0, digits: 0, is_hex, rounding: None })
         };
         let (sign, body) = match lower.strip_prefix('-') {
             Some(body) => (-1.0, body),
@@ -57,11 +92,47 @@ impl Printed {
             slack: tolerance,
             digits: mantissa.replace('.', "").trim_start_matches('0').len(),
             is_hex: false,
+            rounding: None,
         })
+    }
+
+    /// A value from an output.
+    pub fn stored(value: f64, rounding: Rounding) -> Self {
+        let text = match value as f32 {
+            single if f64::from(single) == value && value.fract() != 0.0 => format!("{single:?}"),
+            _ if value.abs() < 1e15 && value.fract() == 0.0 => value.to_string(),
+            _ => format!("{value:?}"),
+        };
+        Self { text, value, tolerance: 0.0, slack: 0.0, digits: 0, is_hex: false, rounding: Some(rounding) }
+    }
+
+    /// Whether it is written with no fraction.
+    pub fn is_whole(&self) -> bool {
+        self.tolerance == 0.5
+    }
+
+    /// The length of the run of values that match it.
+    pub fn width(&self) -> f64 {
+        match self.rounding {
+            Some(Rounding::Relative(share, least)) => 2.0 * (share * self.value.abs() + least),
+            Some(Rounding::Whole(step)) => 1.5 * step,
+            None => 2.0 * self.slack,
+        }
+    }
+
+    /// How far each of some printed coordinates may be from the real one.
+    pub fn slack_of_coordinates(all: &[Vec<Self>]) -> Vec<Vec<f32>> {
+        // Halves and quarters throughout were chosen, and not rounded to.
+        let is_exact = all.iter().flatten().all(|printed| (printed.value * 256.0).fract() == 0.0);
+        let slack = |it: &Self| if is_exact || it.slack >= 0.5 { 0.0 } else { it.slack as f32 };
+        Self::sharpened(all).iter().map(|row| row.iter().map(slack).collect()).collect()
     }
 
     /// Whether `value` prints like this.
     pub fn matches(&self, value: f64) -> bool {
+        if let Some(rounding) = self.rounding {
+            return rounding.admits(self.value, value);
+        }
         if !(self.value.is_finite() && value.is_finite()) {
             return self.value == value || (self.value.is_nan() && value.is_nan());
         }

@@ -32,11 +32,36 @@ pub(super) enum Reading {
     AsInteger(DataType),
     /// A normalized float times its full scale.
     Rescaled,
+    /// Any float times 255, as for a picture.
+    Bytes,
     /// A float cast to an integer.
     Truncated,
 }
 
 impl Reading {
+    /// The ways in which a kernel stores a result in its output.
+    pub const OF_OUTPUT: &[Self] = &[
+        Self::Value,
+        Self::Rescaled,
+        Self::Bytes,
+        Self::AsInteger(DataType::U8),
+        Self::AsInteger(DataType::I32),
+        Self::AsInteger(DataType::U32),
+        Self::AsInteger(DataType::U16),
+        Self::AsInteger(DataType::I16),
+        Self::AsFloat,
+    ];
+
+    /// Whether it is the result's value on some scale.
+    pub fn keeps_order(self) -> bool {
+        matches!(self, Self::Value | Self::Rescaled | Self::Bytes)
+    }
+
+    /// The number that the user expects.
+    pub fn number_as_meant(self, setup: &Setup, bits: u32) -> f64 {
+        if self.keeps_order() { self.number(setup, bits) } else { setup.fetched_value(bits) }
+    }
+
     /// Those that a way of printing allows, likeliest first.
     pub fn allowed(got_as: Option<GotAs>) -> &'static [Self] {
         use DataType::*;
@@ -67,12 +92,13 @@ impl Reading {
         match self {
             Self::AsFloat => !is_float,
             Self::Rescaled => setup.sampler.read == ReadMode::NormalizedFloat,
-            Self::Truncated => is_float,
+            Self::Truncated | Self::Bytes => is_float,
             Self::Value | Self::Bits | Self::AsInteger(_) => true,
         }
     }
 
     /// The number that is printed.
+    #[inline]
     pub fn number(self, setup: &Setup, bits: u32) -> f64 {
         match self {
             Self::Value => setup.fetched_value(bits),
@@ -84,12 +110,14 @@ impl Reading {
             Self::AsInteger(DataType::I32) => (bits as i32).into(),
             Self::AsInteger(_) | Self::Bits => bits.into(),
             Self::Rescaled => (f32::from_bits(bits) * setup.full_scale() as f32).into(),
+            Self::Bytes => (f32::from_bits(bits) * 255.0).into(),
             Self::Truncated => (f32::from_bits(bits) as i32).into(),
         }
     }
 
     pub fn matches(self, setup: &Setup, bits: u32, printed: &Printed) -> bool {
         match self {
+            _ if printed.rounding.is_some() => printed.matches(self.number(setup, bits)),
             Self::Bits => {
                 printed.is_integer(bits)
                     || printed.is_integer(bits as i32)
@@ -111,7 +139,7 @@ impl Reading {
 
     pub fn got_as(self) -> Option<GotAs> {
         match self {
-            Self::Value | Self::Rescaled => None,
+            Self::Value | Self::Rescaled | Self::Bytes => None,
             Self::Bits => Some(GotAs::Bits),
             Self::AsFloat => Some(GotAs::Float),
             Self::AsInteger(DataType::U8 | DataType::I8) => Some(GotAs::LowByte),

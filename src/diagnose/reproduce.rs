@@ -10,7 +10,7 @@ use crate::volume::{Axis, PerAxis};
 
 /// Names whatever the program or the question sets, so that the list works alone and after the user's own options.
 pub(super) fn options(question: &Question, stated: &Stated, trial: &Trial) -> Vec<String> {
-    let Program { permute, copy, options, coordinates, layer, component } = trial.program;
+    let Program { permute, copy, options, coordinates, layer, component, is_null: _ } = trial.program;
     let (texture, descriptor, meant) = (options.texture, &trial.descriptor, stated.program.options);
     let (layout, setup, stated, usual) = (&trial.layout, &trial.setup, &question.texture, TextureOptions::default());
     let extent = copy.extent.unwrap_or(layout.size);

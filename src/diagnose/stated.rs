@@ -2,13 +2,14 @@
 
 use super::Question;
 use super::coordinates::CoordinateMap;
+use super::grid::OutputGrid;
 use crate::cpu::check_modelled;
 use crate::error::{Error, Result};
 use crate::texture::{
-    CopyLayout, CopyOptions, Descriptor, DescriptorOptions, Lookup, ReadMode, Request, Setup, TextureData, TextureKind,
+    CopyLayout, CopyOptions, Descriptor, DescriptorOptions, Lookup, ReadMode, Setup, TextureData, TextureKind,
     TextureStorage,
 };
-use crate::volume::{Axis, PerAxis, Volume};
+use crate::volume::{Axis, PerAxis, Size, Volume};
 
 /// Everything between the host's data and a fetch's bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +22,8 @@ pub(super) struct Program {
     pub layer: Option<i32>,
     /// The same for a gather's component.
     pub component: Option<usize>,
+    /// Whether the kernel never gets the texture, and so reads zeros.
+    pub is_null: bool,
 }
 
 pub(super) struct Stated<'a> {
@@ -31,13 +34,14 @@ pub(super) struct Stated<'a> {
     /// If the runtime refuses the read mode, this has the one that it accepts.
     pub descriptor: Descriptor,
     /// One for each observation.
-    pub requests: Vec<Request>,
+    pub lookups: Vec<Lookup>,
+    /// Where the values are from, if they are samples of an output and not printed fetches.
+    pub output: Option<OutputGrid>,
     /// Levels and blocks are uploaded once, and no other copy of them is tried.
     pub uploaded: Option<Vec<Volume>>,
 }
 
 impl<'a> Stated<'a> {
-    /// `question` has an observation.
     pub fn new(host: &'a TextureData, question: &Question) -> Result<Self> {
         let (copy, options) = (question.copy, options(host, question));
         let layout = copy.resolve(host.header())?;
@@ -62,19 +66,29 @@ impl<'a> Stated<'a> {
                 (resolve(&accepted).map_err(|_| error)?, options.texture.with_defaults(&array))
             }
         };
-        let requests: Vec<_> = question.observations.iter().map(|observation| observation.request()).collect();
-        for (observation, request) in question.observations.iter().zip(&requests) {
+        for observation in &question.observations {
             if let Some(called) = observation.kind.filter(|&called| called != descriptor.kind) {
                 let cause = format!("a fetch is from a {called} texture, and this one is {}", descriptor.kind);
                 return Err(Error::invalid(cause, "Give the fetches of one texture, and the kind that it has"));
             }
-            descriptor.check_request(request)?;
-            check_modelled(&descriptor, request.lookup)?;
+            descriptor.check_request(&observation.request())?;
+            check_modelled(&descriptor, observation.lookup)?;
         }
+        let lookups = question.observations.iter().map(|observation| observation.lookup).collect();
         let uploaded = is_whole.then(|| host.upload(&descriptor)).transpose()?.map(|upload| upload.texels);
         let (permute, coordinates) = (Axis::ALL.into(), CoordinateMap::default());
-        let program = Program { permute, copy, options, coordinates, layer: None, component: None };
-        Ok(Self { host, program, layout, setup, descriptor, requests, uploaded })
+        let program = Program { permute, copy, options, coordinates, layer: None, component: None, is_null: false };
+        Ok(Self { host, program, layout, setup, descriptor, lookups, output: None, uploaded })
+    }
+
+    /// The same program, sampling an output. With no `size`, the question's grid gives it.
+    pub fn sampling(&self, question: &Question, size: Option<Size>) -> Result<Self> {
+        let array = self.layout.header(self.host.header());
+        let output = OutputGrid::new(&self.descriptor, &array, question, size)?;
+        let request = output.request(Default::default());
+        self.descriptor.check_request(&request)?;
+        check_modelled(&self.descriptor, request.lookup)?;
+        Ok(Self { lookups: vec![request.lookup], output: Some(output), uploaded: self.uploaded.clone(), ..*self })
     }
 
     /// The axes of the coordinate. `tex1Dfetch` has none.
@@ -89,7 +103,7 @@ impl<'a> Stated<'a> {
 
     /// The name of the first observation's function.
     pub fn call(&self) -> String {
-        self.descriptor.call(self.requests[0].lookup)
+        self.descriptor.call(self.lookups[0])
     }
 }
 

@@ -1,9 +1,13 @@
 //! One guess at what a program does, and its fetches, worked out from the few host bytes that they touch.
 
+use super::reading::Reading;
 use super::stated::{Program, Stated};
-use crate::cpu::{Model, Steps, Texels, blend};
-use crate::texture::{CopyFault, CopyLayout, Descriptor, Lookup, Request, Setup, TextureStorage, convert_texels};
-use crate::volume::{Header, Size, TexelIndex};
+use crate::cpu::{Addressing, Model, Steps, Texels, blend};
+use crate::error::Result;
+use crate::texture::{
+    CopyFault, CopyLayout, Descriptor, Lookup, Request, Setup, TextureData, TextureStorage, convert_texels,
+};
+use crate::volume::{Axis, Header, Size, TexelIndex, Volume};
 
 /// A program that CUDA accepts, ready to fetch.
 pub(super) struct Trial<'a> {
@@ -42,7 +46,15 @@ impl<'a> Trial<'a> {
     /// Whether both do the same, however their options are spelled.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let essence = |Self { layout, descriptor, program, .. }: &Self| {
-            (*layout, *descriptor, program.permute, program.coordinates, program.layer, program.component)
+            (
+                *layout,
+                *descriptor,
+                program.permute,
+                program.coordinates,
+                program.layer,
+                program.component,
+                program.is_null,
+            )
         };
         essence(self) == essence(other)
     }
@@ -58,11 +70,41 @@ impl<'a> Trial<'a> {
 
     /// The result's bits. Channels that the texture lacks are 0.
     pub fn fetch(&self, stated: Request) -> [u32; 4] {
-        self.steps(stated).result
+        if self.program.is_null { [0; 4] } else { self.steps(stated).result }
+    }
+
+    /// Whether two fetches that differ a little in their coordinates come to the same.
+    pub fn land_alike(&self, stated: [Request; 2]) -> bool {
+        if self.descriptor.levels > 1 || self.descriptor.kind.is_cube() {
+            return self.fetch(stated[0]) == self.fetch(stated[1]);
+        }
+        let [first, second] = stated.map(|request| self.request(request));
+        let addressing = Addressing::of_level(&self.descriptor, 0, first.lookup);
+        let place = |request: &Request, axis: Axis| addressing[axis].land(request.at[axis]).unclamped;
+        self.stated.axes().iter().all(|&axis| place(&first, axis) == place(&second, axis))
+    }
+
+    /// What the first channels print as.
+    pub fn numbers(&self, reading: Reading, stated: Request, channels: usize) -> Vec<f64> {
+        self.fetch(stated)[..channels].iter().map(|&bits| reading.number(&self.setup, bits)).collect()
+    }
+
+    /// Every level, for fetches in bulk.
+    pub fn upload(&self) -> Result<Vec<Volume>> {
+        if let Some(levels) = &self.stated.uploaded {
+            let emptied = |level: &Volume| Volume::from_bytes(level.header().clone(), &vec![0; level.bytes().len()]);
+            return if self.layout.is_empty { levels.iter().map(emptied).collect() } else { Ok(levels.clone()) };
+        }
+        let (host, order) = (&self.stated.host.levels()[0], self.program.permute);
+        let host = if order.to_array() == Axis::ALL { host.clone() } else { host.permuted(order)? };
+        Ok(TextureData::from(self.program.copy.apply(&host)?).upload(&self.descriptor)?.texels)
     }
 
     /// Whether the fetch uses a texel that the copy took from past the end of the host array.
     pub fn overruns_at(&self, stated: Request) -> bool {
+        if self.stated.uploaded.is_some() || self.layout.fault().is_none() {
+            return false;
+        }
         let steps = self.steps(stated);
         let mut texels = steps.live_taps().filter_map(|tap| tap.index).map(|index| self.in_memory(index));
         texels.any(|index| {
@@ -71,7 +113,12 @@ impl<'a> Trial<'a> {
     }
 
     pub fn steps(&self, stated: Request) -> Steps {
-        Model::new(&self.descriptor, self).steps(&self.request(stated))
+        self.fetch_really(&self.request(stated))
+    }
+
+    /// A fetch from its texture, with none of its slips in the arguments.
+    pub fn fetch_really(&self, request: &Request) -> Steps {
+        Model::new(&self.descriptor, self).steps(request)
     }
 
     /// Under a short pitch, the texture's rows overlap.
@@ -105,7 +152,7 @@ impl<'a> Trial<'a> {
 impl Texels for Trial<'_> {
     fn raw(&self, level: usize, index: TexelIndex) -> [u32; 4] {
         if let Some(levels) = &self.stated.uploaded {
-            return levels.raw(level, index);
+            return if self.layout.is_empty { [0; 4] } else { levels.raw(level, index) };
         }
         let (mut stored, mut texel, index) = ([0; 32], [0; 16], self.in_memory(index));
         let stored = &mut stored[..self.array.texel_bytes()];

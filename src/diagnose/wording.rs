@@ -61,7 +61,7 @@ pub(super) fn of_reading(reading: Reading, setup: &Setup, call: &str) -> Wording
                 fetch_as,
             )
         }
-        Reading::Rescaled => say(
+        Reading::Rescaled | Reading::Bytes => say(
             "result-rescaled",
             format!("The fetch returns a normalized float, which the kernel multiplies by {}.", setup.full_scale()),
             "Nothing, if the stored scale is what you want.",
@@ -78,6 +78,15 @@ pub(super) fn of_reading(reading: Reading, setup: &Setup, call: &str) -> Wording
 }
 
 pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wording {
+    let mut wording = in_program(mistake, stated, trial);
+    let is_order = matches!(mistake, Mistake::CoordinateOrder(_) | Mistake::Transposed(_) | Mistake::Scrambled(_));
+    if is_order && stated.output.is_some() {
+        wording.remedy += " If that is so already, check that x also varies fastest in the output.";
+    }
+    wording
+}
+
+fn in_program(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wording {
     let (meant, real, layout) = (&stated.setup.sampler, &trial.setup.sampler, &stated.layout);
     let (kind, axes) = (stated.descriptor.kind, stated.axes());
     let addressed = addressed_axes(&stated.descriptor).len().min(axes.len());
@@ -97,6 +106,16 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
         Mistake::OfKind(mistake) => {
             let (id, message, remedy) = mistake.words(stated);
             Wording { id, message, remedy }
+        }
+        Mistake::OutputOrder(order) => {
+            let names: Vec<_> = axes.iter().map(|&axis| order[axis].name()).collect();
+            let own: Vec<_> = axes.iter().map(|axis| axis.name()).collect();
+            let message = format!(
+                "The axes are in another order: the texture's {} run along the output's {}.",
+                own.join(", "),
+                names.join(", ")
+            );
+            say("axis-order", message, "Let x vary fastest in both: write out[(z * ny + y) * nx + x].")
         }
         Mistake::CoordinateOrder(order) if !stated.is_volume() => {
             let names: Vec<_> = axes.iter().map(|&axis| order[axis].name()).collect();
@@ -168,7 +187,7 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
             format!("The axes are in another order: the fetch is tex3D(t, {}, {}, {}).", order.x, order.y, order.z),
             "Pass x, y, z, where x is the last index in C: a[k][j][i] is tex3D(t, i, j, k).",
         ),
-        Mistake::Shift(shift, axes) => of_shift(shift, axes, stated.descriptor.is_normalized()),
+        Mistake::Shift(shift, axes) => of_shift(shift, axes, stated),
         Mistake::Transposed(_) => {
             let order = trial.program.permute;
             let message = format!(
@@ -232,24 +251,45 @@ pub(super) fn of_mistake(mistake: Mistake, stated: &Stated, trial: &Trial) -> Wo
         }
         Mistake::NothingCopied => say(
             "nothing-copied",
-            "The array holds zeros: the copy failed, or its extent has a 0.",
-            "Zero cudaMemcpy3DParms before filling it, give it a depth of at least 1, and check the copy's result.",
+            "The array is empty, and holds zeros: the copy failed, or its extent has a 0.",
+            match layout.size.z > 1 || stated.is_volume() {
+                true => {
+                    "Zero cudaMemcpy3DParms before filling it, give it a depth of at least 1, and check the copy's result."
+                }
+                false => {
+                    "Check the copy's result, give its width in bytes, and fill the memory that the texture reads."
+                }
+            },
+        ),
+        Mistake::NullHandle => say(
+            "null-handle",
+            "The texture's handle is null, or the kernel never ran: either way no texel is read.",
+            "Check the result of cudaCreateTextureObject, pass the object to the kernel by value, and check \
+             cudaGetLastError after the launch.",
         ),
     }
 }
 
-fn of_shift(shift: Shift, axes: PerAxis<bool>, normalized: bool) -> Wording {
+fn of_shift(shift: Shift, axes: PerAxis<bool>, stated: &Stated) -> Wording {
+    let normalized = stated.descriptor.is_normalized();
     let names: Vec<_> = Axis::ALL.into_iter().filter(|&axis| axes[axis]).map(Axis::name).collect();
     let on = if names.len() == 3 { "every axis".to_owned() } else { names.join(" and ") };
     let centres = if normalized { "Fetch texel i at (i + 0.5) / n." } else { "Fetch texel i at i + 0.5." };
+    let is_resampled = stated.output.as_ref().is_some_and(|grid| !grid.is_identity);
+    let of_grid = stated.output.as_ref().map(|grid| grid.formula(normalized));
+    let centres = of_grid.filter(|_| is_resampled).unwrap_or(centres);
     let corners = |formula: &str| {
         say(
             "divided-by-n-minus-1",
             format!("On {on}, the coordinate is normalized as {formula}."),
-            "Normalize with (i + 0.5) / n.",
+            if is_resampled { centres } else { "Normalize with (i + 0.5) / n." },
         )
     };
     match shift {
+        Shift::OfGrid(slip) => {
+            let (id, what) = slip.words(normalized);
+            say(id, format!("On {on}, {what}."), centres)
+        }
         Shift::By(-0.5) => {
             say("half-texel", format!("On {on}, the fetch is half a texel lower: the + 0.5 is missing."), centres)
         }

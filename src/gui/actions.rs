@@ -20,6 +20,7 @@ impl App {
             Action::Run(command) => self.run(context, command),
             Action::Open(origin) => self.open(context, origin, &Default::default(), &Default::default()),
             Action::Load(origin) => self.load(context, origin, Purpose::Open),
+            Action::CompareWith(second) => self.inspector.compare_with(context, second),
             Action::CancelLoad => self.loading = None,
             Action::Apply(fix) => self.mend(context, fix.0, fix.1),
             Action::Show(dialog) => self.dialog = Some(dialog),
@@ -121,7 +122,7 @@ impl App {
                     (document.origin.clone(), self.settings.clone(), self.canvas.cameras().clone());
                 self.dialog = Some(dialogs::workspace(
                     document,
-                    Workspace { origin, settings, cameras, is_of_volume: false },
+                    Workspace { origin, settings, cameras, is_of_volume: false, inquiry: self.inspector.inquiry() },
                     self.workspace.as_deref(),
                 ));
             }

@@ -33,6 +33,8 @@ pub(super) enum Action {
     /// The open file under other options.
     Load(DocumentOrigin),
     CancelLoad,
+    /// B, for the Compare tab.
+    CompareWith(DocumentOrigin),
     /// Its permutation is relative to the given origin's.
     Apply(Box<(Remedy, DocumentOrigin)>),
     Show(Box<dyn Dialog>),

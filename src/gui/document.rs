@@ -272,7 +272,8 @@ impl Document {
     /// The copy under some options. Pitched memory is not copied, so it may have a pitch that a copy refuses.
     pub fn copy_under(&self, options: &crate::DescriptorOptions) -> CopyOptions {
         let copy = self.origin.options.copy;
-        let is_textures_own = options.pitch.is_some() && has_short_pitch(&copy, self.host.header());
+        let is_unpadded = copy.extent.is_none() && !copy.allow_overrun && self.layout().is_err();
+        let is_textures_own = options.pitch.is_some() && (is_unpadded || has_short_pitch(&copy, self.host.header()));
         CopyOptions { pitch: copy.pitch.filter(|_| !is_textures_own), ..copy }
     }
 

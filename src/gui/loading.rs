@@ -156,7 +156,7 @@ impl App {
                 self.settings = Settings { backend: self.settings.backend.clone(), ..workspace.settings_for(&new) };
                 self.settings.options.pitch = new.dumped().and_then(|dumped| dumped.pitch);
                 *self.canvas.cameras() = workspace.cameras;
-                self.inspector.start_on(context, &new, &self.settings, None);
+                self.inspector.resume(context, &new, workspace.inquiry);
                 self.history = History::new((new.origin.clone(), self.settings.clone()));
                 self.memory.add_recent(&DocumentOrigin::file(&file));
                 self.workspace = Some(file);

@@ -10,6 +10,7 @@ mod dialogs;
 mod document;
 mod history;
 mod identity;
+mod inquiry;
 mod levels;
 mod loading;
 mod orientation;

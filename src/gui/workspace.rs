@@ -1,4 +1,4 @@
-//! The workspace file: a source, a sampler, a view and probes. These structs are its format, and so a promise.
+//! The workspace file: a source, a sampler, a view, probes and questions. These structs are its format, and so a promise.
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::canvas::Cameras;
 use super::document::{Document, DocumentOrigin, Holder};
+use super::inquiry::{Inquiry, Premise, StoredInquiry};
 use super::levels::Levels;
 use super::settings::{Layout, Settings};
 use super::stored::{Kind, Text};
@@ -34,6 +35,8 @@ struct Stored {
     probe: StoredProbe,
     /// In texels.
     kept_probes: Vec<[f64; 3]>,
+    #[serde(flatten)]
+    inquiry: StoredInquiry,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,15 +55,20 @@ enum Source {
 
 /// The first is from the workspace's folder, and is tried first, so that the two can move together.
 #[derive(Serialize, Deserialize)]
-struct StoredPath {
+pub(super) struct StoredPath {
     relative: Option<String>,
     absolute: PathBuf,
 }
 
 impl StoredPath {
-    fn new(file: &Path, folder: &Path) -> Result<Self> {
+    pub fn new(file: &Path, folder: &Path) -> Result<Self> {
         let absolute = std::path::absolute(file)?;
         Ok(Self { relative: relative(&absolute, folder), absolute })
+    }
+
+    /// Where it is, or else where it was.
+    pub fn likeliest(self, folder: &Path) -> PathBuf {
+        self.relative.map(|relative| folder.join(relative)).filter(|path| path.exists()).unwrap_or(self.absolute)
     }
 
     /// `what` it is, and the `key` that it stands under, are for the error.
@@ -154,6 +162,7 @@ pub(super) struct Workspace {
     pub cameras: Cameras,
     /// Whether it names no call, and so is of one plain 3D array.
     pub is_of_volume: bool,
+    pub inquiry: Inquiry,
 }
 
 impl Workspace {
@@ -245,13 +254,14 @@ impl Workspace {
         });
         let probe = StoredProbe { at: settings.at.to_array().map(Text), pinned: settings.is_pinned, call };
         let kept_probes = settings.kept.iter().map(|texels| texels.to_array()).collect();
-        KIND.write(&Stored { source, options: options.0, levels, view, probe, kept_probes }, path, replace)
+        let inquiry = StoredInquiry::new(&self.inquiry, folder_of(path))?;
+        KIND.write(&Stored { source, options: options.0, levels, view, probe, kept_probes, inquiry }, path, replace)
     }
 }
 
 impl Stored {
     fn restore(self, folder: &Path) -> Result<Workspace> {
-        let Self { source, options, levels, view, probe, kept_probes } = self;
+        let Self { source, options, levels, view, probe, kept_probes, inquiry } = self;
         let place = match source {
             Source::Spiral => Holder::Showpiece,
             Source::Example(example) => Holder::Example(example.0),
@@ -296,7 +306,8 @@ impl Stored {
         };
         let levels = Levels::Own.under(&kind, kind.kind);
         let origin = DocumentOrigin { place, options: input.options(), frame: input.frame.unwrap_or(0), levels };
-        Ok(Workspace { origin, settings, cameras: view.cameras, is_of_volume })
+        let inquiry = inquiry.restore(&Premise { origin: origin.clone(), settings: settings.clone() }, folder)?;
+        Ok(Workspace { origin, settings, cameras: view.cameras, is_of_volume, inquiry })
     }
 }
 

@@ -25,11 +25,11 @@ pub(crate) struct Timing {
 
 pub(crate) type Report<'a> = &'a mut dyn FnMut(Timing);
 
-pub(super) fn samples(id: String, what: &'static str, size: Size, seconds: f64) -> Timing {
+pub(crate) fn samples(id: String, what: &'static str, size: Size, seconds: f64) -> Timing {
     Timing { id, what, seconds, amount: size.count(), unit: "samples" }
 }
 
-pub(super) fn random_cube(size: Size, is_missing: impl Fn(usize) -> bool) -> Result<Volume> {
+pub(crate) fn random_cube(size: Size, is_missing: impl Fn(usize) -> bool) -> Result<Volume> {
     let (mut rng, header) = (fastrand::Rng::with_seed(1), Header::new(size, DataType::F32));
     let mut values = Buffer::zeroed(header.frame_bytes())?;
     for (i, value) in bytemuck::cast_slice_mut::<_, f32>(&mut values).iter_mut().enumerate() {
@@ -53,7 +53,7 @@ fn turned_in_cache(size: Size) -> Grid {
     Grid::Matrix { rows: [0, 1, 2].map(|axis| turn.row(axis).extend(corner[axis]).to_array()), size: Some(size) }
 }
 
-pub(super) fn median_seconds<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
+pub(crate) fn median_seconds<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
     let mut times = Vec::new();
     for _ in 0..7 {
         let start = Instant::now();

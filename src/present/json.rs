@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::numbers;
 use crate::cpu::LevelSteps;
 use crate::dataset::Dataset;
-use crate::diagnose::{Cause, Diagnosis, Question};
+use crate::diagnose::{Cause, Diagnosis};
 use crate::inspect::verify::Difference;
 use crate::inspect::verify_kinds::TopicDifference;
 use crate::inspect::{Finding, HostTexel, Probe};
@@ -95,7 +95,7 @@ fn findings(findings: &[Finding]) -> Value {
     findings.iter().map(one).collect()
 }
 
-pub(crate) fn diagnosis(question: &Question, diagnosis: &Diagnosis) -> Value {
+pub(crate) fn diagnosis(diagnosis: &Diagnosis) -> Value {
     let cause = |cause: &Cause| {
         json!({
             "id": cause.id,
@@ -113,12 +113,14 @@ pub(crate) fn diagnosis(question: &Question, diagnosis: &Diagnosis) -> Value {
         add_arguments(&mut fetch, descriptor, &request, |value| number(value.into()));
         fetch
     };
-    let observations = question.observations.iter().enumerate().map(|(i, observation)| {
+    let observations = diagnosis.observations.iter().enumerate().map(|(i, observation)| {
         let expected = diagnosis.expected.get(i).map(|values| array(values));
         let mut observed = fetch(observation.request());
         (observed["got"], observed["expected"]) = (json!(observation.got()), json!(expected));
+        observed["output_index"] = json!(observation.index.map(|index| index.to_array()));
         observed
     });
+    let line = |line: &crate::PrintedLine| json!({"line": line.number, "text": line.text, "observations": line.observations.clone().collect::<Vec<_>>()});
     json!({
         "status": diagnosis.status.name(),
         "causes": diagnosis.causes.iter().map(cause).collect::<Value>(),
@@ -126,6 +128,12 @@ pub(crate) fn diagnosis(question: &Question, diagnosis: &Diagnosis) -> Value {
         "next_fetch": diagnosis.next_request.map(fetch),
         "observations": observations.collect::<Value>(),
         "findings": findings(&diagnosis.findings),
+        "evidence": diagnosis.evidence.map(|evidence| evidence.name()),
+        "chance": diagnosis.chance,
+        "read_as": diagnosis.read_as.map(|way| way.name()),
+        "lines": diagnosis.lines.iter().map(line).collect::<Value>(),
+        "output_size": diagnosis.output_size.map(|size| size.to_array()),
+        "notes": diagnosis.notes,
     })
 }
 

@@ -78,6 +78,27 @@ pub(crate) fn size(text: &str) -> Result<Size> {
     exactly(numbers(&text.replace(['x', 'X', '×'], ","))?, "128,128,64").map(Size::from)
 }
 
+/// One to three parts. The others are 0.
+pub(crate) fn index(text: &str) -> Result<crate::TexelIndex> {
+    match numbers::<usize>(text)? {
+        parts if parts.len() > 3 => Err(Error::invalid("an index has up to 3 parts", "Write it as in 0,16,2")),
+        parts => Ok(crate::TexelIndex::from_fn(|axis| parts.get(axis as usize).copied().unwrap_or(0))),
+    }
+}
+
+/// What each number in a printed line is. A texture's coordinates may also be called u, v and w.
+pub(crate) fn columns(text: &str) -> Result<Vec<crate::Column>> {
+    let column = |name| match name {
+        "u" => "x".parse(),
+        "v" => "y".parse(),
+        "w" => "z".parse(),
+        "value" => "got".parse(),
+        "_" | "-" => "skip".parse(),
+        name => name.parse(),
+    };
+    text.to_lowercase().split([',', ';', ' ', '\t']).filter(|name| !name.is_empty()).map(column).collect()
+}
+
 pub(crate) fn per_axis(text: &str) -> Result<PerAxis<f64>> {
     one_or(numbers(text)?, "2 or 2,2,1").map(PerAxis::from)
 }

@@ -21,6 +21,8 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ("sample", &[KINDS]),
     ("slice", &[KINDS, "--cross"]),
     ("diagnose", &["--example --at --got --printed --got-as --json", INPUT, TEXTURE]),
+    ("diagnose", &["--read-as --columns --block-at --leave-out --output --output-raw --output-var"]),
+    ("diagnose", &["--size --scale --align --spacing --rotate --matrix --like --axis"]),
     ("slice", &["--plane --index --view --zoom --margin --map --range --show", WRITING, INPUT, TEXTURE]),
     ("slice", &["--oblique --mosaic --true-proportions --corner --step --pixels --log"]),
     ("slice", &["--second-filter --second-address --project --opacity"]),
@@ -137,6 +139,8 @@ fn diagnose_keeps_its_fields() {
             "/ status:s next:0 findings:a",
             "/causes/0 id:s message:s remedy:s reproduce:a got_as:s at_next:0",
             "/observations/0 at:a got:a expected:a",
+            "/ evidence:s chance:n read_as:s lines:a output_size:0 notes:a",
+            "/lines/0 line:n text:s observations:a",
         ],
     );
 }

@@ -19,7 +19,7 @@ pub(super) fn words(ui: &Ui, desk: &Desk, panes: &[Pane], pane: usize) -> (&'sta
     match panes[pane] {
         Pane::Host if is_comparison => ("A", "the first volume".into(), colours.host),
         Pane::Texture if is_comparison => ("B", "the second volume".into(), colours.texture),
-        Pane::Difference if is_comparison => ("DIFFERENCE", "B less A".into(), colours.strong),
+        Pane::Difference if is_comparison => ("DIFFERENCE", "A - B".into(), colours.strong),
         Pane::Host if descriptor.levels > 1 => {
             let level = finer_level(&descriptor, lookup);
             ("HOST", format!("level {level}, {}", level_size(&descriptor, level)), colours.host)

@@ -85,6 +85,8 @@ pub(super) fn render(
             };
             match (&document.rival, pane) {
                 (_, Pane::Host) => unfetched(),
+                // A difference is the second layer less the first, and this one is A - B.
+                (Some(rival), Pane::Difference) => Ok(unfetched()?.with_host(rival).with_rival(level)),
                 (Some(rival), _) => Ok(unfetched()?.with_rival(rival)),
                 (None, _) => workbench
                     .with_texture(if pane == Pane::Second { &second } else { scene }, |texture| {

@@ -16,7 +16,7 @@ pub(super) use export::export;
 pub(super) use help::{keys, palette};
 pub(super) use open::{open, variable};
 pub(super) use paste::paste;
-pub(super) use raw::raw;
+pub(super) use raw::{raw, raw_second};
 pub(super) use run::{is_program, run};
 pub(super) use save::{picture, workspace};
 

@@ -14,7 +14,7 @@ use crate::gui::widgets::{self, Choice, hint, row, segmented};
 use crate::gui::worker::{Question, Worker};
 use crate::present::parse;
 use crate::present::text::sentence;
-use crate::{Endian, RawLayout};
+use crate::{DataType, Endian, RawLayout};
 
 struct Raw {
     path: PathField,
@@ -24,12 +24,24 @@ struct Raw {
     /// The path and the skip that `fitting` is for, with the file's length.
     measured: Option<(PathBuf, u64, u64)>,
     fitting: Vec<RawLayout>,
+    /// A's layout, if the file is to be compared with A.
+    first: Option<RawLayout>,
     worker: Worker,
     preview: Question<DocumentOrigin, Result<TextureHandle>>,
 }
 
 pub(in crate::gui) fn raw(context: &egui::Context, origin: DocumentOrigin) -> Box<dyn Dialog> {
+    dialog(context, origin, None)
+}
+
+/// For B, where A has the layout `first`.
+pub(in crate::gui) fn raw_second(context: &egui::Context, origin: DocumentOrigin, first: RawLayout) -> Box<dyn Dialog> {
+    dialog(context, origin, Some(first))
+}
+
+fn dialog(context: &egui::Context, origin: DocumentOrigin, first: Option<RawLayout>) -> Box<dyn Dialog> {
     Box::new(Raw {
+        first,
         path: PathField::new(origin.path().unwrap_or(Path::new("")), origin.path().is_none()),
         layout: origin.options.raw.map(|layout| layout.to_string()).unwrap_or_default(),
         endian: origin.options.endian.unwrap_or_default(),
@@ -63,6 +75,15 @@ impl Raw {
         }
         let length = std::fs::metadata(&path).ok().filter(|found| found.is_file()).map_or(0, |found| found.len());
         self.fitting = layouts_that_fit(length.saturating_sub(skip));
+        if let Some(first) = self.first {
+            let types = [first.dtype, DataType::F32, DataType::U8, DataType::U16, DataType::F64];
+            let alike =
+                types.map(|dtype| [first.channels, 1].map(|channels| RawLayout::new(first.size, dtype, channels)));
+            for &layout in alike.as_flattened().iter().rev().filter(|it| it.bytes() == length.saturating_sub(skip)) {
+                self.fitting.retain(|&other| other != layout);
+                self.fitting.insert(0, layout);
+            }
+        }
         let guess = layout_from_name(&path).or(self.fitting.first().map(|&layout| (layout, self.endian)));
         if let Some((layout, endian)) = guess.filter(|_| self.layout.is_empty()) {
             (self.layout, self.endian) = (layout.to_string(), endian);
@@ -81,6 +102,9 @@ impl Raw {
             widgets::text_field(ui, "Bytes to skip", &mut self.skip, "0 bytes", ui.available_width())
         });
         ui.add_space(4.0);
+        if let Some(first) = self.first {
+            row(ui, "As A is", 70.0, |ui| self.offer(ui, first));
+        }
         hint(
             ui,
             if self.fitting.is_empty() {
@@ -90,20 +114,21 @@ impl Raw {
             },
         );
         ui.horizontal_wrapped(|ui| {
-            for layout in &self.fitting {
-                let button = egui::Button::new(egui::RichText::new(layout.to_string()).monospace())
-                    .selected(self.layout.parse().ok() == Some(*layout));
-                if ui.add(button).clicked() {
-                    self.layout = layout.to_string();
-                }
-            }
+            self.fitting.clone().into_iter().for_each(|layout| self.offer(ui, layout));
         });
+    }
+
+    fn offer(&mut self, ui: &mut Ui, layout: RawLayout) {
+        let button = egui::Button::new(egui::RichText::new(layout.to_string()).monospace());
+        if ui.add(button.selected(self.layout.parse().ok() == Some(layout))).clicked() {
+            self.layout = layout.to_string();
+        }
     }
 }
 
 impl Dialog for Raw {
     fn title(&self) -> &str {
-        "Open a file with no header"
+        if self.first.is_some() { "Compare with a file that has no header" } else { "Open a file with no header" }
     }
 
     fn width(&self) -> f32 {
@@ -139,11 +164,12 @@ impl Dialog for Raw {
         }
         let is_entered =
             ui.input(|input| input.key_pressed(egui::Key::Enter)) && ui.memory(|memory| memory.focused().is_none());
-        let answer = match buttons(ui, "Open", picture.is_some()) {
+        let answer = match buttons(ui, if self.first.is_some() { "Use as B" } else { "Open" }, picture.is_some()) {
             Answer::None if is_entered && picture.is_some() => Answer::Accept,
             answer => answer,
         };
-        actions.extend(origin.ok().filter(|_| answer == Answer::Accept).map(Action::Load));
+        let action = if self.first.is_some() { Action::CompareWith } else { Action::Load };
+        actions.extend(origin.ok().filter(|_| answer == Answer::Accept).map(action));
         answer != Answer::None
     }
 

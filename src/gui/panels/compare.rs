@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use egui::Ui;
 
+use super::causes::Causes;
 use crate::error::{Error, Result};
 use crate::formats::Inputs;
 use crate::gui::app::{Action, Desk};
 use crate::gui::canvas::Canvas;
 use crate::gui::dialogs;
 use crate::gui::dialogs::path_field::{Browse, Event, PathField};
-use crate::gui::document::{Document, DocumentOrigin};
+use crate::gui::document::{Document, DocumentOrigin, Holder};
+use crate::gui::inquiry::{ComparisonInquiry, ComparisonView, Premise};
 use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
@@ -20,7 +22,8 @@ use crate::present::numbers::{self, computed, list, rounded};
 use crate::present::picture::View;
 use crate::present::{summary, text};
 use crate::{
-    Backend, Combination, Comparison, DataType, Dataset, Grid, HostTexel, Method, OutputType, ResampleOptions, Volume,
+    Backend, Combination, Comparison, DataType, Grid, HostTexel, Method, OutputType, RawLayout, ResampleOptions,
+    Volume, diagnose_output,
 };
 
 /// The two volumes on a canvas of their own, since they need not have the open volume's size.
@@ -47,14 +50,19 @@ impl Stage {
 
 pub(super) struct ComparePanel {
     path: PathField,
+    /// Where B is from, even while it cannot be opened.
+    origin: Option<DocumentOrigin>,
     /// B, as its host holds it.
-    pub second: Option<Volume>,
+    second: Option<Volume>,
     second_inputs: Inputs,
     /// Whether A is resampled to B's size through the texture.
     is_resampled: bool,
     /// What `stage` is for, or is being made for.
     staged: Option<(SceneKey, bool)>,
     pub stage: Option<Stage>,
+    /// From a workspace, until the stage has taken it up.
+    resumed: Option<ComparisonInquiry>,
+    causes: Causes,
     error: Option<Error>,
     opening: Option<Task<(Volume, Inputs)>>,
     comparing: Option<Task<(Document, Comparison)>>,
@@ -66,11 +74,14 @@ impl Default for ComparePanel {
         let path = PathField::new("".as_ref(), false);
         Self {
             path,
+            origin: None,
             second: None,
             second_inputs: Inputs::default(),
             is_resampled: false,
             staged: None,
             stage: None,
+            resumed: None,
+            causes: Causes::default(),
             error: None,
             opening: None,
             comparing: None,
@@ -79,14 +90,22 @@ impl Default for ComparePanel {
     }
 }
 
-/// A file with no header is taken to be laid out like A's, and a container to hold A's variable.
-fn open_second(path: &std::path::Path, first: &DocumentOrigin) -> Result<(Volume, Inputs)> {
-    let plain = Dataset::open(path, &Default::default());
-    let dataset = match plain.as_ref().map_err(Error::cause) {
-        Err(Error::Unrecognised { .. } | Error::Choice { .. }) => Dataset::open(path, &first.uncopied().options),
-        _ => plain,
-    }?;
-    Ok((dataset.read_frame(if dataset.header().frames > 1 { first.frame } else { 0 })?, dataset.inputs))
+/// The frame applies only to a file that has several.
+fn open_second(origin: &DocumentOrigin) -> Result<(Volume, Inputs)> {
+    if let Holder::Example(example) = origin.place
+        && let Some(second) = example.scene()?.second
+    {
+        return Ok((second, Inputs::default()));
+    }
+    let dataset = origin.open()?;
+    Ok((dataset.read_frame(if dataset.header().frames > 1 { origin.frame } else { 0 })?, dataset.inputs))
+}
+
+/// A file with no header starts from A's byte order.
+fn raw_dialog(context: &egui::Context, second: &DocumentOrigin, first: &Document) -> Action {
+    let (mut second, header) = (second.clone(), first.host.header());
+    second.options.endian = second.options.endian.or(first.origin.options.endian);
+    Action::Show(dialogs::raw_second(context, second, RawLayout::new(header.size, header.dtype, header.channels)))
 }
 
 fn compare(
@@ -121,15 +140,56 @@ fn compare(
 }
 
 impl ComparePanel {
+    pub fn take_example(&mut self, example: &DocumentOrigin, second: Volume) {
+        (self.origin, self.second) =
+            (Some(DocumentOrigin { place: example.place.clone(), ..Default::default() }), Some(second));
+    }
+
+    pub fn open(&mut self, context: &egui::Context, second: DocumentOrigin) {
+        let (path, origin) = (PathField::new(second.path().unwrap_or("".as_ref()), false), Some(second.clone()));
+        *self = Self {
+            path,
+            origin,
+            opening: Some(Task::spawn(context, move |_| open_second(&second))),
+            ..Self::default()
+        };
+    }
+
+    pub fn resumed(context: &egui::Context, document: &Document, inquiry: ComparisonInquiry) -> Self {
+        let mut panel = Self::default();
+        panel.open(context, inquiry.second.clone());
+        // B must not be saved over, even before this tab is shown.
+        lock(&document.compared).0.extend(inquiry.second.path().map(Into::into));
+        Self { resumed: Some(inquiry), ..panel }
+    }
+
+    pub fn inquiry(&self) -> Option<ComparisonInquiry> {
+        self.resumed.clone().or(self.second.as_ref().and(self.origin.clone()).map(|second| ComparisonInquiry {
+            second,
+            is_resampled: self.is_resampled,
+            view: self.stage.as_ref().map(|stage| ComparisonView::of(&stage.settings)),
+            premise: self.causes.premise.clone(),
+        }))
+    }
+
+    fn diagnose(&mut self, context: &egui::Context, document: &Arc<Document>, premise: Premise) {
+        let Some(second) = self.second.clone() else { return };
+        self.causes.start(context, document, premise, move |host, question| diagnose_output(host, question, &second));
+    }
+
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         if let Err(error) = self.receive(ui.ctx(), desk) {
             self.error = Some(error);
         }
         heading(ui, "A second volume, B");
         if self.path.show(ui, "Second volume", &[Browse::File]) != Event::None {
-            let (path, first) = (self.path.path(), desk.document.origin.clone());
-            (self.second, self.stage, self.error, self.comparing) = (None, None, None, None);
-            self.opening = Some(Task::spawn(ui.ctx(), move |_| open_second(&path, &first)));
+            let second = DocumentOrigin { frame: desk.document.origin.frame, ..DocumentOrigin::file(self.path.path()) };
+            self.open(ui.ctx(), second);
+        }
+        let is_unread = self.error.as_ref().is_some_and(|error| matches!(error.cause(), Error::Unrecognised { .. }));
+        let raw = self.origin.as_ref().filter(|origin| origin.options.raw.is_some() || is_unread);
+        if let Some(origin) = raw.filter(|_| ui.button("B's layout…").clicked()) {
+            desk.actions.push(raw_dialog(ui.ctx(), origin, desk.document));
         }
         match &self.second {
             None => drop(hint(ui, "Type its path and press Enter. It could be your own kernel's output.")),
@@ -157,20 +217,72 @@ impl ComparePanel {
             (None, Some(stage)) => self.combining = results(ui, stage).or(self.combining.take()),
             (None, None) => {}
         }
+        let differs = self.stage.as_ref().is_none_or(|stage| stage.comparison.differing > 0);
+        if self.second.is_some() && (differs && self.comparing.is_none() || self.causes.premise.is_some()) {
+            self.show_causes(ui, desk);
+        }
+    }
+
+    fn show_causes(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        heading(ui, "Why they differ");
+        if self.causes.premise.is_none() {
+            hint(
+                ui,
+                "If B is what your kernel wrote from this texture, set the options on the left to what you meant.",
+            );
+        }
+        if widgets::primary_button(ui, true, "Diagnose B as my output").clicked() {
+            let premise = Premise { origin: desk.document.origin.clone(), settings: desk.settings.clone() };
+            self.diagnose(ui.ctx(), desk.document, premise);
+        }
+        self.causes.show_verdict(ui);
+        self.causes.show_causes(ui, desk);
+    }
+
+    /// A container is taken to hold A's variable, and a file with no header is asked about.
+    fn try_otherwise(&mut self, context: &egui::Context, desk: &mut Desk, error: Error) -> Result<()> {
+        let (Some(mut origin), first) = (self.origin.clone(), &desk.document.origin.options) else { return Err(error) };
+        match error.cause() {
+            Error::Choice { .. }
+                if origin.options == Default::default() && desk.document.dataset.variable().is_some() =>
+            {
+                origin.options.variable = desk.document.dataset.variable().map(Into::into);
+                (origin.options.select, origin.options.permute) = (first.select.clone(), first.permute);
+                self.open(context, origin);
+                return Ok(());
+            }
+            Error::Unrecognised { .. } if origin.path().is_some_and(|path| path.is_file()) => {
+                desk.actions.push(raw_dialog(context, &origin, desk.document));
+            }
+            _ => {}
+        }
+        Err(error)
     }
 
     fn receive(&mut self, context: &egui::Context, desk: &mut Desk) -> Result<()> {
-        if let Some((second, inputs)) = Task::poll(&mut self.opening).transpose()? {
+        self.causes.receive();
+        if let Some(opened) = Task::poll(&mut self.opening) {
+            let (second, inputs) = match opened {
+                Ok(opened) => opened,
+                Err(error) => return self.try_otherwise(context, desk, error),
+            };
             self.is_resampled = ![desk.size(), desk.document.host.header().size].contains(&second.header().size);
             (self.second, self.second_inputs, self.staged) = (Some(second), inputs, None);
+            if let Some(resumed) = self.resumed.clone() {
+                self.is_resampled = resumed.is_resampled;
+                resumed.premise.into_iter().for_each(|premise| self.diagnose(context, desk.document, premise));
+            }
         }
         if let Some(compared) = Task::poll(&mut self.comparing) {
-            let old = self.stage.take();
+            let (old, view) = (self.stage.take(), self.resumed.take().and_then(|resumed| resumed.view));
             let (document, comparison) = compared?;
             let fresh = || {
                 let mut settings = Settings::new(Default::default(), crate::BackendChoice::Cpu);
                 settings.start_on(&document);
-                (Settings { view: View::Difference, ..settings }, Canvas::default())
+                settings.view = View::Difference;
+                settings = view.into_iter().fold(settings, |settings, view| view.over(settings));
+                settings.conform(&document);
+                (settings, Canvas::default())
             };
             let (settings, canvas) = old
                 .filter(|old| old.document.header().size == document.header().size)
@@ -193,7 +305,7 @@ impl ComparePanel {
 
     #[cfg(test)]
     pub fn is_idle(&self) -> bool {
-        self.opening.is_none() && self.comparing.is_none() && self.combining.is_none()
+        self.opening.is_none() && self.comparing.is_none() && self.combining.is_none() && self.causes.is_idle()
     }
 }
 
@@ -217,12 +329,20 @@ fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination
     let texels = HostTexel::at(&document.volume, at, false).zip(HostTexel::at(&rival, at, false));
     heading(ui, "At the probe");
     let cells = texels.map_or_else(
-        || ["outside", "", ""].map(String::from),
-        |(a, b)| [numbers::index(a.index), list(&a.physical, computed), list(&b.physical, computed)],
+        || ["outside", "", "", ""].map(String::from),
+        |(a, b)| {
+            let difference: Vec<_> = a.physical.iter().zip(&b.physical).map(|(a, b)| a - b).collect();
+            let [a_text, b_text, difference] = [&a.physical, &b.physical, &difference].map(|it| list(it, computed));
+            [numbers::index(a.index), a_text, b_text, difference]
+        },
     );
     table(
         ui,
-        &["texel", "A", "B"].into_iter().zip(cells).map(|(name, cell)| [name.to_owned(), cell]).collect::<Vec<_>>(),
+        &["texel", "A", "B", "A - B"]
+            .into_iter()
+            .zip(cells)
+            .map(|(name, cell)| [name.to_owned(), cell])
+            .collect::<Vec<_>>(),
     );
     ui.add_space(6.0);
     let buttons = [(Combination::Sum, "Export A + B…"), (Combination::Difference, "Export A - B…")];

@@ -12,7 +12,8 @@ use super::probe::ProbePanel;
 use super::report::{self, ReportPanel};
 use super::upload::UploadPanel;
 use crate::gui::app::Desk;
-use crate::gui::document::Document;
+use crate::gui::document::{Document, DocumentOrigin};
+use crate::gui::inquiry::{Inquiry, Premise, PrintedInquiry};
 use crate::gui::position::chosen_fetch;
 use crate::gui::settings::Settings;
 use crate::gui::widgets::{Choice, segmented};
@@ -51,11 +52,27 @@ impl Inspector {
     ) {
         (self.tab, self.diagnose, self.compare) = Default::default();
         let Some(scene) = scene else { return };
-        self.compare.second = scene.second;
+        scene.second.into_iter().for_each(|second| self.compare.take_example(&document.origin, second));
         if let Some(printed) = scene.printed {
-            (self.tab, self.diagnose.printed) = (Tab::Diagnose, printed);
-            self.diagnose.start(context, document, settings);
+            let premise = Some(Premise { origin: document.origin.clone(), settings: settings.clone() });
+            let inquiry = PrintedInquiry { printed, premise, ..Default::default() };
+            (self.tab, self.diagnose) = (Tab::Diagnose, DiagnosePanel::resumed(context, document, inquiry));
         }
+    }
+
+    /// What a workspace keeps.
+    pub fn inquiry(&self) -> Inquiry {
+        Inquiry { tab: self.tab, diagnosis: self.diagnose.inquiry(), comparison: self.compare.inquiry() }
+    }
+
+    pub fn resume(&mut self, context: &egui::Context, document: &Arc<Document>, inquiry: Inquiry) {
+        (self.tab, self.diagnose) = (inquiry.tab, DiagnosePanel::resumed(context, document, inquiry.diagnosis));
+        self.compare = inquiry.comparison.map(|it| ComparePanel::resumed(context, document, it)).unwrap_or_default();
+    }
+
+    pub fn compare_with(&mut self, context: &egui::Context, second: DocumentOrigin) {
+        self.tab = Tab::Compare;
+        self.compare.open(context, second);
     }
 
     /// What takes the canvas's place while two volumes are compared.
@@ -106,6 +123,7 @@ impl Inspector {
 
     #[cfg(test)]
     pub fn is_idle(&self) -> bool {
-        (self.tab != Tab::Diagnose || self.diagnose.searching.is_none()) && self.compare.is_idle()
+        (self.tab != Tab::Diagnose || self.diagnose.causes.is_idle())
+            && (self.tab != Tab::Compare || self.compare.is_idle())
     }
 }

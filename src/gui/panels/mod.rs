@@ -1,6 +1,7 @@
 //! The panels around the canvas: what you set on the left, and why you got it on the right.
 
 mod arguments;
+mod causes;
 mod code;
 pub(super) mod compare;
 mod diagnose;
