@@ -122,8 +122,9 @@ fn open_output(arguments: &Diagnose, path: &Path, array: &Header) -> Result<Volu
             Dataset::open(path, &OpenOptions { raw: Some(raw), ..own })?
         }
         // A bare array's last axis may be its channels, as the texture's is.
-        Ok(dataset) if input.axes.is_some() && dataset.header().channels != array.channels => {
-            Dataset::open(path, &OpenOptions { axes: input.axes, ..own }).or(plain)?
+        Ok(dataset) if dataset.header().channels < array.channels && (input.axes.is_some() || array.size.z == 1) => {
+            let axes = input.axes.or("yxc".parse().ok()).filter(|_| dataset.header().size.z > 1);
+            Dataset::open(path, &OpenOptions { axes, ..own }).or(plain)?
         }
         _ => plain?,
     };

@@ -22,7 +22,17 @@ struct Row {
     values: Vec<Printed>,
 }
 
-pub(super) struct Rows(Vec<Row>);
+pub(super) struct Rows {
+    rows: Vec<Row>,
+    /// The first value's place in the output's memory, if the lines give it.
+    start: Option<usize>,
+}
+
+/// The index and the rest of a line such as `out[8] = 13`.
+fn element(line: &str) -> Option<(usize, &str)> {
+    let (index, rest) = line.split_once('[')?.1.split_once(']')?;
+    Some((index.trim().parse().ok()?, rest.trim_start().strip_prefix('=')?))
+}
 
 /// One way to lay the values on an output.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +40,7 @@ struct Layout {
     /// The output's size, if the rows give it.
     size: Option<Size>,
     channels: usize,
+    shape: Size,
     /// Whether the values follow each other in memory, wherever the lines end.
     is_run: bool,
 }
@@ -37,14 +48,15 @@ struct Layout {
 impl Rows {
     /// An error says why the lines are no block.
     pub fn parse(lines: &[String]) -> Result<Self> {
-        let (mut rows, mut slice) = (Vec::<Row>::new(), 0);
+        let (mut rows, mut slice, mut start) = (Vec::<Row>::new(), 0, None);
         let refuse = |line: usize, cause: String| {
             Err(Error::invalid(format!("line {line}: {cause}"), "Print a block as rows of values, with nothing else"))
         };
         for (line, text) in (1..).zip(lines) {
             // What stands before a colon, as in `row 2: 1 2 3`, says where it is.
             let text = plain(text);
-            let text = text.rsplit_once(':').map_or(&*text, |(_, values)| values);
+            let (index, text) = element(&text).map_or((None, &*text), |(index, values)| (Some(index), values));
+            let text = text.rsplit_once(':').map_or(text, |(_, values)| values);
             let words = words_in_any_locale(text, 2)?;
             let (names, values) = (names(&words), words.iter().filter_map(|word| Printed::parse(&word.text)));
             let values: Vec<_> = values.collect();
@@ -60,6 +72,10 @@ impl Rows {
                 return refuse(line, "it has an equals sign".into());
             } else {
                 refuse_gaps(text)?;
+                start = if rows.is_empty() { index } else { start };
+                if index != start.map(|start| start.saturating_add(rows.len())) {
+                    return refuse(line, "its index does not follow that of the line before".into());
+                }
                 rows.push(Row { line, slice, values });
             }
         }
@@ -77,34 +93,35 @@ impl Rows {
             // They are from an output of integers, which a cast may have filled.
             rows.iter_mut().flat_map(|row| &mut row.values).for_each(|it| it.rounding = Some(Rounding::Whole(1.0)));
         }
-        Ok(Self(rows))
+        Ok(Self { rows, start })
     }
 
     /// Whether its shape alone suggests a block of a texture that has so many values in a row.
     pub fn is_likely(&self, row: usize) -> bool {
-        let width = self.0[0].values.len();
-        (width == row || width >= 8 || width == 1) && self.0.iter().all(|it| it.values.len() == width)
+        let width = self.rows[0].values.len();
+        (width == row || width >= 8 || width == 1) && self.rows.iter().all(|it| it.values.len() == width)
     }
 
     /// In samples. A gap after every row, or gaps at uneven steps, are not between slices.
     fn shape(&self, channels: usize) -> Size {
-        let (rows, height) = (self.0.len(), self.0.iter().take_while(|row| row.slice == 0).count());
-        let is_even = rows.is_multiple_of(height) && self.0.iter().enumerate().all(|(i, row)| row.slice == i / height);
+        let (rows, height) = (self.rows.len(), self.rows.iter().take_while(|row| row.slice == 0).count());
+        let is_even =
+            rows.is_multiple_of(height) && self.rows.iter().enumerate().all(|(i, row)| row.slice == i / height);
         let height = if is_even && height > 1 { height } else { rows };
-        Size::new(self.0[0].values.len() / channels, height, rows / height)
+        Size::new(self.rows[0].values.len() / channels, height, rows / height)
     }
 
     /// The likeliest first. `output` is the size under the question's grid.
     fn layouts(&self, output: Size, channels: usize, is_size_free: bool) -> Vec<Layout> {
-        let (mut all, values) = (Vec::new(), self.0.iter().map(|row| row.values.len()).sum::<usize>());
-        let is_ragged = values != self.0.len() * self.0[0].values.len();
+        let (mut all, values) = (Vec::new(), self.rows.iter().map(|row| row.values.len()).sum::<usize>());
+        let is_ragged = values != self.rows.len() * self.rows[0].values.len();
         for channels in [channels, 1] {
             let (shape, count) = (self.shape(channels), values / channels);
-            if self.0.iter().any(|row| !row.values.len().is_multiple_of(channels)) {
+            if self.rows.iter().any(|row| !row.values.len().is_multiple_of(channels)) {
                 continue;
             }
-            let is_within = shape.x <= output.x && !is_ragged;
-            let is_run = count == output.count() || shape.x == 1 || !is_within && (is_ragged || self.0.len() == 1);
+            let is_within = shape.x <= output.x && !is_ragged && self.start.is_none();
+            let is_run = count == output.count() || shape.x == 1 || !is_within && (is_ragged || self.rows.len() == 1);
             let is_whole = is_size_free && !is_ragged && shape != output && (shape.z > 1) == (output.z > 1);
             let layouts = [
                 (is_run && (shape.x != output.x || is_ragged), None, true),
@@ -112,7 +129,7 @@ impl Rows {
                 (is_whole && (shape.y > 1) == (output.y > 1), Some(shape), false),
             ];
             for (_, size, is_run) in layouts.into_iter().filter(|(is_possible, ..)| *is_possible) {
-                let layout = Layout { size, channels, is_run };
+                let layout = Layout { size, channels, shape, is_run };
                 all.extend((!all.contains(&layout)).then_some(layout));
             }
         }
@@ -126,8 +143,8 @@ impl Rows {
         size: Size,
         first: TexelIndex,
     ) -> impl Iterator<Item = Option<(TexelIndex, &[Printed])>> {
-        let shape = self.shape(layout.channels);
-        let samples = self.0.iter().flat_map(move |row| row.values.chunks(layout.channels));
+        let shape = layout.shape;
+        let samples = self.rows.iter().flat_map(move |row| row.values.chunks(layout.channels));
         samples.enumerate().map(move |(i, values)| {
             let within = shape.texel_at(i);
             let (x, y, z) = (first.x + within.x, first.y + within.y, first.z + within.z);
@@ -181,7 +198,7 @@ impl Rows {
         let usual = program.sampling(question, None)?;
         let output = usual.output.as_ref().map(|grid| grid.size).unwrap_or_default();
         let channels = usual.descriptor.result_channels(usual.lookups[0]);
-        let mut best: Option<Diagnosis> = None;
+        let (first, mut best) = (first.or(self.start.map(|start| output.texel_at(start))), None::<Diagnosis>);
         for layout in self.layouts(output, channels, question.grid == Grid::Same && first.is_none()) {
             let Ok(stated) = program.sampling(question, layout.size) else { continue };
             let Some(observations) = self.observations(&stated, layout, first.unwrap_or_default()) else { continue };
@@ -218,7 +235,7 @@ impl Rows {
         let there = Search::new(search.stated, search.question, &observations);
         let Some(mut found) = there.confirm() else { return Ok(None) };
         // Every place that was tried was a chance to fit.
-        let width = if layout.is_run { 1 } else { self.shape(layout.channels).x };
+        let width = if layout.is_run { 1 } else { layout.shape.x };
         found.chance = (found.chance * ((grid.size.x + 1 - width) * grid.size.y * grid.size.z) as f64).min(1.0);
         let mut diagnosis = there.answer(&found)?;
         diagnosis
@@ -229,7 +246,7 @@ impl Rows {
 
     fn describe(&self, layout: Layout, diagnosis: &mut Diagnosis) {
         let mut start = 0;
-        for row in &self.0 {
+        for row in &self.rows {
             let end = start + row.values.len() / layout.channels;
             diagnosis.lines.push(PrintedLine { number: row.line, text: String::new(), observations: start..end });
             start = end;

@@ -60,7 +60,7 @@ impl Weighing<'_> {
         let (mut pools, mut seen, mut repeats) = ([None, None], Vec::new(), 0);
         let (mut unrelated, mut spoilt, mut counts) = (1.0, 1.0, [0, 0]);
         let mut requests = HashSet::new();
-        for (sample, loose) in samples.iter().zip(loose).take(4096) {
+        for (sample, loose) in samples.iter().zip(loose) {
             let differs = self.stated.is_none_or(|(stated, reading)| !sample.is_given_by(stated, reading));
             if counts[usize::from(differs)] == MOST_WEIGHED || !requests.insert(format!("{:?}", sample.request)) {
                 continue;

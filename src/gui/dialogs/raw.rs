@@ -114,7 +114,9 @@ impl Raw {
             },
         );
         ui.horizontal_wrapped(|ui| {
-            self.fitting.clone().into_iter().for_each(|layout| self.offer(ui, layout));
+            for layout in self.fitting.clone() {
+                self.offer(ui, layout);
+            }
         });
     }
 

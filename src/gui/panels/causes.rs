@@ -88,17 +88,21 @@ impl Causes {
         }
     }
 
-    pub fn show_causes(&self, ui: &mut Ui, desk: &mut Desk) {
+    /// The likeliest cause, or else all that follows it.
+    pub fn show_causes(&self, ui: &mut Ui, desk: &mut Desk, is_first: bool) {
         let (Some(Ok(Answer { question, diagnosis })), Some(premise), None) =
             (&self.answer, &self.premise, &self.searching)
         else {
             return;
         };
         let is_lead = diagnosis.status != Status::Explained;
-        for (number, cause) in (1..).zip(&diagnosis.causes) {
+        for (number, cause) in (1..).zip(&diagnosis.causes).filter(|(number, _)| (*number == 1) == is_first) {
             let tint = if is_lead { colours(ui).faint } else { colours(ui).warning };
             let chosen = widgets::card(ui, tint, |ui| show_cause(ui, number, cause, question, is_lead));
             desk.actions.extend(chosen.map(|remedy| Action::Apply(Box::new((remedy, premise.origin.clone())))));
+        }
+        if is_first {
+            return;
         }
         diagnosis::next_step(diagnosis).map(|step| hint(ui, step));
         let mut findings = diagnosis.findings.clone();

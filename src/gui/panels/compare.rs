@@ -192,6 +192,7 @@ impl ComparePanel {
             desk.actions.push(raw_dialog(ui.ctx(), origin, desk.document));
         }
         match &self.second {
+            None if self.origin.is_some() => {}
             None => drop(hint(ui, "Type its path and press Enter. It could be your own kernel's output.")),
             Some(second) => {
                 hint(ui, summary::shape(second.header()));
@@ -213,6 +214,7 @@ impl ComparePanel {
         }
         match (&self.error, &mut self.stage) {
             _ if self.comparing.is_some() || self.opening.is_some() => drop(hint(ui, "Working…")),
+            _ if is_unread => widgets::warning(ui, "B has no header, so it needs a layout."),
             (Some(error), _) => widgets::error(ui, error),
             (None, Some(stage)) => self.combining = results(ui, stage).or(self.combining.take()),
             (None, None) => {}
@@ -236,7 +238,8 @@ impl ComparePanel {
             self.diagnose(ui.ctx(), desk.document, premise);
         }
         self.causes.show_verdict(ui);
-        self.causes.show_causes(ui, desk);
+        self.causes.show_causes(ui, desk, true);
+        self.causes.show_causes(ui, desk, false);
     }
 
     /// A container is taken to hold A's variable, and a file with no header is asked about.

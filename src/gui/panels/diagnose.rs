@@ -84,11 +84,12 @@ impl DiagnosePanel {
             self.start(ui.ctx(), desk.document, premise);
         }
         self.causes.show_verdict(ui);
+        self.causes.show_causes(ui, desk, true);
         let before = (self.lines.clone(), self.got_as);
         // The reading keeps its place and its keyboard focus while the answer around it changes.
         let reading = egui::UiBuilder::new().scope_id(egui::Id::unique("reading"));
         ui.scope_builder(reading, |ui| self.show_reading(ui));
-        self.causes.show_causes(ui, desk);
+        self.causes.show_causes(ui, desk, false);
         if let Some(premise) = self.causes.premise.clone().filter(|_| before != (self.lines.clone(), self.got_as)) {
             self.start(ui.ctx(), desk.document, premise);
         }
@@ -115,7 +116,7 @@ impl DiagnosePanel {
             Choice::new(Some(ReadAs::Fetches), "fetches", "Each line has a coordinate and its result"),
             Choice::new(Some(ReadAs::Block), "block", "Each line is a row of your kernel's output"),
         ];
-        if row(ui, "Read as", NAME_WIDTH, |ui| segmented(ui, "Read as", &mut lines.read_as, ways)) {
+        if row(ui, "Lines are", NAME_WIDTH, |ui| segmented(ui, "Lines are", &mut lines.read_as, ways)) {
             lines.block_at.take_if(|_| lines.read_as != Some(ReadAs::Block));
             lines.columns.retain(|_| lines.read_as == Some(ReadAs::Fetches));
         }
