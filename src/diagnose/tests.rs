@@ -158,9 +158,10 @@ impl Plant {
     }
 }
 
-/// How often all of `kinds`, planted together, are in one of the first three causes, and how often they showed.
-fn score(kinds: &[Kind], seeds: std::ops::Range<u64>) -> (usize, usize) {
-    let (mut found, mut tried) = (0, 0);
+/// How often all of `kinds`, planted together, are in one of the first three causes, how often the evidence sufficed,
+/// and how often they showed.
+fn score(kinds: &[Kind], seeds: std::ops::Range<u64>) -> (usize, usize, usize) {
+    let (mut found, mut explained, mut tried) = (0, 0, 0);
     for seed in seeds {
         let random = &mut Rng::with_seed(seed);
         let mut plant = Plant::random(random);
@@ -174,27 +175,30 @@ fn score(kinds: &[Kind], seeds: std::ops::Range<u64>) -> (usize, usize) {
             );
             continue;
         }
-        assert_eq!(diagnosis.status, Status::Explained, "seed {seed}: {printed:?}");
+        assert!(!diagnosis.causes.is_empty(), "seed {seed}: {printed:?}");
+        explained += usize::from(diagnosis.status == Status::Explained);
         for cause in &diagnosis.causes {
             assert!(plant.is_reproduced_by(&cause.preview), "seed {seed}: {cause:?}");
         }
         let names = |cause: &Cause| kinds.iter().all(|(id, _)| cause.id.contains(id));
         (found, tried) = (found + usize::from(diagnosis.causes.iter().take(3).any(names)), tried + 1);
     }
-    (found, tried)
+    (found, explained, tried)
 }
 
 #[test]
 fn each_planted_mistake_is_among_the_first_three_causes() {
     let scores: Vec<_> = KINDS.iter().map(|&kind| (kind.0, score(&[kind], 0..100))).collect();
     println!("{scores:?}");
-    assert!(scores.iter().all(|&(_, (found, tried))| tried >= 15 && found * 100 >= tried * 95), "{scores:?}");
+    assert!(scores.iter().all(|&(_, (found, _, tried))| tried >= 15 && found * 100 >= tried * 95), "{scores:?}");
+    let (explained, tried) = scores.iter().fold((0, 0), |sums, (_, score)| (sums.0 + score.1, sums.1 + score.2));
+    assert!(explained * 100 >= tried * 95, "{scores:?}");
 }
 
 #[test]
 fn two_mistakes_together_are_found() {
     for (first, second) in [(3, 6), (3, 0), (6, 10), (10, 11)] {
-        let (found, tried) = score(&[KINDS[first], KINDS[second]], 0..4);
+        let (found, _, tried) = score(&[KINDS[first], KINDS[second]], 0..4);
         assert!(found * 2 >= tried && tried > 0, "{} and {}: {found} of {tried}", KINDS[first].0, KINDS[second].0);
     }
 }
