@@ -93,6 +93,9 @@ impl Rows {
             // They are from an output of integers, which a cast may have filled.
             rows.iter_mut().flat_map(|row| &mut row.values).for_each(|it| it.rounding = Some(Rounding::Whole(1.0)));
         }
+        // A bare 0 beside fractions would otherwise match at any place where the values are small.
+        let sharpened = Printed::sharpened(&rows.iter().map(|row| row.values.clone()).collect::<Vec<_>>());
+        rows.iter_mut().zip(sharpened).for_each(|(row, values)| row.values = values);
         Ok(Self { rows, start })
     }
 
