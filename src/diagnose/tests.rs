@@ -175,6 +175,11 @@ fn score(kinds: &[Kind], seeds: std::ops::Range<u64>) -> (usize, usize, usize) {
             );
             continue;
         }
+        if printed.iter().all(|got| got.parse() == Ok(0.0)) {
+            // Whatever was planted, two likelier causes of zeros come first.
+            assert!(["nothing-copied", "null-handle"].contains(&&*diagnosis.causes[0].id), "seed {seed}");
+            continue;
+        }
         assert!(!diagnosis.causes.is_empty(), "seed {seed}: {printed:?}");
         explained += usize::from(diagnosis.status == Status::Explained);
         for cause in &diagnosis.causes {

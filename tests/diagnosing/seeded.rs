@@ -126,7 +126,7 @@ fn unrelated_values_are_not_called_a_mistake() {
         };
         program.diagnose(&values, [6, random.choice([2, 6]).unwrap()])
     };
-    assert_rarely_blamed("unrelated values", seeds(100).map(unrelated));
+    assert_rarely_blamed("unrelated values", seeds(200).map(unrelated));
 }
 
 #[test]
