@@ -134,7 +134,8 @@ fn planted_mistakes_are_found() {
     fn order(random: &mut Rng) -> PerAxis<Axis> {
         random.choice(&HostOrder::ALL[1..]).unwrap().permutation()
     }
-    let plants: [(&str, fn(&mut Program, &mut Rng)); 10] = [
+    type Plant = fn(&mut Program, &mut Rng);
+    let plants: [(&str, Plant); 10] = [
         ("half-texel", |it, _| it.move_points(|at, axis, texel| at[axis] - 0.5 * texel)),
         ("off-by-one", |it, _| it.move_points(|at, axis, texel| at[axis] + texel)),
         ("axis-order", |it, random| {
