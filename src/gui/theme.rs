@@ -11,6 +11,8 @@ use crate::volume::Axis;
 
 pub(super) struct Colours {
     pub canvas: Color32,
+    /// What covers the fetches beyond a texture. It is dark in both themes, and the address mode still shows through it.
+    pub veil: Color32,
     pub panel: Color32,
     pub control: Color32,
     pub hover: Color32,
@@ -32,6 +34,7 @@ const fn hex(rgb: u32) -> Color32 {
 
 pub(super) const DARK: Colours = Colours {
     canvas: hex(0x0B0B0B),
+    veil: Color32::from_rgba_premultiplied(10, 10, 10, 178),
     panel: hex(0x161616),
     control: hex(0x242424),
     hover: hex(0x323232),
@@ -49,6 +52,7 @@ pub(super) const DARK: Colours = Colours {
 
 const LIGHT: Colours = Colours {
     canvas: hex(0xE6E6E8),
+    veil: Color32::from_rgba_premultiplied(48, 48, 50, 178),
     panel: hex(0xFAFAFA),
     control: hex(0xE9E9EC),
     hover: hex(0xDADADF),

@@ -5,7 +5,7 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, pos2, vec
 use super::camera::ScreenProjection;
 use crate::cpu::LevelSteps;
 use crate::gui::orientation;
-use crate::gui::theme::{Colours, bold};
+use crate::gui::theme::{Colours, DARK, bold};
 use crate::present::colour::Palette;
 use crate::present::numbers::rounded;
 use crate::present::picture::Pane;
@@ -16,9 +16,6 @@ use crate::{Axis, Header, Plane, Probe, Size, Slice};
 const GRID_FROM: f64 = 16.0;
 pub(super) const VALUES_FROM: f64 = 40.0;
 const INDICES_FROM: f64 = 76.0;
-
-/// How much of the canvas's colour covers what is outside. The address mode must still show through it.
-pub(super) const VEIL: f32 = 0.7;
 
 pub(super) struct Overlay<'a> {
     pub painter: &'a Painter,
@@ -43,7 +40,7 @@ impl Overlay<'_> {
 
     /// Dims what lies beyond the texels, or all of it if the slice itself does.
     pub fn dim_outside(&self, is_beyond: bool) {
-        let (all, veil) = (self.projection.place, self.colours.canvas.gamma_multiply(VEIL));
+        let (all, veil) = (self.projection.place, self.colours.veil);
         let within = self.bounds().intersect(all);
         if is_beyond || !within.is_positive() {
             self.painter.rect_filled(all, 0, veil);
@@ -128,7 +125,7 @@ impl Overlay<'_> {
             let is_dimmed =
                 is_beyond || (0..2).any(|side| !(0.0..self.size[self.axis(side)] as f64).contains(&index[side]));
             let ink = match 30 * r + 59 * g + 11 * b {
-                _ if is_dimmed => self.colours.text,
+                _ if is_dimmed => DARK.text,
                 14001.. => Color32::BLACK,
                 _ => Color32::WHITE,
             };
@@ -202,19 +199,16 @@ impl Overlay<'_> {
     /// Each line has the colour of the axis whose slice it is, and leaves the probe itself clear.
     pub fn crosshair(&self, texels: [f64; 2], is_pinned: bool, has_lines: bool) {
         let (at, place) = (self.projection.point(texels), self.projection.place);
-        let strength = (if is_pinned { 1.0 } else { 0.8 }) * (1.0 - 0.75 * self.fade_in(VALUES_FROM));
+        let strength = (if is_pinned { 1.0 } else { 0.8 }) * (1.0 - 0.5 * self.fade_in(VALUES_FROM));
         for side in (0..2).filter(|_| has_lines) {
             let along = 1 - side;
             for ends in [[place.min[along], at[along] - 14.0], [at[along] + 14.0, place.max[along]]] {
                 let line = ends.map(|end| if side == 0 { pos2(at.x, end) } else { pos2(end, at.y) });
                 if ends[0] < ends[1] {
-                    // An edge in the canvas's colour keeps the line in sight on any picture.
+                    // A dark edge keeps a bright line in sight on any picture, in either theme.
+                    self.painter.line_segment(line, Stroke::new(3.0, Color32::BLACK.gamma_multiply(0.3 * strength)));
                     self.painter
-                        .line_segment(line, Stroke::new(3.0, self.colours.canvas.gamma_multiply(0.5 * strength)));
-                    self.painter.line_segment(
-                        line,
-                        Stroke::new(1.0, self.colours.axis(self.axis(side)).gamma_multiply(strength)),
-                    );
+                        .line_segment(line, Stroke::new(1.0, DARK.axis(self.axis(side)).gamma_multiply(strength)));
                 }
             }
         }

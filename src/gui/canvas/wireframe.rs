@@ -65,7 +65,7 @@ impl Wireframe<'_> {
     /// Dims what lies beyond an oblique plane's outline, which is convex.
     pub fn dim_outside(&self, depth: f64) {
         let corners: Vec<Pos2> = self.sheet.section(depth).into_iter().map(|corner| self.point(corner)).collect();
-        let (veil, mut mesh) = (self.colours.canvas.gamma_multiply(overlay::VEIL), egui::Mesh::default());
+        let (veil, mut mesh) = (self.colours.veil, egui::Mesh::default());
         if corners.len() < 3 {
             mesh.add_colored_rect(self.projection.place, veil);
         } else {

@@ -26,7 +26,7 @@ struct Run {
     source: Option<String>,
     program: PathField,
     arguments: String,
-    /// Where the capture is kept. Left empty, it is beside the program.
+    /// Where the capture is kept. Left empty, it is named after the program.
     output: String,
     running: Option<Task<Ended>>,
     /// What the program prints, on both streams.
@@ -92,7 +92,10 @@ fn record(mut program: Command, output: PathBuf, printed: &std::fs::File, progre
     };
     let (capture, obstacle) = (recorder.path().to_owned(), recorder.obstacle.take());
     recorder.finish(status)?;
-    let failure = (!status.success()).then(|| format!("The program ended with {status}."));
+    let failure = (!status.success()).then(|| match progress.check() {
+        Ok(()) => format!("The program ended with {status}."),
+        Err(_) => "The program was stopped.".into(),
+    });
     Ok(Ended {
         capture,
         trouble: [failure, obstacle].into_iter().flatten().reduce(|all, more| format!("{all} {more}")),
@@ -110,7 +113,7 @@ fn tail(printed: &tempfile::NamedTempFile) -> std::io::Result<String> {
 
 impl Run {
     fn usual_output(&self) -> PathBuf {
-        beside(Some(&self.program.path()), ".capture")
+        beside(self.program.path().file_name().map(Path::new), ".capture")
     }
 
     /// The program with its arguments, and the capture's path.
@@ -138,7 +141,7 @@ impl Run {
             ui.vertical(|ui| self.program.show(ui, "Program", &[Browse::File])).inner
         });
         let usual = if self.program.text.trim().is_empty() {
-            "beside the program".into()
+            "named after the program".into()
         } else {
             self.usual_output().display().to_string()
         };
