@@ -95,12 +95,12 @@ impl App {
                 egui::Theme::Dark
             }),
             _ => {
-                let is_for_nothing = |it: &Arc<Document>| {
-                    it.blank().is_some()
-                        && !matches!(command, Command::Reload | Command::Undo | Command::Redo | Command::SaveWorkspace)
-                };
-                if let Some(document) = self.document.clone().filter(|document| !is_for_nothing(document)) {
-                    self.run_on(context, command, &document);
+                let Some(document) = self.document.clone() else { return };
+                let needs_texels =
+                    !matches!(command, Command::Reload | Command::Undo | Command::Redo | Command::SaveWorkspace);
+                match document.blank().filter(|_| needs_texels) {
+                    Some(reason) => self.message = Some(Message::done(format!("That needs a texture. {reason}"))),
+                    None => self.run_on(context, command, &document),
                 }
             }
         }

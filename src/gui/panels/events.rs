@@ -55,7 +55,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk, visit: &Visit) {
     let mut list = egui::ScrollArea::vertical().id_salt("events").max_height(most);
     // A choice that was made elsewhere is brought into view.
     let id = egui::Id::unique("followed focus");
-    if ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), Some(focus))) != Some(focus) {
+    if ui.data_mut(|data| data.get_temp_mut_or_default::<Option<_>>(id).replace(focus)) != Some(focus) {
         let row = events.iter().position(|&event| is_chosen(event)).filter(|_| !ui.ui_contains_pointer());
         if let Some(row) = row {
             list = list.vertical_scroll_offset((row as f32 * ROW_HEIGHT - most / 2.0).max(0.0));
