@@ -86,9 +86,10 @@ impl Window {
         let mut quiet = 0;
         while quiet < 3 {
             let was_idle = self.app().is_idle();
-            self.app().worker.wait();
+            let busy = self.app().worker.wait();
             self.harness.step();
-            quiet = if was_idle && self.app().is_idle() { quiet + 1 } else { 0 };
+            // On a crowded machine, a question can be asked and answered before the frame ends.
+            quiet = if was_idle && self.app().is_idle() && self.app().worker.wait() == busy { quiet + 1 } else { 0 };
             std::thread::sleep(std::time::Duration::from_millis(if quiet == 0 { 5 } else { 0 }));
         }
     }
