@@ -46,6 +46,9 @@ SOURCES = {
     "transcript": "diagnose/(observations|printed)",
     "typed": "present/parse|formats/src/raw_layout",
     "dump": "dataset/dump",
+    "capture": "capture/src/(file|model|shape)",
+    "ptx": "capture/src/ptx",
+    "fat-binary": "capture/src/image",
     "hdf5": "formats/src/(hdf5|common/variable)",
     "netcdf": "formats/src/(netcdf|common/variable)",
     "ktx2": "formats/src/ktx2",
@@ -78,6 +81,7 @@ def make_seeds() -> None:
         environment = os.environ | {"TEXELSCOPE_SEEDS": folder}
         command = ["cargo", "test", "--lib", "--package", "texelscope-formats", "--features", "zarr"]
         subprocess.run(command, cwd=ROOT, env=environment, check=True)
+        subprocess.run(["cargo", "test", "--test", "run", "damage"], cwd=ROOT, env=environment, check=True)
         seeds = {kind.name: [path.read_bytes() for path in kind.iterdir()] for kind in Path(folder).iterdir()}
     vtk = seeds.pop("vtk")
     seeds["vtk-xml"] = [seed for seed in vtk if b"<VTKFile" in seed]

@@ -11,6 +11,15 @@ pub fn format_of(path: &Path) -> Option<&'static str> {
     crate::formats::format_of(path)
 }
 
+pub use texelscope_capture::fuzzing::{fat_binary, ptx};
+
+/// A capture file, or its records without their checksums, through to the report.
+pub fn capture(data: &[u8]) {
+    if let Some(capture) = texelscope_capture::fuzzing::recording(data).map(crate::capture::Capture::new) {
+        drop((capture.text(), capture.json(true)));
+    }
+}
+
 /// One typed number.
 pub fn number(word: &str) -> Option<f64> {
     parse::number(word).ok()

@@ -18,6 +18,9 @@ fuzz_target!(init: start(), |data: &[u8]| -> Corpus {
     match PARSER.as_str() {
         "typed" => typed(data),
         "transcript" => transcript(data),
+        "capture" => kept(fuzzing::capture, data),
+        "ptx" => kept(fuzzing::ptx, data),
+        "fat-binary" => kept(fuzzing::fat_binary, data),
         "dump" => volume("nrrd", data),
         "jpeg-ls" => volume("dicom", &wrappers::dicom_around(data)),
         "tiff-description" => volume("tiff", &wrappers::tiff_around(data)),
@@ -35,6 +38,11 @@ fn start() {
             abort(panic);
         }
     }));
+}
+
+fn kept(parse: fn(&[u8]), data: &[u8]) -> Corpus {
+    parse(data);
+    Corpus::Keep
 }
 
 fn volume(format: &str, data: &[u8]) -> Corpus {

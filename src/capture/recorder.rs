@@ -22,7 +22,7 @@ pub struct RunOptions {
 pub struct Recorder {
     /// Wait for it, or kill it, and then call [`Self::finish`].
     pub program: Child,
-    /// Why nothing can be recorded, and what to do. The program runs all the same.
+    /// Where CUPTI was looked for in vain. The program runs all the same, and the capture says what to do.
     pub obstacle: Option<String>,
     #[cfg(target_os = "linux")]
     session: texelscope_capture::watch::Session,
@@ -45,12 +45,10 @@ impl Recorder {
             (Session::start(file.as_file().try_clone()?, words, selection)?, cupti::search(program.get_program()));
         let obstacle = search.found.is_empty().then(|| {
             let places: Vec<_> = search.places.iter().map(|place| place.display().to_string()).collect();
-            let message = format!(
+            format!(
                 "Nothing can be recorded without NVIDIA's CUPTI, and no libcupti.so is under {}.",
                 places.join(", ")
-            );
-            session.gap("cupti-missing", &message, cupti::INSTALL);
-            format!("{message} {}", cupti::INSTALL)
+            )
         });
         session.prepare(&mut program, &search.found);
         unblock_signals(&mut program);
@@ -75,6 +73,9 @@ impl Recorder {
         use super::Ending;
 
         let ending = status.code().map(Ending::Status).or(status.signal().map(Ending::Signal));
+        if let Some(message) = self.obstacle.filter(|_| !self.session.has_watched()) {
+            self.session.gap("cupti-missing", &message, texelscope_capture::watch::cupti::INSTALL);
+        }
         self.session.finish(ending).map_err(|error| error.in_file(&self.path))?;
         Capture::open(&self.path)
     }

@@ -330,6 +330,25 @@ KERNEL(other_kind) {
 }
 CASE(other_kind) { RUN(other_kind, texture_of(array_of(ramp(4, 4, 3), 4, 4, 3, cudaArrayLayered), sampler(POINT)), 4, 4, 3); }
 
+KERNEL(indexed_array) {
+    if (mended) {
+        OUT = tex1D<float>(t, X + 0.5f);
+        return;
+    }
+    OUT = tex1Dfetch<float>(t, X);  // mistake: wrong-kind
+}
+CASE(indexed_array) { RUN(indexed_array, texture_of(array_of(ramp(8), 8), sampler(POINT)), 8, 1, 1); }
+
+KERNEL(freed) {
+    OUT = tex1D<float>(t, X + 0.5f);  // mistake: memory-freed
+}
+CASE(freed) {
+    cudaArray_t array = array_of(ramp(8), 8);
+    Texture texture = texture_of(array, sampler(POINT));
+    if (!is_mended) cudaFreeArray(array);
+    RUN(freed, texture, 8, 1, 1);
+}
+
 KERNEL(gone) {
     OUT = tex1D<float>(t, X + 0.5f);  // mistake: texture-destroyed
 }
@@ -354,5 +373,5 @@ int main(int count, char** words) {
     TRY(bytes) TRY(integers) TRY(integer_bits) TRY(shorts) TRY(missing) TRY(too_long) TRY(long_pitch) TRY(tall_slices)
     TRY(padded_host) TRY(padded_card) TRY(rows) TRY(width_in_bytes) TRY(pitch_in_texels) TRY(no_depth) TRY(quarter)
     TRY(unfilled) TRY(refused) TRY(texels) TRY(fractions) TRY(undefined) TRY(too_few) TRY(layers) TRY(levels)
-    TRY(other_kind) TRY(gone) TRY(null)
+    TRY(other_kind) TRY(indexed_array) TRY(freed) TRY(gone) TRY(null)
 }

@@ -1,4 +1,5 @@
-// Correct programs that launch in different ways, chosen by the first argument. Each launch makes 256 fetches.
+// Programs that launch and end in different ways, chosen by the first argument. `sweep` makes 256 fetches.
+#include <cooperative_groups.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,11 +15,18 @@ __device__ float fetch_elsewhere(Texture t, float x);
 #endif
 
 __constant__ float scale;
+__managed__ int calls;
 
 __global__ void sweep(Texture t, float* out) { out[X] = scale * fetch_elsewhere(t, X / 4.0f + 0.6f); }
 __global__ void wait_for_host(Texture t, volatile int* flag, float* out) {
     while (!*flag) {}
     out[X] = tex1D<float>(t, X / 4.0f + 0.6f);
+}
+__global__ void together(Texture t, float* out) {
+    float value = tex1D<float>(t, X / 16.0f + 0.6f);
+    cooperative_groups::this_grid().sync();
+    if (blockIdx.x == 0 && X < 256) out[X] = value;
+    if (blockIdx.x == 0 && X == 0) printf("call %d\n", ++calls);
 }
 __global__ void whole_grid(Texture t, float* out) {
     float value = tex2D<float>(t, blockIdx.x * 256 + X + 0.5f, blockIdx.y + 0.5f);
@@ -57,6 +65,25 @@ int main(int count, char** words) {
         cudaStreamEndCapture(stream, &graph);
         cudaGraphInstantiateWithFlags(&ready, graph, 0);
         for (int launch = 0; launch < 5; launch++) cudaGraphLaunch(ready, stream);
+    } else if (way == "nodes") {
+        cudaGraph_t graph;
+        cudaGraphNode_t node;
+        cudaGraphExec_t ready;
+        void* arguments[] = {&texture, &out};
+        cudaKernelNodeParams kernel = {(void*)sweep, dim3(1), dim3(256), 0, arguments, nullptr};
+        cudaGraphCreate(&graph, 0), cudaGraphAddKernelNode(&node, graph, nullptr, 0, &kernel);
+        cudaGraphInstantiateWithFlags(&ready, graph, 0);
+        for (int launch = 0; launch < 200; launch++) cudaGraphLaunch(ready, stream);
+    } else if (way == "cooperative") {
+        int processors;
+        cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
+        void* arguments[] = {&texture, &out};
+        calls = 41;
+        cudaLaunchCooperativeKernel((void*)together, 2 * processors, 1024, arguments);
+    } else if (way == "fault") {
+        sweep<<<1, 256>>>(texture, out), sweep<<<1, 256>>>(texture, nullptr);
+    } else if (way == "counted") {
+        for (int launch = 0; launch < 200; launch++) sweep<<<1, 256>>>(texture, out);
     } else if (way == "waiting") {
         int* flag;
         cudaMallocHost(&flag, 4);

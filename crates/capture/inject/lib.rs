@@ -197,7 +197,7 @@ fn attach() -> Result<(), String> {
         let Err(reason) = outcome else { return Ok(()) };
         reasons.push(format!("{path}: {reason}"));
     }
-    Err(if reasons.is_empty() { "none was found".into() } else { reasons.join("; ") })
+    Err(if reasons.is_empty() { wire::NO_CUPTI.into() } else { reasons.join("; ") })
 }
 
 /// The driver calls this while it starts. Any result but 1 could stop the program.

@@ -22,7 +22,7 @@ use crate::model::{Array, Ending, Failure, Fetch, Gap, Instruction, Launch, Reco
 
 pub const MAGIC: &[u8; 16] = b"\x89TexelscopeCap\r\n";
 pub const VERSION: u64 = 1;
-const HEADER: u64 = 40;
+pub(crate) const HEADER: u64 = 40;
 /// What the records of one file may unpack to. The recorder stays far below it.
 const MOST_BYTES: u64 = 2 << 30;
 /// The same for their JSON, which takes more memory than its length.

@@ -5,6 +5,7 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux records"))]
 
 pub mod file;
+pub mod fuzzing;
 pub mod image;
 pub mod layout;
 mod model;

@@ -201,7 +201,7 @@ pub struct Form {
     pub has_integer_coordinates: bool,
     /// An offset or a depth to compare with, which only hand-written PTX has.
     pub has_more_operands: bool,
-    /// A bit for each component of the result that the code uses.
+    /// A bit for each component of the result that the code is known to use.
     pub used: u8,
 }
 

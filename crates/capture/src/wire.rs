@@ -13,6 +13,8 @@ pub const CANDIDATES_VARIABLE: &str = "TEXELSCOPE_CUPTI_CANDIDATES";
 // the context, its number and the result. The call's name and its parameters follow.
 /// In place of a name, it has the reasons why CUPTI cannot be used, if it cannot.
 pub const HELLO: u64 = 0;
+/// The reason if there was none to try.
+pub const NO_CUPTI: &str = "none was found";
 pub const ENTER: u64 = 1;
 pub const EXIT: u64 = 2;
 pub const GOODBYE: u64 = 3;

@@ -140,11 +140,14 @@ fn point_on_edge(it: &Evidence) -> Option<Verdict> {
     };
     match it.fetches.iter().find_map(|(sampled, steps)| slip(sampled.request.at, steps)) {
         Some(example) => {
-            let count = it.about(it.share(|sampled, steps| slip(sampled.request.at, steps).is_some()));
+            let share = it.share(|sampled, steps| slip(sampled.request.at, steps).is_some());
+            let count = it.about(share);
             let message = format!(
                 "{count} pick the neighbour, since they lie on a texel's edge, where rounding decides: {example}."
             );
-            Some(Verdict::mistake("point-on-texel-edge", message, fix).mended(mending))
+            // A walk along a line is off by a rounding now and then, and no worse for it.
+            let is_mistake = share >= if it.descriptor.is_normalized() { 0.005 } else { 0.05 };
+            Some(Verdict::note("point-on-texel-edge", message, fix).mistake_if(is_mistake).mended(mending))
         }
         // Whole texel coordinates are exact.
         None => it.descriptor.is_normalized().then(|| {

@@ -122,6 +122,11 @@ fn gaps(capture: &Capture) -> Vec<Verdict> {
                    that libraries can be loaded from TMPDIR.";
         gaps.push(Verdict::note("no-cuda", "No process was seen to start CUDA.", fix));
     }
+    if !recording.textures.is_empty() && capture.sites.is_empty() && gaps.is_empty() {
+        let message = "The program made textures, but no recorded launch was seen to fetch from them.";
+        let fix = "If a kernel should have, check that its launch succeeds, and that it is built with PTX.";
+        gaps.push(Verdict::note("not-recorded", message, fix));
+    }
     if recording.ending.is_none() {
         let message = "The recorder was killed, or is still at work, so the last launches may be missing.";
         gaps.push(Verdict::note("capture-unfinished", message, ""));
@@ -185,7 +190,10 @@ pub(super) fn verdicts(capture: &Capture) -> Vec<Verdict> {
     let (mut merged, mut known) = (Vec::<Verdict>::new(), HashMap::new());
     for verdict in all {
         let is_placeless = verdict.places.is_empty() && verdict.sites.is_empty();
-        let key = (verdict.finding.id, verdict.is_mistake(), verdict.subject.clone(), verdict.places.clone());
+        // A usual note is told once for a whole kernel.
+        let is_usual = USUAL.contains(&verdict.finding.id) && !verdict.sites.is_empty();
+        let places = if is_usual { Vec::new() } else { verdict.places.clone() };
+        let key = (verdict.finding.id, verdict.is_mistake(), verdict.subject.clone(), places);
         let at = *known.entry((key, is_placeless.then(|| verdict.finding.message.clone()))).or_insert(merged.len());
         match merged.get_mut(at) {
             Some(first) => {

@@ -9,9 +9,12 @@ use crate::volume::DataType;
 /// Why a site has no texture to be judged against, if it has none.
 pub(super) fn of_handle(capture: &Capture, site: &Site) -> Option<Box<Verdict>> {
     let (all, recording) = (format!("All {} fetches", counted(site.fetches)), &capture.recording);
-    let has_failed = recording.failures.iter().find(|failure| failure.sampling.is_some());
+    let has_failed = recording.failures.iter().rfind(|failure| failure.sampling.is_some());
     let creation = match has_failed {
-        Some(failure) => format!("{} failed, and left the handle as it was. Mend that call first.", failure.call),
+        Some(failure) => {
+            let place = failure.place.as_ref().map_or(String::new(), |place| format!(" at {place}"));
+            format!("{}{place} failed, and left the handle as it was. Mend that call first.", failure.call)
+        }
         None => "Create the texture before the launch, and pass its handle by value.".into(),
     };
     Some(Box::new(match (site.handle, site.texture) {

@@ -56,9 +56,10 @@ fn index(it: &Evidence) -> Option<Verdict> {
         it.exactly(outside),
         counted(length)
     );
-    let is_in_texels = bytes > 1 && least >= 0.0 && (most as u64 + 1) / bytes == length;
+    let needed = u64::from(most as u32) + 1;
+    let is_in_texels = bytes > 1 && least >= 0.0 && needed / bytes == length;
     let fix = match is_in_texels {
-        true => format!("sizeInBytes counts bytes, not texels: use {}.", (most as u64 + 1) * bytes),
+        true => format!("sizeInBytes counts bytes, not texels: use {}.", needed * bytes),
         false => "Check the index and sizeInBytes. No address mode applies to tex1Dfetch.".into(),
     };
     // Spare threads of a last block may fetch past the end, and throw the result away.

@@ -62,6 +62,7 @@ struct Parser<'a> {
     at: usize,
     /// Texture references, which have no handle.
     references: HashSet<&'a str>,
+    is_debug: bool,
 }
 
 fn is_name(token: &Token) -> bool {
@@ -70,13 +71,14 @@ fn is_name(token: &Token) -> bool {
 
 impl<'a> Unit<'a> {
     pub fn parse(source: &'a str) -> Result<Self> {
-        let mut parser = Parser { source, tokens: tokens(source)?, at: 0, references: HashSet::new() };
+        let mut parser = Parser { source, tokens: tokens(source)?, at: 0, references: HashSet::new(), is_debug: false };
         let mut unit = Self::default();
         while let Some(&token) = parser.tokens.get(parser.at) {
             parser.at += 1;
             match token.text {
                 ".version" => unit.version = parser.tokens.get(parser.at).copied(),
                 ".address_size" if parser.peek(0) == "64" => unit.preamble_end = Some(parser.tokens[parser.at].end()),
+                ".target" => parser.is_debug = parser.peek(2) == "debug",
                 ".texref" => drop(parser.references.insert(parser.peek(0))),
                 ".file" => {
                     let name = parser.peek(1).trim_matches('"').replace("\\\\", "\\");
@@ -195,7 +197,10 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        mark_used(function, &self.tokens[first..end]);
+        // Unoptimised code moves every component, used or not.
+        if !self.is_debug {
+            mark_used(function, &self.tokens[first..end]);
+        }
         Ok(())
     }
 
@@ -223,7 +228,8 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// A component is used if its register stands anywhere else in the function.
+/// A component is used if its register stands anywhere else in the function. Only the compiler's own registers are
+/// declared without being named.
 fn mark_used(function: &mut Function, body: &[Token]) {
     let mut fetches = Vec::new();
     for statement in &mut function.statements {
@@ -238,7 +244,7 @@ fn mark_used(function: &mut Function, body: &[Token]) {
         }
     }
     for fetch in fetches {
-        let is_used = |name: &&str| *name != "_" && counts[name] > 1;
+        let is_used = |name: &&str| name.starts_with('%') && name.ends_with(char::is_numeric) && counts[name] > 1;
         fetch.form.used = fetch.results.iter().rev().fold(0, |bits, name| bits << 1 | u8::from(is_used(name)));
     }
 }

@@ -68,21 +68,34 @@ impl Process {
         let has_other_writers = is_foreign || self.has_unseen_writers;
         let number = self.log().array(Array { shape, place, has_other_writers });
         let (is_volatile, contents) = (has_other_writers, Default::default());
-        self.arrays.push(ArrayState { number, handle, shape, written_at: 0, is_volatile, is_freed: false, contents });
+        self.arrays.push(ArrayState {
+            number,
+            handle,
+            shape,
+            written_at: 0,
+            is_volatile,
+            is_foreign,
+            is_freed: false,
+            contents,
+        });
         self.array_handles.insert(handle, (self.arrays.len() - 1, None));
         self.arrays.len() - 1
     }
 
     /// Its place among the arrays, and its level. One that was not seen being made comes from a graphics API.
     pub fn array(&mut self, peer: &mut Peer, handle: u64, is_mipmapped: bool) -> Option<(usize, Option<u32>)> {
-        if let Some(&known) = self.array_handles.get(&handle).filter(|(array, _)| !self.arrays[*array].is_freed) {
-            return Some(known);
+        let known = self.array_handles.get(&handle).copied().filter(|&(array, _)| !self.arrays[array].is_freed);
+        // Another API's handle can come to mean another array without any call that is seen.
+        if known.is_some_and(|(array, level)| !self.arrays[array].is_foreign || level.is_some()) {
+            return known;
         }
         let level = |level| peer.get("cuMipmappedArrayGetLevel", &[Word(handle), Word(level)]).ok();
         let levels: Vec<u64> = (0..if is_mipmapped { 32 } else { 0 }).map_while(level).collect();
         let first = Word(levels.first().copied().unwrap_or(handle));
         let description = peer.driver("cuArray3DGetDescriptor_v2", &[Out(40), first]).ok()?;
-        Some((self.add_array(handle, shape_of(&description, levels.len() as u32), None, true), None))
+        let shape = shape_of(&description, levels.len() as u32);
+        let known = known.filter(|&(array, _)| self.arrays[array].shape == shape);
+        known.or_else(|| Some((self.add_array(handle, shape, None, true), None)))
     }
 
     /// For an array that can now change, or has, in ways that the capture does not list.

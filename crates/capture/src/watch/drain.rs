@@ -240,7 +240,9 @@ impl Process {
         for (_, launch) in std::mem::take(&mut self.merged) {
             self.log().launch(launch);
         }
-        for run in self.contexts.values().flat_map(|context| &context.pending.runs).filter(|run| run.is_recorded) {
+        let runs = self.contexts.values().flat_map(|it| it.pending.runs.iter().map(|run| (run, &it.pending.alone)));
+        for (run, sights) in runs.filter(|(run, _)| run.is_recorded) {
+            self.log().launch(Launch { sights: sights.clone().unwrap_or_default(), ..run.launch.clone() });
             let Launch { kernel, count, .. } = &run.launch;
             let launches = if *count == 1 { "launch".into() } else { format!("{count} launches") };
             let message =

@@ -149,7 +149,7 @@ impl Process {
                 Some(reason) => (&**reason, "Please report this, with the program's PTX."),
                 None => (
                     "it has no PTX for this card",
-                    "Build it with PTX, as nvcc's -arch=sm_90 or -arch=compute_75 does.",
+                    "Build it with PTX, as nvcc does by default and with -arch=sm_90, but not with -arch=native.",
                 ),
             };
             let message = format!("Any fetches of {} were not recorded: {reason}.", launch.kernel);

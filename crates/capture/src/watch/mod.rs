@@ -94,6 +94,12 @@ impl Session {
         }
     }
 
+    /// Whether CUPTI has worked in any process. A program may bring its own.
+    pub fn has_watched(&self) -> bool {
+        let processes: Vec<_> = lock(&self.shared.processes).values().cloned().collect();
+        processes.iter().any(|process| lock(process).is_watched)
+    }
+
     /// Records something that the capture lacks.
     pub fn gap(&self, id: &str, message: &str, fix: &str) {
         lock(&self.shared.log).gap(id, message, fix);

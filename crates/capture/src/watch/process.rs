@@ -65,6 +65,7 @@ pub struct ArrayState {
     pub written_at: u64,
     /// Whether it can change without a call that is seen.
     pub is_volatile: bool,
+    pub is_foreign: bool,
     pub is_freed: bool,
     /// By the shape that a texture sees: when it was read, and its content.
     pub contents: HashMap<Shape, (u64, Option<usize>)>,
@@ -160,6 +161,7 @@ pub struct Process {
     pub seen: HashSet<usize>,
     /// Launches that are counted together, by their kernels, until something else is recorded of those.
     pub merged: BTreeMap<usize, Launch>,
+    pub is_watched: bool,
     pub has_captured: bool,
     pub has_unseen_writers: bool,
     /// How often a launch, and how often the last chance to read one, was waited for in vain.
@@ -190,6 +192,7 @@ impl Process {
             pitched: BTreeMap::new(),
             seen: HashSet::new(),
             merged: BTreeMap::new(),
+            is_watched: false,
             has_captured: false,
             has_unseen_writers: false,
             timeouts: 0,
@@ -217,7 +220,8 @@ impl Process {
     pub fn greet(&mut self, trouble: &str) {
         // An empty name says that CUDA was started, even if no card is ever used.
         self.log().device(String::new());
-        if !trouble.is_empty() {
+        self.is_watched = trouble.is_empty();
+        if !self.is_watched && trouble != crate::wire::NO_CUPTI {
             let message = format!("The program started CUDA, but could not be watched through CUPTI: {trouble}.");
             self.log().gap("cupti-failed", &message, super::cupti::INSTALL);
         }
