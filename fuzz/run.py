@@ -90,6 +90,9 @@ def make_seeds() -> None:
     seeds["tiff-description"] = [found for seed in seeds["tiff"] for found in description.findall(seed)]
     seeds["jpeg-ls"] = [(FIXTURES / "dicom/lossless.jls").read_bytes()]
     seeds["dump"] = [(ROOT / "tests/fixtures/dump/version1.nrrd").read_bytes()]
+    code = ROOT / "crates/capture/tests/fixtures"
+    seeds["fat-binary"] = [path.read_bytes() for path in code.glob("*.fatbin")]
+    seeds["ptx"] = [(code / "by_hand.ptx").read_bytes(), (ROOT / "kernels/requests.ptx").read_bytes()]
     # Its one chunk takes an unoptimised decoder many seconds.
     seeds["hdf5"] = [seed for seed in seeds["hdf5"] if seed != (FIXTURES / "hdf5/large.h5").read_bytes()]
     for parser in ["typed", "transcript"]:
