@@ -1,6 +1,7 @@
 //! What Texelscope promises whatever the input, the disk or the version. It is one program, since each takes long to link.
 
 mod api;
+mod captures;
 mod cycles;
 mod faults;
 mod folder;

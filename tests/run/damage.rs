@@ -35,7 +35,8 @@ fn damage_is_named() {
 /// With `TEXELSCOPE_SEEDS`, it also leaves the fuzzer its seeds.
 #[test]
 fn damage_behind_the_checksums_never_panics() {
-    let extremes = ["0", "1", "2", "3", "5", "255", "65537", "4294967295", "18446744073709551615", "1e300", "-1e300", "null"];
+    let extremes =
+        ["0", "1", "2", "3", "5", "255", "65537", "4294967295", "18446744073709551615", "1e300", "-1e300", "null"];
     let (mut random, mut opened) = (fastrand::Rng::with_seed(1), 0);
     let rounds = std::env::var("TEXELSCOPE_ROUNDS").map_or(150, |rounds| rounds.parse().unwrap());
     for name in ["version1", "driver", "no-ptx"] {

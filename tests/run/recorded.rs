@@ -17,7 +17,9 @@ fn marks() -> BTreeSet<(String, String, u64)> {
 }
 
 fn found(name: &str) -> BTreeSet<(String, String, u64)> {
-    let one = |it: &Value| (it["severity"].as_str().unwrap().into(), it["id"].as_str().unwrap().into(), it["line"].as_u64().unwrap());
+    let one = |it: &Value| {
+        (it["severity"].as_str().unwrap().into(), it["id"].as_str().unwrap().into(), it["line"].as_u64().unwrap())
+    };
     items(&json(&fixture(name)), "findings").map(one).collect()
 }
 
@@ -33,7 +35,10 @@ fn every_mistake_is_told_at_its_line_and_no_other_is() {
 fn the_mended_twins_are_told_none_of_it() {
     let found = found("mended");
     assert_eq!(found.iter().find(|found| found.0 == "mistake" || marks().contains(found)), None);
-    assert_eq!(["mended", "mistakes"].map(|name| report(&fixture(name), &["--check"]).status.code()), [Some(0), Some(1)]);
+    assert_eq!(
+        ["mended", "mistakes"].map(|name| report(&fixture(name), &["--check"]).status.code()),
+        [Some(0), Some(1)]
+    );
     assert!(report(&fixture("mistakes"), &[]).status.success());
 }
 
@@ -55,10 +60,17 @@ fn a_report_is_a_screenful_in_the_users_numbers() {
 
 #[test]
 fn correct_programs_replay_in_every_bit_and_have_no_mistake() {
-    for (name, count) in [("kinds", 1632), ("kinds-debug", 1632), ("cupy", 4080), ("graph", 2560), ("child", 512), ("rdc", 256)] {
+    for (name, count) in
+        [("kinds", 1632), ("kinds-debug", 1632), ("cupy", 4080), ("graph", 2560), ("child", 512), ("rdc", 256)]
+    {
         let report = json(&fixture(name));
-        let (replay, kept) = (&report["replay"], items(&report, "sites").map(|site| site["sampled"].as_u64().unwrap()).sum::<u64>());
-        assert_eq!((fetches(&report), &report["mistakes"], &replay["differences"]), (count, &0.into(), &0.into()), "{name}");
+        let (replay, kept) =
+            (&report["replay"], items(&report, "sites").map(|site| site["sampled"].as_u64().unwrap()).sum::<u64>());
+        assert_eq!(
+            (fetches(&report), &report["mistakes"], &replay["differences"]),
+            (count, &0.into(), &0.into()),
+            "{name}"
+        );
         assert!(replay["fetches"] == kept && kept > count / 2, "{name}");
     }
 }
@@ -66,7 +78,8 @@ fn correct_programs_replay_in_every_bit_and_have_no_mistake() {
 #[test]
 fn a_debug_build_has_the_same_sites() {
     let sites = |name: &str| {
-        let site = |it: &Value| ["kernel", "line", "call", "fetches", "outside", "texture"].map(|key| it[key].to_string());
+        let site =
+            |it: &Value| ["kernel", "line", "call", "fetches", "outside", "texture"].map(|key| it[key].to_string());
         items(&json(&fixture(name)), "sites").map(site).collect::<BTreeSet<_>>()
     };
     let lineless = |name| sites(name).into_iter().filter(|site| site[0] != "\"second_caller\"").collect::<Vec<_>>();
@@ -127,10 +140,13 @@ fn a_fix_gives_what_the_mended_program_got_from_the_card() {
         ("edge-fades-to-border", "fading"),
         ("only-level-0", "levels"),
     ] {
-        let is_it = |it: &&texelscope::capture::Verdict| it.finding.id == id && wrong.sites[it.sites[0]].kernel == kernel;
+        let is_it =
+            |it: &&texelscope::capture::Verdict| it.finding.id == id && wrong.sites[it.sites[0]].kernel == kernel;
         let verdict = wrong.findings.iter().find(is_it).expect(id);
-        let (site, twin) = (&wrong.sites[verdict.sites[0]], right.sites.iter().find(|site| site.kernel == kernel).unwrap());
-        let wanted: Vec<_> = right.sample(twin).map(|it| (it.fetch.result[0], it.fetch.block(), it.fetch.thread())).collect();
+        let (site, twin) =
+            (&wrong.sites[verdict.sites[0]], right.sites.iter().find(|site| site.kernel == kernel).unwrap());
+        let wanted: Vec<_> =
+            right.sample(twin).map(|it| (it.fetch.result[0], it.fetch.block(), it.fetch.thread())).collect();
         assert_eq!(results(&wrong, site, verdict.mending.as_ref().expect(id)), wanted, "{id}");
         assert_ne!(results(&wrong, site, &Mending::default()), wanted, "{id}");
     }
@@ -158,7 +174,10 @@ fn what_was_not_recorded_is_said() {
 fn the_example_is_a_recording_of_its_source() {
     let output = texelscope().args(["report", "--example", "capture", "--json", "--check"]).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(ids(&report)[..3], ["copy-pitch-too-small", "texel-coordinates-when-normalized", "divided-by-n-minus-1"]);
+    assert_eq!(
+        ids(&report)[..3],
+        ["copy-pitch-too-small", "texel-coordinates-when-normalized", "divided-by-n-minus-1"]
+    );
     assert_eq!((output.status.code(), &report["replay"]["differences"]), (Some(1), &0.into()));
     for finding in items(&report, "findings") {
         let line = EXAMPLE_SOURCE.lines().nth(finding["line"].as_u64().unwrap() as usize - 1).unwrap();

@@ -15,10 +15,18 @@ struct Mock(TempDir);
 impl Mock {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let offsets = [("TALLIES", table::TALLIES), ("MUTED", table::MUTED), ("SAMPLES", table::SAMPLES), ("BYTES", table::BYTES)];
+        let offsets = [
+            ("TALLIES", table::TALLIES),
+            ("MUTED", table::MUTED),
+            ("SAMPLES", table::SAMPLES),
+            ("BYTES", table::BYTES),
+        ];
         let mut library = Command::new("cc");
         library.args(["-w", "-g", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1"]);
-        library.args(offsets.map(|(name, at)| format!("-D{name}={at}"))).arg(in_repository("tests/run/mock.c")).arg("-ldl");
+        library
+            .args(offsets.map(|(name, at)| format!("-D{name}={at}")))
+            .arg(in_repository("tests/run/mock.c"))
+            .arg("-ldl");
         let mut program = Command::new("cc");
         program.args(["libcuda.so.1", "-Wl,-rpath,$ORIGIN", "-o", "program"]);
         assert!([library, program].iter_mut().all(|command| command.current_dir(&folder).status().unwrap().success()));
@@ -77,7 +85,13 @@ fn a_difference_from_the_model_is_reported() {
 fn the_program_keeps_its_input_output_and_status() {
     let mock = Mock::new();
     let status = |line: &str| mock.run(line).0.status;
-    let codes = ["./program status", "--check ./program status", "./program unfilled", "--check ./program unfilled", "--check ./program plain"];
+    let codes = [
+        "./program status",
+        "--check ./program status",
+        "./program unfilled",
+        "--check ./program unfilled",
+        "--check ./program plain",
+    ];
     assert_eq!(codes.map(|line| status(line).code().unwrap()), [7, 7, 0, 1, 0]);
     let (output, report) = mock.run("./program crash");
     assert_eq!((output.status.signal(), fetches(&report), &report["signal"]), (Some(11), 4, &11.into()));
@@ -131,8 +145,14 @@ fn many_launches_are_counted_exactly_in_few_records() {
 fn launches_and_kernels_can_be_chosen() {
     let mock = Mock::new();
     let (_, report) = mock.run("--launches 2 ./program plain 5");
-    assert_eq!((fetches(&report), &report["findings"][0]["message"]), (8, &"Only 2 of the 5 launches of blur were recorded, as asked.".into()));
-    assert_eq!(["lu", "'b*r'", "sharpen"].map(|pattern| fetches(&mock.run(&format!("--kernel {pattern} ./program plain")).1)), [4, 4, 0]);
+    assert_eq!(
+        (fetches(&report), &report["findings"][0]["message"]),
+        (8, &"Only 2 of the 5 launches of blur were recorded, as asked.".into())
+    );
+    assert_eq!(
+        ["lu", "'b*r'", "sharpen"].map(|pattern| fetches(&mock.run(&format!("--kernel {pattern} ./program plain")).1)),
+        [4, 4, 0]
+    );
 }
 
 #[test]
@@ -145,7 +165,10 @@ fn what_cannot_be_recorded_is_said_and_the_program_still_runs() {
         ("profiled", "cupti-failed", "a profiler is already using it", 0),
     ] {
         let (output, report) = mock.run(&format!("./program {way}"));
-        assert!(output.status.success() && text(&output.stdout) == "5\n" && text(&output.stderr).contains(said), "{way}");
+        assert!(
+            output.status.success() && text(&output.stdout) == "5\n" && text(&output.stderr).contains(said),
+            "{way}"
+        );
         assert_eq!((ids(&report), items(&report, "textures").count()), (vec![id], textures));
         assert_eq!(report["launches"][0]["textures"][0]["content"].is_number(), textures > 0, "{way}");
     }
@@ -156,14 +179,23 @@ fn a_missing_cupti_is_named_with_where_it_was_sought_and_one_from_pypi_is_found(
     let mock = Mock::new();
     let output = mock.command("--check ./program plain").env("TEXELSCOPE_CUPTI", mock.path("tmp")).output().unwrap();
     let said = text(&output.stderr);
-    assert!(said.contains(&format!("no libcupti.so is under {}.", mock.path("tmp").display())) && said.contains("pip install"), "{said}");
+    assert!(
+        said.contains(&format!("no libcupti.so is under {}.", mock.path("tmp").display()))
+            && said.contains("pip install"),
+        "{said}"
+    );
     assert_eq!((output.status.code(), text(&output.stdout)), (Some(2), "5\n"));
 
     let package = mock.path("env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib");
     fs::create_dir_all(&package).unwrap();
     std::os::unix::fs::symlink(mock.path("libcuda.so.1"), package.join("libcupti.so.12")).unwrap();
     let mut command = mock.command("--check ./program plain");
-    let output = command.env_remove("TEXELSCOPE_CUPTI").env_remove("LD_LIBRARY_PATH").env("VIRTUAL_ENV", mock.path("env")).output().unwrap();
+    let output = command
+        .env_remove("TEXELSCOPE_CUPTI")
+        .env_remove("LD_LIBRARY_PATH")
+        .env("VIRTUAL_ENV", mock.path("env"))
+        .output()
+        .unwrap();
     assert!(output.status.success() && text(&output.stderr).contains("4 fetches at 1 site"));
 }
 
@@ -172,7 +204,13 @@ fn nothing_is_lost_to_a_slip_in_the_command() {
     let mock = Mock::new();
     mock.run("./program plain");
     fs::write(mock.path("notes"), "mine").unwrap();
-    let files = || fs::read_dir(&mock.0).unwrap().map(|entry| entry.unwrap().path()).map(|path| (fs::read(&path).ok(), path)).collect::<std::collections::BTreeSet<_>>();
+    let files = || {
+        fs::read_dir(&mock.0)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .map(|path| (fs::read(&path).ok(), path))
+            .collect::<std::collections::BTreeSet<_>>()
+    };
     let before = files();
     for (line, said) in [
         ("-o notes ./program plain", "replace it with --force"),
@@ -183,7 +221,11 @@ fn nothing_is_lost_to_a_slip_in_the_command() {
         ("-o tmp ./program plain", "not an ordinary file"),
     ] {
         let Output { status, stdout, stderr } = mock.command(line).output().unwrap();
-        assert!(status.code() == Some(2) && stdout.is_empty() && text(&stderr).contains(said), "{line}: {}", text(&stderr));
+        assert!(
+            status.code() == Some(2) && stdout.is_empty() && text(&stderr).contains(said),
+            "{line}: {}",
+            text(&stderr)
+        );
         assert!(files() == before, "{line}");
     }
 }

@@ -16,6 +16,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use texelscope_core::error::{Error, Result};
+use texelscope_core::volume::Buffer;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::{Array, Ending, Failure, Fetch, Gap, Instruction, Launch, Recording, Texture, Transfer};
@@ -73,7 +74,6 @@ impl<W: Write + Seek> Writer<W> {
     pub fn append(&mut self, record: &Record, content: &[u8]) -> io::Result<[usize; 2]> {
         let mut bytes = serde_json::to_vec(record)?;
         bytes.push(b'\n');
-        bytes.extend_from_slice(content);
         if let Record::Launch(launch) = record {
             for tally in &launch.tallies {
                 let lists = [&tally.sample, &tally.oddities];
@@ -81,7 +81,11 @@ impl<W: Write + Seek> Writer<W> {
                 lists.iter().for_each(|list| bytes.extend_from_slice(bytemuck::cast_slice(list)));
             }
         }
-        let block = lz4_flex::block::compress(&bytes);
+        // A content can be large, and a `Buffer` has huge pages.
+        let mut whole = Buffer::zeroed(bytes.len() + content.len()).map_err(io::Error::other)?;
+        whole[..bytes.len()].copy_from_slice(&bytes);
+        whole[bytes.len()..].copy_from_slice(content);
+        let (block, bytes) = (lz4_flex::block::compress(&whole), whole);
         let lengths = block.len() as u64 | (bytes.len() as u64) << 32;
         self.file.seek(SeekFrom::Start(self.length))?;
         self.file.write_all([lengths, xxh3_64(&block)].map(u64::to_le_bytes).as_flattened())?;

@@ -5,7 +5,8 @@ use texelscope_capture::ptx::{MOST_BYTES, rewrite};
 use texelscope_capture::{Place, fuzzing};
 
 const BY_HAND: &str = include_str!("fixtures/by_hand.ptx");
-const HEAD: &str = ".version 8.0\n.target sm_80\n.address_size 64\n.file 1 \"a.cu\"\n.file 2 \"/cuda/texture_indirect_functions.h\"\n";
+const HEAD: &str =
+    ".version 8.0\n.target sm_80\n.address_size 64\n.file 1 \"a.cu\"\n.file 2 \"/cuda/texture_indirect_functions.h\"\n";
 const FETCH: &str = "tex.1d.v4.f32.f32 {%f1, %f2, %f3, %f4}, [%rd1, {%f5}];";
 
 fn lines(places: &[Place]) -> Vec<u32> {
@@ -78,7 +79,11 @@ fn damaged_and_oversized_ptx_is_refused_by_line() {
     assert!(error(&" ".repeat(MOST_BYTES + 1)).contains("more than 256 MiB"));
 }
 
-const FAT: [&[u8]; 3] = [include_bytes!("fixtures/plain.fatbin"), include_bytes!("fixtures/zstd.fatbin"), include_bytes!("fixtures/lz4.fatbin")];
+const FAT: [&[u8]; 3] = [
+    include_bytes!("fixtures/plain.fatbin"),
+    include_bytes!("fixtures/zstd.fatbin"),
+    include_bytes!("fixtures/lz4.fatbin"),
+];
 
 #[test]
 fn a_fat_binary_gives_the_ptx_that_the_card_would_take() {

@@ -39,7 +39,10 @@ pub(crate) fn counted(count: u64) -> String {
 /// A coordinate, to six digits.
 pub(super) fn short(value: f64) -> String {
     let rounded: f64 = if value.fract() == 0.0 { value } else { format!("{value:.5e}").parse().unwrap_or(value) };
-    if rounded == 0.0 || (1e-4..1e10).contains(&rounded.abs()) {
+    if rounded != value && rounded.fract() == 0.0 {
+        // Just beyond an edge must not read as on it.
+        (value as f32).to_string()
+    } else if rounded == 0.0 || (1e-4..1e10).contains(&rounded.abs()) {
         (rounded + 0.0).to_string()
     } else {
         format!("{:e}", rounded as f32)

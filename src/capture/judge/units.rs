@@ -126,7 +126,9 @@ fn other_unit(it: &Evidence) -> Option<Verdict> {
             .mended(mending)
     } else {
         let message = format!("{effect} {runs}, but the texture is {}.", it.size());
-        Verdict::mistake("world-coordinates", message, "Turn each position into an index, and add 0.5.").mended(mending)
+        // A few fetches far out are how a program tries an address mode.
+        let verdict = Verdict::note("world-coordinates", message, "Turn each position into an index, and add 0.5.");
+        verdict.mistake_if(it.site.fetches >= 16).mended(mending)
     })
 }
 
@@ -176,7 +178,9 @@ fn unrepeated(it: &Evidence) -> Option<Verdict> {
         it.runs(axis),
         asked[axis]
     );
-    let is_meant = asked[axis] == AddressMode::Mirror || it.reach(axis) >= 0.25 && share(axis) >= 0.2;
+    // The spare threads of a last block go some way out too, but only past the far end, and they start at the near one.
+    let is_overhang = it.range(axis)[0].abs() * it.unit(axis) < it.length(axis) / 8.0 && it.reach(axis) < 0.5;
+    let is_meant = asked[axis] == AddressMode::Mirror || it.reach(axis) >= 0.2 && share(axis) >= 0.2 && !is_overhang;
     let fix = format!("Set normalizedCoords, and divide by the size, {}.", it.size());
     let fix = if is_meant { fix } else { format!("{fix} If clamp is what you want, ask for it.") };
     let scale = Axis::ALL.map(|axis| it.unit(axis) / it.length(axis));

@@ -1,5 +1,7 @@
 //! Reads a texture's content from the card.
 
+use texelscope_core::volume::Buffer;
+
 use super::peer::{Argument::*, Peer};
 use super::process::{Bound, Process};
 use crate::model::{Memory, Shape, Sight};
@@ -20,7 +22,7 @@ impl Process {
         address: u64,
         readable: usize,
         length: usize,
-    ) -> Option<Vec<u8>> {
+    ) -> Option<Buffer> {
         self.bytes_read += length;
         peer.scratch(length, |peer, host| {
             let copied =
@@ -37,7 +39,7 @@ impl Process {
         array: usize,
         first_level: u32,
         shape: &Shape,
-    ) -> Option<Vec<u8>> {
+    ) -> Option<Buffer> {
         let (state, levels, length) = (&self.arrays[array], shape.stored_levels()?, shape.content_bytes()?);
         self.bytes_read += length;
         peer.scratch(length, |peer, mut host| {
@@ -59,7 +61,7 @@ impl Process {
         })
     }
 
-    fn read_content(&mut self, peer: &mut Peer, stream: u64, bound: &Bound, length: usize) -> Option<Vec<u8>> {
+    fn read_content(&mut self, peer: &mut Peer, stream: u64, bound: &Bound, length: usize) -> Option<Buffer> {
         let (shape, within) = (&bound.texture.shape, |span: usize, available: Option<u64>| {
             span.min(available.unwrap_or(u64::MAX) as usize)
         });
@@ -79,11 +81,12 @@ impl Process {
                     Some(span.max(length)).filter(|&it| it <= WIDEST_SPAN)?,
                 )?;
                 // Under a pitch that is shorter than the row, the model takes the memory as it lies.
-                Some(if pitch <= row {
-                    bytes
-                } else {
-                    bytes.chunks(pitch).map(|padded| &padded[..row]).collect::<Vec<_>>().concat()
-                })
+                if pitch <= row {
+                    return Some(bytes);
+                }
+                let mut tight = Buffer::zeroed(length).ok()?;
+                tight.chunks_mut(row).zip(bytes.chunks(pitch)).for_each(|(to, from)| to.copy_from_slice(&from[..row]));
+                Some(tight)
             }
         }
     }

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::arrays::available;
 use super::peer::{Argument::*, Call, GONE, Peer, word};
 use super::process::Process;
-use crate::layout::Reading;
+use crate::layout::{Reading, is_periodic};
 use crate::model::{Evidence, Layout, Shape, Side, Transfer};
 
 const MEMORY_TYPE: u64 = 2;
@@ -75,7 +75,7 @@ fn tighter_layout(peer: &mut Peer, copy: &Transfer, texel: Option<(DataType, usi
     others.retain(|&(pitch, height)| row.is_multiple_of(texel) && reading(pitch, height).end() < given.end());
     others.first()?;
     let (allocated, bytes) = (malloc_size(peer, copy.ends[0]), peer.read(copy.ends[0], given.end().min(MOST_JUDGED)));
-    let given_roughness = given.roughness(&bytes, dtype);
+    let given_roughness = given.roughness(&bytes, dtype).filter(|_| !is_periodic(&bytes, texel));
     others.into_iter().find_map(|(other_pitch, other_height)| {
         let (other, slack) = (reading(other_pitch, other_height), if given.end() < 1 << 17 { 32 } else { 4128 });
         let is_whole = |&size: &u64| (other.end()..given.end().min(other.end() + slack)).contains(&(size as usize));

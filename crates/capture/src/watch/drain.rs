@@ -167,7 +167,8 @@ impl Process {
         let slots = || slots.chunks_exact(table::SLOT_BYTES).enumerate();
         let length = slots().map(|(number, slot)| table::sample_range(number, slot).end).max()?;
         let samples = read(table::SAMPLES, length)?;
-        let lost = if int(&header, 1) == 0 { Vec::new() } else { read(table::LOST, 8 * table::MOST_INSTRUCTIONS)? };
+        let lost =
+            if int(&header, 1) == 0 { Vec::new() } else { read(table::LOST, 8 * table::MOST_INSTRUCTIONS)?.to_vec() };
         let cleared = table::TALLIES + used * table::SLOT_BYTES;
         peer.tell("cuMemsetD8Async", &[Word(address), Word(0), Word(cleared as u64), Word(stream)]);
         peer.tell("cuStreamSynchronize", &[Word(stream)]);

@@ -17,7 +17,8 @@ const CONTENT_ROOM: usize = 48 << 20;
 const UNPACKED_ROOM: usize = 512 << 20;
 /// The first few contents have room of their own, so that a large volume is kept whole.
 const FIRST_CONTENTS: usize = 8;
-const FIRST_ROOM: usize = 1 << 30;
+const FIRST_ROOM: usize = 512 << 20;
+const VERY_FIRST_ROOM: usize = 1 << 30;
 /// For launches, unpacked. Beyond it only a kernel's first is recorded by itself, and beyond twice it no fetch is kept.
 const LAUNCH_ROOM: usize = 16 << 20;
 /// Of arrays, of textures, of copies and of failures.
@@ -172,7 +173,8 @@ impl Log {
     }
 
     fn is_first(&self, length: usize) -> bool {
-        self.first_contents < FIRST_CONTENTS && self.first_bytes + length <= FIRST_ROOM
+        let room = if self.first_contents == 0 { VERY_FIRST_ROOM } else { FIRST_ROOM };
+        self.first_contents < FIRST_CONTENTS && self.first_bytes + length <= room
     }
 
     /// `is_new` says that the texture has no content yet.

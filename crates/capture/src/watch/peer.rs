@@ -3,12 +3,15 @@
 use std::io::{self, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 
+use texelscope_core::volume::Buffer;
+
 use crate::image::number;
 use crate::wire::{self, put_bytes, put_word, take_bytes, take_word};
 
 /// `CUDA_ERROR_DEINITIALIZED`.
 pub const GONE: u32 = 4;
 const RELAXED: u32 = 2;
+const MADV_HUGEPAGE: u64 = 14;
 
 /// What the library announced.
 pub struct Call {
@@ -78,14 +81,6 @@ impl<'a> Peer<'a> {
         self.stream.get_mut().write_all(&std::mem::take(&mut self.orders))
     }
 
-    fn answer(&mut self, length: usize) -> Option<Vec<u8>> {
-        let mut bytes = bytemuck::try_zeroed_vec(length).ok().or_else(|| {
-            // The two ends would be out of step from here on.
-            self.stream.get_ref().shutdown(std::net::Shutdown::Both).ok().and(None)
-        })?;
-        self.flush().and_then(|()| self.stream.read_exact(&mut bytes)).ok().map(|()| bytes)
-    }
-
     pub fn next_call(&mut self) -> Option<Call> {
         let mut next = || take_word(&mut self.stream).ok();
         Some(Call {
@@ -133,11 +128,18 @@ impl<'a> Peer<'a> {
         self.capture_mode = self.driver("cuThreadExchangeStreamCaptureMode", &[Argument::InOut(&mode)]).ok();
     }
 
+    /// Gives how many of the bytes could be read.
+    fn read_into(&mut self, address: u64, bytes: &mut [u8]) -> Option<usize> {
+        [wire::READ, address, bytes.len() as u64].into_iter().for_each(|word| put_word(&mut self.orders, word));
+        self.flush().and_then(|()| self.stream.read_exact(bytes)).ok()?;
+        take_word(&mut self.stream).ok().map(|count| count as usize)
+    }
+
     /// As many of the bytes as can be read.
     pub fn read(&mut self, address: u64, length: usize) -> Vec<u8> {
-        [wire::READ, address, length as u64].into_iter().for_each(|word| put_word(&mut self.orders, word));
-        let Some(mut bytes) = self.answer(length + 8) else { return Vec::new() };
-        bytes.truncate(length.min(word(&bytes[length..], 0) as usize));
+        let mut bytes = vec![0; length];
+        let count = self.read_into(address, &mut bytes);
+        bytes.truncate(count.unwrap_or(0));
         bytes
     }
 
@@ -189,10 +191,9 @@ impl<'a> Peer<'a> {
 
     /// Any function. Gives its result, and its buffers end to end.
     pub fn call(&mut self, name: &str, arguments: &[Argument]) -> Option<(u64, Vec<u8>)> {
-        let length = self.order(wire::CALL, name, arguments);
-        let mut answer = self.answer(8 + length)?;
-        let buffers = answer.split_off(8);
-        Some((word(&answer, 0), buffers))
+        let mut buffers = vec![0; self.order(wire::CALL, name, arguments)];
+        let result = self.flush().and_then(|()| take_word(&mut self.stream)).ok()?;
+        self.stream.read_exact(&mut buffers).ok().map(|()| (result, buffers))
     }
 
     /// One of the driver's. Gives its buffers, or its error.
@@ -212,11 +213,16 @@ impl<'a> Peer<'a> {
     }
 
     /// What `fill` leaves in a block of the program's memory, given its address.
-    pub fn scratch(&mut self, length: usize, fill: impl FnOnce(&mut Self, u64) -> bool) -> Option<Vec<u8>> {
+    pub fn scratch(&mut self, length: usize, fill: impl FnOnce(&mut Self, u64) -> bool) -> Option<Buffer> {
+        let mut bytes = Buffer::zeroed(length).ok()?;
         let (address, _) = self.call("calloc", &[Argument::Word(length as u64), Argument::Word(1)])?;
-        let bytes = (address != 0 && fill(self, address)).then(|| self.read(address, length));
+        // glibc maps so large a block by itself, and touching its small pages would take longer than the copy.
+        if address != 0 && length > 32 << 20 {
+            self.tell("madvise", &[address & !0xfff, length as u64, MADV_HUGEPAGE].map(Argument::Word));
+        }
+        let is_read = address != 0 && fill(self, address) && self.read_into(address, &mut bytes) == Some(length);
         self.tell("free", &[Argument::Word(address)]);
-        bytes.filter(|bytes| bytes.len() == length)
+        is_read.then_some(bytes)
     }
 
     /// Copies bytes into the program's memory, to stay.
