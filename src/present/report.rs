@@ -113,7 +113,7 @@ pub(crate) fn text(capture: &Capture, is_whole: bool) -> (String, usize) {
         "{}: {} and {}, in {} at {}, {} and {}.",
         one_line(recording.command.first().map_or("The program", |program| program)),
         if mistakes == 0 { "no mistakes".into() } else { count(mistakes as u64, "mistake", "mistakes") },
-        count(notes as u64, "note", "notes"),
+        if notes == 0 { "no notes".into() } else { count(notes as u64, "note", "notes") },
         count(sum(&mut capture.sites.iter().map(|site| site.fetches)), "fetch", "fetches"),
         count(capture.sites.len() as u64, "site", "sites"),
         count(sum(&mut recording.launches.iter().map(|launch| launch.count)), "launch", "launches"),

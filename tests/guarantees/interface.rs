@@ -33,6 +33,8 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ("code", &["--for --at", INPUT, TEXTURE]),
     ("verify", &["--samples --seed --backend", WRITING]),
     ("bench", &["--side --window --json --backend"]),
+    ("run", &["--check --open --kernel --launches", WRITING]),
+    ("report", &["--example --json --check --all"]),
     ("devices", &["--json"]),
     ("completions", &["--help"]),
 ];

@@ -60,7 +60,7 @@ GIVES(cuFuncGetName, const char*, "_Z4blury")
 GIVES(cuModuleGetGlobal_v2, char*, table = calloc(BYTES, 1))
 #define SUCCEEDS(name) int name() { return 0; }
 SUCCEEDS(cuEventRecord) SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuModuleUnload) SUCCEEDS(cuCtxPushCurrent_v2)
-int cuEventQuery() { return is("stuck") ? 600 : 0; }
+int cuEventQuery() { return is("stuck") && *(uint32_t*)table ? 600 : 0; }
 int cuDeviceGetAttribute(int* out, int attribute) { return *out = attribute == 75 ? 9 : 0, 0; }
 int cuDeviceGetName(char* name) { return strcpy(name, "Mock card"), 0; }
 int cuModuleGetFunction(word* function, word module) { return *function = module, 0; }

@@ -22,13 +22,13 @@ impl Mock {
             ("BYTES", table::BYTES),
         ];
         let mut library = Command::new("cc");
-        library.args(["-w", "-g", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1"]);
+        library.args(["-w", "-g", "-shared", "-fPIC", "-Wl,-soname,libmock.so", "-o", "libmock.so"]);
         library
             .args(offsets.map(|(name, at)| format!("-D{name}={at}")))
             .arg(in_repository("tests/run/mock.c"))
             .arg("-ldl");
         let mut program = Command::new("cc");
-        program.args(["libcuda.so.1", "-Wl,-rpath,$ORIGIN", "-o", "program"]);
+        program.args(["libmock.so", "-Wl,-rpath,$ORIGIN", "-o", "program"]);
         assert!([library, program].iter_mut().all(|command| command.current_dir(&folder).status().unwrap().success()));
         fs::create_dir(folder.path().join("tmp")).unwrap();
         Self(folder)
@@ -41,7 +41,7 @@ impl Mock {
     fn command(&self, line: &str) -> Command {
         let mut command = texelscope();
         command.arg("run").args(shlex::split(line).unwrap()).current_dir(&self.0).env("TMPDIR", self.path("tmp"));
-        command.env("TEXELSCOPE_CUPTI", self.path("libcuda.so.1"));
+        command.env("TEXELSCOPE_CUPTI", self.path("libmock.so"));
         command
     }
 
@@ -188,7 +188,7 @@ fn a_missing_cupti_is_named_with_where_it_was_sought_and_one_from_pypi_is_found(
 
     let package = mock.path("env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib");
     fs::create_dir_all(&package).unwrap();
-    std::os::unix::fs::symlink(mock.path("libcuda.so.1"), package.join("libcupti.so.12")).unwrap();
+    std::os::unix::fs::symlink(mock.path("libmock.so"), package.join("libcupti.so.12")).unwrap();
     let mut command = mock.command("--check ./program plain");
     let output = command
         .env_remove("TEXELSCOPE_CUPTI")

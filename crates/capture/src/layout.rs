@@ -54,7 +54,7 @@ impl Reading {
         if values.len() < FEWEST_TEXELS || !spread.is_normal() {
             return None;
         }
-        let mut roughness = Roughness { bends: [0.0; 3], repeats: false };
+        let mut roughness = Roughness { bends: [0.0; 3], repeats: false, has_rows: width > 2 };
         for (axis, (step, length)) in [(1, width), (width, height), (width * height, depth)].into_iter().enumerate() {
             let starts = |reach: usize| {
                 (0..values.len().saturating_sub(reach * step)).filter(move |at| at / step % length + reach < length)
@@ -73,6 +73,8 @@ pub struct Roughness {
     bends: [f64; 3],
     /// Whether the values stay the same along some axis, as a pattern such as `i % 17` does under the right pitch.
     pub repeats: bool,
+    /// A row of two texels cannot bend.
+    has_rows: bool,
 }
 
 impl Roughness {
@@ -83,7 +85,7 @@ impl Roughness {
     /// Whether this reading is free of seams that `given` has along `axis`, and much smoother as a whole.
     pub fn beats(&self, given: &Self, axis: usize) -> bool {
         // A wave in the order of memory is smooth along x in any layout, and by chance along y in some.
-        let ratio = if axis == 0 { 8.0 } else { 100.0 };
+        let ratio = if axis == 0 && self.has_rows { 8.0 } else { 100.0 };
         !self.repeats
             && given.bends[axis] > (4.0 * self.bends[axis]).max(SLIGHT)
             && given.total() > ratio * self.total()
