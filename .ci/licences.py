@@ -31,7 +31,9 @@ def is_met(expression: str, accepted: set[str]) -> bool:
 def dependencies() -> list[dict[str, Any]]:
     """The metadata lists every optional crate too, so the tree says which are built."""
     cargo = partial(subprocess.check_output, cwd=ROOT, encoding="utf-8")
-    tree = cargo("cargo tree --package texelscope --locked --all-features --target all --edges no-dev --prefix none".split())
+    tree = cargo(
+        "cargo tree --package texelscope --locked --all-features --target all --edges no-dev --prefix none".split()
+    )
     used = {tuple(line.split()[:2]) for line in tree.splitlines()[1:]}
     packages = json.loads(cargo("cargo metadata --locked --all-features --format-version 1".split()))["packages"]
     # Only our own packages have no source.
