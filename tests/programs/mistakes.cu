@@ -71,7 +71,7 @@ KERNEL(reversed) {
 CASE(reversed) { RUN(reversed, texture_of(array_of(ramp(4, 6, 12), 4, 6, 12), sampler(POINT)), 12, 6, 4); }
 
 CASE(not_zeroed) {
-    std::vector<float> a = ramp(8, 8, 8), b(512, 1), c(512, 0);
+    std::vector<float> a = ramp(8, 8, 8), b(512, 1);
     cudaExtent extent = make_cudaExtent(32, 8, 8);
     cudaMemcpy3DParms copy = {};
     if (!is_mended) copy.srcPos = make_cudaPos(32765, 4196, 94), copy.dstPos = make_cudaPos(7, 140737, 1);
@@ -79,7 +79,7 @@ CASE(not_zeroed) {
     copy.srcPtr = make_cudaPitchedPtr(a.data(), 32, 8, 8), copy.extent = extent, copy.kind = cudaMemcpyHostToDevice;
     cudaMemcpy3D(&copy);  // mistake: copy-not-zeroed
     copy.srcPos = copy.dstPos = {};
-    for (float* values : {is_mended ? b.data() : a.data(), is_mended ? c.data() : a.data()}) {
+    for (float* values : {a.data(), is_mended ? b.data() : a.data()}) {
         cudaMalloc3D(&copy.dstPtr, extent);
         copy.srcPtr.ptr = values;
         cudaMemcpy3D(&copy);  // note: copy-repeats-source

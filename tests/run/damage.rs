@@ -27,8 +27,8 @@ fn damage_is_named() {
         assert!(status.code() == Some(2) && stdout.is_empty() && text(&stderr).contains(said), "{}", text(&stderr));
     }
     assert!(text(&report(folder.path(), &[]).stderr).contains("not an ordinary file"));
-    for at in 0..sound.len() {
-        assert!(Recording::from_bytes(&changed(at, &[sound[at] ^ 4])).is_err(), "byte {at}");
+    for (at, byte) in sound.iter().enumerate() {
+        assert!(Recording::from_bytes(&changed(at, &[byte ^ 4])).is_err(), "byte {at}");
     }
 }
 

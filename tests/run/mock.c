@@ -94,6 +94,12 @@ int main(int count, char** words) {
     cuModuleLoadData(&module, is("no-ptx") ? "\x7f" "ELF" : PTX);
     announce(2, 1, (word[]){(word)&array, (word)shape}, 0);
     word resource[18] = {0, array}, sampler[13] = {1 | 1ull << 32, 1}, *arguments[] = {&texture};
+    if (is("pitched")) {
+        // 3000 x 3000 floats in rows of 3008, each the number of its place in memory.
+        float* memory = malloc(3008 * 3000 * 4);
+        for (int at = 0; at < 3008 * 3000; at++) memory[at] = at;
+        memcpy(resource, (word[]){3, (word)memory, shape[3], 3000, 3000, 3008 * 4}, 48);
+    }
     announce(4, 1, (word[]){(word)&texture, (word)resource, (word)sampler, 0}, 0);
     for (int launch = 0; launch < (count > 2 ? atoi(words[2]) : 1); launch++) {
         float values[4] = {launch, 2, 3, 5};

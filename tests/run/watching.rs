@@ -75,6 +75,18 @@ fn a_fetch_is_recorded_with_its_line_texture_and_content() {
 }
 
 #[test]
+fn large_pitched_memory_is_kept_without_its_padding() {
+    let mock = Mock::new();
+    assert!(mock.command("-o out ./program pitched").output().unwrap().status.success());
+    let recording = texelscope::capture::Recording::open(&mock.path("out")).unwrap();
+    assert_eq!(recording.contents[0].len(), 3000 * 3000 * 4);
+    for (y, row) in recording.contents[0].chunks(3000 * 4).enumerate() {
+        let ends = [0, 2999].map(|x| bytemuck::pod_read_unaligned::<f32>(&row[4 * x..][..4]));
+        assert_eq!(ends, [0, 2999].map(|x| (3008 * y + x) as f32));
+    }
+}
+
+#[test]
 fn a_difference_from_the_model_is_reported() {
     let (output, report) = Mock::new().run("./program other-card");
     assert_eq!(report["replay"]["differences"], 4);

@@ -212,7 +212,10 @@ impl Process {
                 .for_each(|pitch| self.learn_layout(call.word(0), pitch, None, call.word(2) / pitch.max(1)));
         }
         let Some(Asked { from, to, extent, direction }) = self.asked(peer, call) else {
-            return (call.result != 0).then(|| self.failure(peer, call)).unwrap_or_default();
+            if call.result != 0 {
+                self.failure(peer, call);
+            }
+            return;
         };
         let is_3d = name.contains("3D");
         if call.result == 0 && to.array == 0 {

@@ -1,6 +1,7 @@
 //! Launches. Fetches are always counted on the card. Some launches are also recorded alone: the program is held until
 //! one has ended, so that its fetches and its textures' contents are known exactly.
 
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use super::kernels::argument_words;
@@ -223,7 +224,7 @@ impl Process {
     ) -> Option<()> {
         let (image, context) = (&self.images[number], self.contexts.get_mut(&call.context_number)?);
         let stream = Word(context.stream(peer)?);
-        if !context.tables.contains_key(&number) {
+        if let Entry::Vacant(place) = context.tables.entry(number) {
             let getter = if image.is_library { "cuLibraryGetGlobal" } else { "cuModuleGetGlobal_v2" };
             let address =
                 peer.get(getter, &[Out(8), Word(image.handle?), In(&[table::NAME.as_bytes(), b"\0"].concat())]);
@@ -232,7 +233,7 @@ impl Process {
                 self.log().gap("fetches-not-recorded", &message, "Check that the card has 17 MB to spare.");
                 return None;
             };
-            context.tables.insert(number, Table { address, muted: vec![0; image.sites.len()], bounds_for: 0 });
+            place.insert(Table { address, muted: vec![0; image.sites.len()], bounds_for: 0 });
         }
         let (table, mut writes) = (context.tables.get_mut(&number)?, Vec::new());
         let mut muted = table.muted.clone();

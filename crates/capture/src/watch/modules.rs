@@ -4,7 +4,7 @@
 use std::fs;
 
 use super::peer::{Argument, Argument::*, Call, Peer, int, word};
-use super::process::{Image, Kernel, Process};
+use super::process::{Image, Kernel, LinkInputs, Process};
 use crate::image::{self, Entry};
 use crate::ptx::{self, MOST_BYTES, Rewritten};
 
@@ -29,8 +29,7 @@ enum Code {
         linked: u64,
         parts: Vec<(u64, Option<Entry>)>,
     },
-    /// From `cuLinkComplete`: the `CUjitInputType` and the bytes of each input.
-    Inputs(Vec<(u32, Vec<u8>)>),
+    Inputs(LinkInputs),
 }
 
 impl Code {

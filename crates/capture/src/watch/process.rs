@@ -14,6 +14,9 @@ use crate::ptx;
 pub const PATIENCE: Duration = Duration::from_secs(1);
 const NON_BLOCKING: u64 = 1;
 
+/// The `CUjitInputType` and the bytes of each input to `cuLinkComplete`.
+pub type LinkInputs = Vec<(u32, Vec<u8>)>;
+
 /// Which launches to record.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -150,9 +153,9 @@ pub struct Process {
     pub plain_kernels: HashSet<String>,
     /// Why a kernel's PTX could not be rewritten.
     pub refusals: HashMap<String, String>,
-    /// What has been added to each link in progress, and what each finished one was made of, by its start.
-    pub links: HashMap<u64, Vec<(u32, Vec<u8>)>>,
-    pub linked: Vec<(Vec<u8>, Vec<(u32, Vec<u8>)>)>,
+    /// What has been added to each link in progress, and what each finished one was made of, with its machine code.
+    pub links: HashMap<u64, LinkInputs>,
+    pub linked: Vec<(Vec<u8>, LinkInputs)>,
     pub arrays: Vec<ArrayState>,
     /// Among `arrays`, with the level that it names of a mipmapped one.
     pub array_handles: HashMap<u64, (usize, Option<u32>)>,
