@@ -6,8 +6,10 @@ use egui_kittest::kittest::Queryable;
 use super::Window;
 use crate::Launch;
 use crate::capture::EXAMPLE_SOURCE;
+use crate::gui::app::Action;
+use crate::gui::document::DocumentOrigin;
 use crate::gui::panels::inspector::Tab;
-use crate::gui::recorded::Visit;
+use crate::gui::recorded::{Focus, Kept, Visit};
 
 const RECORDING: &[u8] = include_bytes!("../../../assets/example/regrid.capture");
 
@@ -110,4 +112,59 @@ fn a_program_is_run_and_what_was_recorded_opens() {
     assert!(
         window.shows("Nothing was recorded") && window.shows("No texture was recorded") && !window.shows("Probe x")
     );
+}
+
+impl Window {
+    fn on_recorded(name: &str) -> Self {
+        let file = format!("{}/tests/fixtures/capture/{name}.capture", env!("CARGO_MANIFEST_DIR"));
+        let launch = Launch { file: Some(file.into()), ..Launch::default() };
+        Self::launch_with(launch, Default::default(), egui::vec2(1024.0, 640.0), 1.0)
+    }
+
+    fn focus_on(&mut self, focus: Focus) {
+        let origin =
+            DocumentOrigin::capture(self.app().document.as_ref().unwrap().origin.path().map(Into::into), focus);
+        let context = self.harness.ctx.clone();
+        self.harness.state_mut().as_mut().unwrap().apply(&context, Action::Load(origin));
+        self.settle();
+        assert!(self.app().message.is_none(), "{focus:?}");
+    }
+
+    fn chosen(&self) -> Kept {
+        self.visit().fetches[self.app().canvas.chosen_fetch()]
+    }
+}
+
+#[test]
+fn the_probe_gives_the_cards_bits_at_a_site_of_every_kind() {
+    let (mut window, mut seen) = (Window::on_recorded("kinds"), std::collections::HashSet::new());
+    let run = window.visit().run.clone();
+    for (number, site) in run.capture.sites.iter().enumerate().filter(|(_, site)| site.replay.fetches > 0) {
+        let descriptor = run.capture.descriptor(site.texture.unwrap()).unwrap();
+        if seen.insert((site.call(), descriptor.kind, descriptor.storage, descriptor.packing)) {
+            window.focus_on(Focus { site: Some(number), ..Focus::default() });
+            let bits = &window.probe().bits;
+            assert_eq!(bits[..], window.chosen().fetch.result[..bits.len()], "{}", site.kernel);
+        }
+    }
+    assert!(seen.len() >= 13);
+}
+
+#[test]
+fn each_kind_of_mistake_opens_and_its_fix_gives_what_the_replay_does() {
+    let (mut window, mut seen, mut mended) = (Window::on_recorded("mistakes"), std::collections::HashSet::new(), 0);
+    let run = window.visit().run.clone();
+    for (number, verdict) in run.capture.findings.iter().enumerate().take(run.capture.mistakes()) {
+        if !seen.insert(verdict.finding.id) {
+            continue;
+        }
+        window.focus_on(Focus { is_mended: true, ..run.of_finding(number) });
+        assert!(window.shows(&crate::gui::wording::worded(&verdict.finding.fix)), "{}", verdict.finding.id);
+        let Some((mending, site)) = window.visit().mending().zip(window.visit().site()) else { continue };
+        let (replayed, kept) = (run.capture.replay(site, mending).unwrap(), window.chosen());
+        let (same, bits) = (replayed.iter().find(|it| *it.sampled.fetch == kept.fetch).unwrap(), &window.probe().bits);
+        assert_eq!(bits[..], same.result.unwrap()[..bits.len()], "{}", verdict.finding.id);
+        mended += 1;
+    }
+    assert!(mended >= 6);
 }
