@@ -47,17 +47,15 @@ pub(super) fn blend_run(setup: &Setup, run: &mut Run, count: usize, meanwhile: i
     }
 }
 
-/// One vector whose two layers are levels, each with its own fractions. `share` is the coarser's, and `T` a raw texel.
+/// One vector whose two layers are levels, each with its own fractions. `share` is the coarser's, and `T` a raw texel of
+/// 8 or 16 bits.
 #[inline(always)]
 pub(super) fn blend_flat<T, const LEVELS: usize>(
     setup: &Setup,
     taps: [Lanes; 8],
-    fractions @ [[a, b], [next_a, next_b]]: [[Lanes; 2]; 2],
+    [[a, b], [next_a, next_b]]: [[Lanes; 2]; 2],
     share: Lanes,
 ) -> Lanes {
-    if size_of::<T>() == 4 {
-        return single::blend_levels::<LEVELS>(setup, taps, fractions, share);
-    }
     let coarser = if LEVELS == 1 { [Lanes::from(0); 4] } else { layer_weights(next_a, next_b, share) };
     let weights = [layer_weights(a, b, Lanes::from(256) - share), coarser];
     if size_of::<T>() == 1 || setup.format != DataType::F16 {

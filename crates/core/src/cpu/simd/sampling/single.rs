@@ -201,27 +201,52 @@ fn live_taps(mut taps: [Lanes; 8], fractions: [Lanes; 3]) -> [Lanes; 8] {
     taps
 }
 
-/// One vector whose two layers are levels, each with its own fractions. Every tap is live, or a copy of one that is.
+/// As [`blend_run`], where the two layers are levels with fractions of their own, and `share` is the coarser's. Every tap
+/// is live, or a copy of one that is.
 #[inline(always)]
 pub(super) fn blend_levels<const LEVELS: usize>(
     setup: &Setup,
-    taps: [Lanes; 8],
-    [[a, b], [next_a, next_b]]: [[Lanes; 2]; 2],
-    share: Lanes,
-) -> Lanes {
-    let weights = Weights([Weights::new([a, b, share]).0[0], Weights::new([next_a, next_b, share]).0[1]]);
-    let (mut sums, mut small, mut doubts) = ([Sum::zeroed(); 2], Lanes::from(0), negative_zeros(taps[0]));
-    for level in 0..LEVELS {
-        let [largest, not_finite] = survey(&taps[4 * level..], weights.0[level]);
-        sums[level] = Layer::new(&taps[4 * level..], largest).sum(weights.0[level]);
-        (small, doubts) = (small | too_small(largest), doubts | not_finite);
+    (taps, fractions, share): (impl Fn(usize) -> [Lanes; 8], impl Fn(usize) -> [[Lanes; 2]; 2], Lanes),
+    partials: &mut [Partial],
+    results: &mut [Lanes],
+    meanwhile: impl Fn(usize),
+) {
+    for (i, partial) in partials.iter_mut().enumerate() {
+        let (taps, [[a, b], [next_a, next_b]]) = (taps(i), fractions(i));
+        let weights = Weights([Weights::new([a, b, share]).0[0], Weights::new([next_a, next_b, share]).0[1]]);
+        let mut doubts = negative_zeros(taps[0]);
+        for level in 0..LEVELS {
+            let [largest, not_finite] = survey(&taps[4 * level..], weights.0[level]);
+            (partial.weights.0[level], partial.largest[level]) = (weights.0[level], largest);
+            doubts = doubts | not_finite | too_small(largest);
+        }
+        partial.doubts = doubts;
     }
-    let result = total(&sums);
-    if (doubts | small).mask_bits() == 0 {
-        return result;
+    for (i, Partial { weights, largest, sums, .. }) in partials.iter_mut().enumerate() {
+        meanwhile(i);
+        let taps = taps(i);
+        for level in 0..LEVELS {
+            sums[level] = Layer::new(&taps[4 * level..], largest[level]).sum(weights.0[level]);
+        }
     }
-    let result = with_specials(&taps, SINGLE.nan, result);
-    if small.mask_bits() == 0 { result } else { redo_lanes(setup, taps, weights, small.mask_bits(), result) }
+    let mut doubts = Lanes::from(0);
+    for (result, partial) in results.iter_mut().zip(&*partials) {
+        let coarser = if LEVELS == 1 { Sum::zeroed() } else { partial.sums[1] };
+        (*result, doubts) = (total(&[partial.sums[0], coarser]), doubts | partial.doubts);
+    }
+    if doubts.mask_bits() == 0 {
+        return;
+    }
+    for (i, (result, partial)) in results.iter_mut().zip(partials).enumerate() {
+        if partial.doubts.mask_bits() != 0 {
+            *result = with_specials(&taps(i), SINGLE.nan, *result);
+            let lanes = (too_small(partial.largest[0]) | too_small(partial.largest[LEVELS - 1])).mask_bits();
+            if lanes != 0 {
+                partial.weights.0[LEVELS..].fill([Lanes::from(0); 2]);
+                *result = redo_lanes(setup, taps(i), partial.weights, lanes, *result);
+            }
+        }
+    }
 }
 
 /// Every tap is live, or a copy of one that is.
