@@ -119,7 +119,7 @@ def check_mismatch(folder: Path) -> None:
 
 def save_levels(dump: Dump, work: Path) -> dict[str, int]:
     """Writes each level as the driver is given it, and returns their rows and slices."""
-    lengths = {}
+    lengths: dict[str, int] = {}
     for level in range(dump.levels):
         x, y, z = dump.size
         shape = (max(z >> (level if dump.kind == "3d" else 0), 1), max(y >> level, 1), max(x >> level, 1))

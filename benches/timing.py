@@ -20,9 +20,10 @@ def median_seconds(work: Callable[[], object], runs: int = 5) -> float:
     return statistics.median(times)
 
 
-def our_seconds(texelscope: str, backend: str) -> dict[str, float]:
+def our_seconds(texelscope: str | list[str], backend: str) -> dict[str, float]:
     """The timings of `texelscope bench`, by name."""
-    answer = json.loads(subprocess.check_output([texelscope, "bench", "--json", "--backend", backend]))
+    command = [texelscope] if isinstance(texelscope, str) else texelscope
+    answer = json.loads(subprocess.check_output([*command, "bench", "--json", "--backend", backend]))
     print(f"{answer['device'] or 'CPU'}, {answer['threads']} threads")
     return dict(answer["seconds"])
 

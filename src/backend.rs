@@ -64,6 +64,11 @@ impl Backend {
         Self { why_no_gpu: Some(reason), ..Self::cpu() }
     }
 
+    /// The CPU, for a job that is not worth a card's start and the copies.
+    pub(crate) fn cpu_as_quicker() -> Self {
+        Self { why_no_gpu: Some("a card would not finish this job sooner".into()), ..Self::cpu() }
+    }
+
     /// Starts a back end. Only asking for a card that is not there is an error.
     pub fn new(choice: &BackendChoice) -> Result<Self> {
         match choice {

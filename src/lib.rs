@@ -55,6 +55,8 @@
 
 mod backend;
 #[doc(hidden)]
+pub mod bindings;
+#[doc(hidden)]
 pub mod capture;
 mod cli;
 mod cuda;
@@ -137,8 +139,14 @@ const WINDOW: Option<Window> = None;
 /// The `texelscope` executable. It is not part of the library's API.
 #[doc(hidden)]
 pub fn executable() -> std::process::ExitCode {
+    executable_with(std::env::args_os())
+}
+
+/// The same for the Python package's command, whose process has the interpreter's arguments too.
+#[doc(hidden)]
+pub fn executable_with(words: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
     cli::signals::watch();
-    cli::run(std::env::args_os(), WINDOW)
+    cli::run(words, WINDOW)
 }
 
 /// Lets the window's tests run the commands that it copies.

@@ -58,11 +58,10 @@ fn plan(arguments: &Resample) -> Result<(Export, Method, Notes)> {
             no_longitude_wrap: texture.address.is_some(),
             memory: arguments.memory,
         };
-        // A conversion samples nothing, so it need not wait for a card to start.
-        let is_conversion = grid == Grid::Same && method != Method::Texture;
         let started = match (backend.take(), &texture.backend.choice) {
             (Some(started), _) => started,
-            (None, BackendChoice::Auto) if is_conversion => Backend::cpu(),
+            // Both back ends give these methods the same bits, so the plan decides between them.
+            (None, BackendChoice::Auto) if method != Method::Texture => Backend::cpu(),
             _ => with_backend(&texture.backend, || Ok(()))?.0,
         };
         Ok::<_, Error>((backend.insert(started).clone(), options))
@@ -105,7 +104,10 @@ fn plan(arguments: &Resample) -> Result<(Export, Method, Notes)> {
             "--format, --channels, --normalized, --filter and --read do not apply to --method {method}"
         )]);
     }
-    let export = export.sparing(&others)?;
+    let mut export = export.sparing(&others)?;
+    if texture.backend.choice == BackendChoice::Auto && method != Method::Texture && grid != Grid::Same {
+        terminal::tell("backend", export.move_to_quicker(arguments.memory)?);
+    }
     notes.tell(export.notes().iter().cloned());
     Ok((export, method, notes))
 }

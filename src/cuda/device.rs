@@ -7,6 +7,7 @@ use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUfunction};
 
 use super::driver::{self, Called, During};
 use super::handles::{Context, Kernels};
+use super::staging::{PIECE, Staging};
 use crate::lock::lock;
 use crate::setting::{DEVICES, ON_CPU};
 use crate::texture::Limits;
@@ -23,6 +24,7 @@ pub(super) enum Module {
     Reduce,
     March,
     Requests,
+    Arrays,
 }
 
 impl Module {
@@ -34,6 +36,7 @@ impl Module {
             Self::Bench => include_str!("../../kernels/bench.ptx"),
             Self::Reduce => include_str!("../../kernels/reduce.ptx"),
             Self::Requests => include_str!("../../kernels/requests.ptx"),
+            Self::Arrays => include_str!("../../kernels/arrays.ptx"),
             Self::March => include_str!("../../kernels/march.ptx"),
         }
     }
@@ -67,6 +70,8 @@ pub(crate) struct Device {
     pub info: DeviceInfo,
     pub(super) context: Arc<Context>,
     modules: Mutex<HashMap<Module, Kernels>>,
+    /// Those that no copy is using. Pinning memory takes longer than copying through it.
+    idle_staging: Mutex<Vec<Staging>>,
 }
 
 /// That of the embedded PTX.
@@ -106,7 +111,7 @@ impl Device {
         }
         let context = Context::new(ordinal).during("open the card")?;
         let info = describe(&context, ordinal).during("describe the card")?;
-        let device = Self { info, context, modules: Mutex::default() };
+        let device = Self { info, context, modules: Mutex::default(), idle_staging: Mutex::default() };
         // A card that is too old shows here, while `auto` can still choose the CPU.
         device.function(Module::Texture, "fetch_points_1")?;
         Ok(Arc::new(device))
@@ -114,6 +119,13 @@ impl Device {
 
     pub fn free_memory(&self) -> Result<usize> {
         self.context.free_memory().during("count free memory")
+    }
+
+    /// Makes a copy of so many bytes through pinned memory. `None` if it is too short for that, or none can be had.
+    pub(super) fn staged(&self, bytes: usize, copy: impl FnOnce(&mut Staging) -> Called) -> Option<Called> {
+        let idle = (bytes >= PIECE).then(|| lock(&self.idle_staging).pop())?;
+        let mut staging = idle.or_else(|| Staging::new(&self.context).ok())?;
+        Some(copy(&mut staging).inspect(|()| lock(&self.idle_staging).push(staging)))
     }
 
     /// Also binds the context to this thread. The function lasts as long as the device.

@@ -118,6 +118,7 @@ impl Drop for Kernels {
 pub(super) struct Stream {
     pub handle: sys::CUstream,
     context: Arc<Context>,
+    is_ours: bool,
 }
 
 // SAFETY: as for the context.
@@ -131,7 +132,16 @@ impl Stream {
         context.bind()?;
         // SAFETY: the pointer is to a live local.
         unsafe { driver::cuStreamCreate(&mut handle, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32) }?;
-        Ok(Arc::new(Self { handle, context: context.clone() }))
+        Ok(Arc::new(Self { handle, context: context.clone(), is_ours: true }))
+    }
+
+    /// Another library's.
+    pub fn lent(context: &Arc<Context>, handle: usize) -> Arc<Self> {
+        Arc::new(Self { handle: handle as sys::CUstream, context: context.clone(), is_ours: false })
+    }
+
+    pub fn bind(&self) -> Called {
+        self.context.bind()
     }
 
     pub fn wait(&self) -> Called {
@@ -143,8 +153,10 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // SAFETY: the handle is ours, and the driver lets its work finish.
-        self.context.bind().and_then(|()| unsafe { driver::cuStreamDestroy_v2(self.handle) }).ok();
+        if self.is_ours {
+            // SAFETY: the handle is ours, and the driver lets its work finish.
+            self.context.bind().and_then(|()| unsafe { driver::cuStreamDestroy_v2(self.handle) }).ok();
+        }
     }
 }
 
@@ -153,9 +165,15 @@ pub(super) struct Memory {
     pub address: sys::CUdeviceptr,
     pub bytes: usize,
     stream: Arc<Stream>,
+    is_ours: bool,
 }
 
 impl Memory {
+    /// Another library's.
+    pub fn lent(stream: &Arc<Stream>, address: sys::CUdeviceptr, bytes: usize) -> Self {
+        Self { address, bytes, stream: stream.clone(), is_ours: false }
+    }
+
     pub fn new(stream: &Arc<Stream>, bytes: usize) -> Called<Self> {
         let mut address = 0;
         stream.context.bind()?;
@@ -166,11 +184,7 @@ impl Memory {
                 false => driver::cuMemAlloc_v2(&mut address, bytes),
             }
         }?;
-        Ok(Self { address, bytes, stream: stream.clone() })
-    }
-
-    pub fn write(&self, bytes: &[u8]) -> Called {
-        self.write_at(0, bytes)
+        Ok(Self { address, bytes, stream: stream.clone(), is_ours: true })
     }
 
     pub fn write_at(&self, offset: usize, bytes: &[u8]) -> Called {
@@ -178,6 +192,7 @@ impl Memory {
         let to = self.address + offset as u64;
         self.stream.context.bind()?;
         // SAFETY: both have that length, and the driver has read memory that is not pinned by the time it returns.
+        // Whoever passes pinned memory waits for the stream before changing it.
         unsafe { driver::cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream.handle) }
     }
 
@@ -191,7 +206,7 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        let Stream { handle, context } = &*self.stream;
+        let Stream { handle, context, .. } = &*self.stream;
         // SAFETY: the memory is ours, and is freed after the work that uses it.
         let free = |()| unsafe {
             match context.has_pools {
@@ -199,7 +214,9 @@ impl Drop for Memory {
                 false => self.stream.wait().and(driver::cuMemFree_v2(self.address)),
             }
         };
-        context.bind().and_then(free).ok();
+        if self.is_ours {
+            context.bind().and_then(free).ok();
+        }
     }
 }
 
@@ -218,6 +235,12 @@ impl<'a> Event<'a> {
         let event = Self { handle, stream };
         // SAFETY: both handles are live.
         unsafe { driver::cuEventRecord(handle, stream.handle) }.map(|()| event)
+    }
+
+    pub fn wait(&self) -> Called {
+        self.stream.context.bind()?;
+        // SAFETY: the handle is ours.
+        unsafe { driver::cuEventSynchronize(self.handle) }
     }
 
     /// Waits for `later`, which is on the same stream.

@@ -5,17 +5,21 @@
 mod device;
 mod driver;
 mod handles;
+mod lent;
 mod precise;
 mod queue;
 mod reduce;
 mod requests;
 mod resource;
+mod staging;
 mod stopwatch;
 mod texture;
 
 pub use device::DeviceInfo;
 pub(crate) use device::{Device, device_count};
+pub(crate) use lent::{Beyond, Counts, Finish, Lent, Strided};
 pub(crate) use precise::Brick;
+pub(crate) use queue::Allocate;
 pub(crate) use reduce::Tally;
 pub(crate) use resource::Resource;
 pub(crate) use resource::format_of;

@@ -8,7 +8,7 @@ use super::queue::{Argument, Launch, Queue};
 use super::texture::affine_fields;
 use crate::Result;
 use crate::grid::{AffinePlaces, Kernel, Places, Stencil};
-use crate::volume::{Axis, Header, PerAxis, Size};
+use crate::volume::{Axis, DataType, Header, PerAxis, Size};
 
 pub(crate) struct Brick {
     pub(super) header: Header,
@@ -26,7 +26,7 @@ impl Brick {
         Ok(brick)
     }
 
-    pub(super) fn start_prefilter(&self, axes: PerAxis<bool>) -> Result<()> {
+    pub fn start_prefilter(&self, axes: PerAxis<bool>) -> Result<()> {
         let (size, dtype) = (self.header.size, self.header.dtype);
         for axis in Axis::ALL.into_iter().filter(|&axis| axes[axis]) {
             let lines = size.count() / size[axis];
@@ -57,7 +57,8 @@ impl Brick {
             (Places::Separable(_), Kernel::Linear) => ("separable", [32 * 16 / dtype.bytes(), 8, 128]),
             (Places::Separable(_), Kernel::Cubic) => ("separable", [64, 8, 128]),
             (Places::Affine(_), Kernel::Nearest) => ("affine", [32, 8, 1]),
-            (Places::Affine(_), _) => ("affine", [32, 8, 16]),
+            (Places::Affine(_), Kernel::Cubic) => ("affine", [16, 8, 8]),
+            (Places::Affine(_), _) => ("affine", [16, 16, 32]),
         };
         let name = match kernel {
             Kernel::Nearest => format!("nearest_{layout}"),
@@ -76,6 +77,7 @@ impl Brick {
                 launch = launch.with_table(self.queue.upload(&first)?);
                 if kernel != Kernel::Nearest {
                     let weights = Axis::ALL.map(|axis| &axes[axis].weights[..]).concat();
+                    let dtype = if kernel == Kernel::Area { DataType::F64 } else { dtype };
                     let mut bytes = vec![0; weights.len() * dtype.bytes()];
                     dtype.encode(&weights, &mut bytes);
                     launch = launch.with_table(self.queue.upload(&bytes)?);

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::device::{Device, Module};
 use super::driver::{self, During};
 use super::handles::{Event, Memory, Stream};
+use super::staging::PIECE;
 use crate::lock::lock;
 use crate::volume::Size;
 use crate::{Error, Result};
@@ -64,32 +65,56 @@ impl Launch {
     }
 }
 
+/// Gives the address of so many bytes, from another library's allocator.
+pub(crate) type Allocate = Arc<dyn Fn(usize) -> Result<u64> + Send + Sync>;
+
 /// Each texture or brick has its own, so that uploading one overlaps sampling another.
 pub(super) struct Queue {
     pub device: Arc<Device>,
     pub stream: Arc<Stream>,
     /// Kept between calls, since allocating takes longer than a slice's kernel.
     results: Mutex<Option<Memory>>,
+    allocate: Option<Allocate>,
 }
 
 impl Queue {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let stream = Stream::new(&device.context).during("create a stream")?;
-        Ok(Self { device: device.clone(), stream, results: Mutex::new(None) })
+        Ok(Self { device: device.clone(), stream, results: Mutex::new(None), allocate: None })
+    }
+
+    pub fn lent(device: &Arc<Device>, stream: Arc<Stream>, allocate: Allocate) -> Self {
+        Self { device: device.clone(), stream, results: Mutex::new(None), allocate: Some(allocate) }
+    }
+
+    /// Another on the same stream.
+    pub fn share(&self) -> Self {
+        let (device, stream) = (self.device.clone(), self.stream.clone());
+        Self { device, stream, results: Mutex::new(None), allocate: self.allocate.clone() }
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Memory> {
-        Memory::new(&self.stream, bytes).during(&format!("allocate {bytes} bytes"))
+        match &self.allocate {
+            Some(allocate) => Ok(Memory::lent(&self.stream, allocate(bytes)?, bytes)),
+            None => Memory::new(&self.stream, bytes).during(&format!("allocate {bytes} bytes")),
+        }
     }
 
     pub fn upload<T: bytemuck::Pod>(&self, values: &[T]) -> Result<Memory> {
-        let memory = self.allocate(size_of_val(values))?;
-        memory.write(bytemuck::cast_slice(values)).during("copy to the card")?;
+        let (memory, bytes) = (self.allocate(size_of_val(values))?, bytemuck::cast_slice::<_, u8>(values));
+        let pieces = (0..bytes.len()).step_by(PIECE).map(|start| start..(start + PIECE).min(bytes.len()));
+        // SAFETY: each piece lies within both.
+        let send = |from, piece: std::ops::Range<usize>| unsafe {
+            driver::cuMemcpyHtoDAsync_v2(memory.address + piece.start as u64, from, piece.len(), self.stream.handle)
+        };
+        let staged = self.device.staged(bytes.len(), |staging| staging.upload(&self.stream, bytes, pieces, send));
+        staged.unwrap_or_else(|| memory.write_at(0, bytes)).during("copy to the card")?;
         Ok(memory)
     }
 
     pub fn download(&self, memory: &Memory, out: &mut [u8]) -> Result<()> {
-        memory.read(out).during("copy from the card")?;
+        let staged = self.device.staged(out.len(), |staging| staging.download(&self.stream, memory, out));
+        staged.unwrap_or_else(|| memory.read(out)).during("copy from the card")?;
         self.wait()
     }
 
@@ -120,14 +145,12 @@ impl Queue {
     /// # Safety
     /// As for [`Self::start`], and the kernel must write exactly `out.len()` bytes.
     pub unsafe fn run(&self, launch: &Launch, out: &mut [u8]) -> Result<()> {
-        let mut kept = lock(&self.results);
-        let results = match kept.take().filter(|memory| memory.bytes >= out.len()) {
-            Some(memory) => kept.insert(memory),
-            None => kept.insert(self.allocate(out.len())?),
-        };
+        // The lock is not held meanwhile, because a thread that waits for a copy on all cores takes up other work.
+        let kept = lock(&self.results).take().filter(|memory| memory.bytes >= out.len());
+        let results = kept.map_or_else(|| self.allocate(out.len()), Ok)?;
         // SAFETY: `results` is long enough, and the caller vouches for the rest.
-        unsafe { self.start(launch, results) }?;
-        self.download(results, out)
+        unsafe { self.start(launch, &results) }?;
+        self.download(&results, out).map(|()| *lock(&self.results) = Some(results))
     }
 
     /// The seconds that the card spends on whatever `start` queues.

@@ -1,5 +1,6 @@
 //! A texture's memory on a card: an array, a mipmapped array, or ordinary memory.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -8,10 +9,12 @@ use cudarc::driver::sys;
 use super::device::Device;
 use super::driver::{self, During};
 use super::handles::Memory;
+use super::precise::Brick;
 use super::queue::Queue;
+use super::staging::PIECE;
 use crate::error::Result;
 use crate::texture::{Descriptor, Packing, TextureKind, TextureOptions, TextureStorage};
-use crate::volume::{DataType, Volume};
+use crate::volume::{DataType, Header, Volume};
 
 /// A texture's address in ordinary memory is a multiple of this.
 const ALIGNMENT: usize = 512;
@@ -98,24 +101,7 @@ impl Resource {
 
     /// `stored` is the [`crate::texture::Upload::stored`] of this descriptor.
     pub fn new(device: &Arc<Device>, descriptor: &Descriptor, stored: &[Volume]) -> Result<Self> {
-        let (queue, shape) = (Queue::new(device)?, shape_of(descriptor));
-        let allocating = format!("allocate a {} array", descriptor.size);
-        let (shape, mut array, mut chain) = (ptr::from_ref(&shape).cast(), ptr::null_mut(), ptr::null_mut());
-        let handle = match descriptor.storage {
-            TextureStorage::Array => {
-                // SAFETY: both pointers are to live locals, and creating the queue bound the context.
-                unsafe { driver::cuArray3DCreate_v2(&mut array, shape) }.during(&allocating)?;
-                Handle::Array(array)
-            }
-            TextureStorage::Mipmapped => {
-                // SAFETY: as above.
-                unsafe { driver::cuMipmappedArrayCreate(&mut chain, shape, stored.len() as u32) }
-                    .during(&allocating)?;
-                Handle::Mipmapped(chain)
-            }
-            _ => Handle::Ordinary(rows(&queue, descriptor, &stored[0])?),
-        };
-        let resource = Self { handle, made_for: *descriptor, queue };
+        let (resource, mut array) = Self::allocate(Queue::new(device)?, descriptor, stored)?;
         for (level, texels) in (0..).zip(stored) {
             match resource.handle {
                 Handle::Ordinary(_) => break,
@@ -131,37 +117,59 @@ impl Resource {
         Ok(resource)
     }
 
-    fn copy_into(&self, array: sys::CUarray, texels: &Volume) -> Result<()> {
-        let (size, row_bytes) = (texels.header().size, texels.header().row_bytes());
-        let copy = sys::CUDA_MEMCPY3D {
-            srcXInBytes: 0,
-            srcY: 0,
-            srcZ: 0,
-            srcLOD: 0,
-            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
-            srcHost: texels.bytes().as_ptr().cast(),
-            srcDevice: 0,
-            srcArray: ptr::null_mut(),
-            reserved0: ptr::null_mut(),
-            srcPitch: row_bytes,
-            srcHeight: size.y,
-            dstXInBytes: 0,
-            dstY: 0,
-            dstZ: 0,
-            dstLOD: 0,
-            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_ARRAY,
-            dstHost: ptr::null_mut(),
-            dstDevice: 0,
-            dstArray: array,
-            reserved1: ptr::null_mut(),
-            dstPitch: 0,
-            dstHeight: 0,
-            WidthInBytes: row_bytes,
-            Height: size.y,
-            Depth: size.z,
+    /// A plain 3D array of texels that are on the card already, in the order of their stream.
+    pub(super) fn of_brick(texels: &Brick, descriptor: &Descriptor) -> Result<Self> {
+        assert_eq!((texels.header.size, texels.header.dtype), (descriptor.size, descriptor.setup.format));
+        let (resource, array) = Self::allocate(texels.queue.share(), descriptor, &[])?;
+        let mut copy = whole_copy(array, &texels.header);
+        (copy.srcMemoryType, copy.srcDevice) = (sys::CUmemorytype::CU_MEMORYTYPE_DEVICE, texels.values.address);
+        // SAFETY: the extent is the brick's own.
+        unsafe { driver::cuMemcpy3DAsync_v2(&copy, resource.queue.stream.handle) }.during("copy into the array")?;
+        Ok(resource)
+    }
+
+    /// Also gives the array, if it is one. Only ordinary memory is filled.
+    fn allocate(queue: Queue, descriptor: &Descriptor, stored: &[Volume]) -> Result<(Self, sys::CUarray)> {
+        queue.stream.bind().during("use the card")?;
+        let shape = shape_of(descriptor);
+        let allocating = format!("allocate a {} array", descriptor.size);
+        let (shape, mut array, mut chain) = (ptr::from_ref(&shape).cast(), ptr::null_mut(), ptr::null_mut());
+        let handle = match descriptor.storage {
+            TextureStorage::Array => {
+                // SAFETY: both pointers are to live locals, and the context is bound.
+                unsafe { driver::cuArray3DCreate_v2(&mut array, shape) }.during(&allocating)?;
+                Handle::Array(array)
+            }
+            TextureStorage::Mipmapped => {
+                // SAFETY: as above.
+                unsafe { driver::cuMipmappedArrayCreate(&mut chain, shape, stored.len() as u32) }
+                    .during(&allocating)?;
+                Handle::Mipmapped(chain)
+            }
+            _ => Handle::Ordinary(rows(&queue, descriptor, &stored[0])?),
         };
-        // SAFETY: the extent is the volume's own, and the driver has read memory that is not pinned by the time it returns.
-        unsafe { driver::cuMemcpy3DAsync_v2(&copy, self.queue.stream.handle) }.during("copy into the array")
+        Ok((Self { handle, made_for: *descriptor, queue }, array))
+    }
+
+    fn copy_into(&self, array: sys::CUarray, texels: &Volume) -> Result<()> {
+        let (header, bytes, stream) = (texels.header(), texels.bytes(), &self.queue.stream);
+        let (row, slice) = (header.row_bytes(), header.slice_bytes());
+        // A piece is some whole slices, or some rows of one.
+        let send = |from, piece: Range<usize>| {
+            let mut copy = whole_copy(array, header);
+            (copy.srcHost, copy.dstY, copy.dstZ) = (from, piece.start % slice / row, piece.start / slice);
+            (copy.Height, copy.Depth) = (piece.len().min(slice) / row, piece.len().div_ceil(slice));
+            // SAFETY: the piece lies within the array, and its bytes are there until the stream has been waited for.
+            unsafe { driver::cuMemcpy3DAsync_v2(&copy, stream.handle) }
+        };
+        let (step, run) =
+            if slice <= PIECE { (PIECE / slice * slice, bytes.len()) } else { (PIECE / row * row, slice) };
+        let pieces = (0..bytes.len()).step_by(run).flat_map(|first| {
+            (first..first + run).step_by(step).map(move |start| start..(start + step).min(first + run))
+        });
+        let stageable = if self.made_for.packing.is_none() { bytes.len() } else { 0 };
+        let staged = self.queue.device.staged(stageable, |staging| staging.upload(stream, bytes, pieces, send));
+        staged.unwrap_or_else(|| send(bytes.as_ptr().cast(), 0..bytes.len())).during("copy into the array")
     }
 
     pub(super) fn description(&self) -> ResourceDescription {
@@ -179,6 +187,38 @@ impl Resource {
         let lengths = pitch.map_or([size.x * texel_bytes, 0, 0], |pitch| [size.x, size.y, pitch]);
         let (format, channels) = format_of(&self.made_for);
         ResourceDescription { format, channels, lengths, ..described }
+    }
+}
+
+/// From the host, though from nowhere yet.
+fn whole_copy(array: sys::CUarray, header: &Header) -> sys::CUDA_MEMCPY3D {
+    let (size, row_bytes) = (header.size, header.row_bytes());
+    sys::CUDA_MEMCPY3D {
+        srcXInBytes: 0,
+        srcY: 0,
+        srcZ: 0,
+        srcLOD: 0,
+        srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
+        srcHost: ptr::null(),
+        srcDevice: 0,
+        srcArray: ptr::null_mut(),
+        reserved0: ptr::null_mut(),
+        srcPitch: row_bytes,
+        srcHeight: size.y,
+        dstXInBytes: 0,
+        dstY: 0,
+        dstZ: 0,
+        dstLOD: 0,
+        dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_ARRAY,
+        dstHost: ptr::null_mut(),
+        dstDevice: 0,
+        dstArray: array,
+        reserved1: ptr::null_mut(),
+        dstPitch: 0,
+        dstHeight: 0,
+        WidthInBytes: row_bytes,
+        Height: size.y,
+        Depth: size.z,
     }
 }
 

@@ -269,7 +269,7 @@ impl std::fmt::Debug for Dataset {
     }
 }
 
-fn replace_geometry(header: &mut Header, options: &OpenOptions) -> Result<()> {
+pub(crate) fn replace_geometry(header: &mut Header, options: &OpenOptions) -> Result<()> {
     for (axis, spacing) in options.spacing.into_iter().flat_map(|spacing| Axis::ALL.map(|axis| (axis, spacing[axis]))) {
         if !(spacing.is_normal() && spacing > 0.0) {
             return Err(Error::invalid(format!("a spacing of {spacing} makes no grid"), "Use numbers above 0"));

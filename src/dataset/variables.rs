@@ -24,6 +24,15 @@ impl Variables {
         Ok(catalogue.map(|catalogue| Self { catalogue, path: path.to_owned(), snapshot }))
     }
 
+    pub fn in_memory(catalogue: Catalogue) -> Self {
+        Self { catalogue, path: "the dataset".into(), snapshot: Snapshot::default() }
+    }
+
+    /// Fails if the file has changed since it was opened.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.snapshot.check().map_err(|error| error.in_file(&self.path))
+    }
+
     /// Runs a format's code, so that whatever goes wrong names the file.
     pub fn read<T>(&self, work: impl FnOnce(&Catalogue) -> Result<T>) -> Result<T> {
         without_panic(|| work(&self.catalogue)).map_err(|error| error.in_file(&self.path))

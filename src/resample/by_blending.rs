@@ -131,15 +131,14 @@ impl<T: Real> Sampling for ByBlending<T> {
 
     fn load(self: Arc<Self>, engine: &Engine, origin: Origin, span: Span) -> Result<Box<dyn Brick>> {
         let is_unchanged = self.takes_stored_values() && !self.skip_missing && self.linear.is_none();
-        if let Some(volume) = origin.source.resident().filter(|_| is_unchanged && span == Span::whole(self.source.size))
-        {
+        if let Some(volume) = origin.as_brick(&span, engine).filter(|_| is_unchanged) {
             let rows = volume.bytes().chunks_exact(self.source.row_bytes());
             rows.take_while(|_| self.labels.is_undecided(&self.source))
                 .for_each(|row| self.labels.observe(&self.source, row));
             return Ok(Box::new(BlendedBrick {
                 channels: vec![(engine.load_volume(volume)?, None)],
+                span: Span::whole(self.source.size),
                 sampling: self,
-                span,
             }));
         }
         let this = &*self;

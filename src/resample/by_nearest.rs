@@ -21,6 +21,17 @@ pub(super) struct ByNearest {
     encoder: Encoder,
 }
 
+/// The border's physical values, as the source would store them.
+pub(super) fn border_texel(source: &Header, address: PerAxis<AddressMode>, colour: [f64; 4]) -> Result<Vec<u8>> {
+    if !address.to_array().contains(&AddressMode::Border) {
+        return Ok(vec![0; source.texel_bytes()]);
+    }
+    let one_channel = Header { channels: 1, ..source.clone() };
+    let to_stored = Encoder::new(&Header::new(source.size, DataType::F64), &one_channel.into(), false);
+    let channels = (0..source.channels).map(|channel| to_stored.texel_of(colour[channel.min(3)]));
+    Ok(channels.collect::<Result<Vec<_>>>()?.concat())
+}
+
 impl ByNearest {
     pub fn new(
         source: &Header,
@@ -29,13 +40,7 @@ impl ByNearest {
         colour: [f64; 4],
         output: &Encoding,
     ) -> Result<Self> {
-        let mut border = vec![0; source.texel_bytes()];
-        if address.to_array().contains(&AddressMode::Border) {
-            let one_channel = Header { channels: 1, ..source.clone() };
-            let to_stored = Encoder::new(&Header::new(source.size, DataType::F64), &one_channel.into(), false);
-            let channels = (0..source.channels).map(|channel| to_stored.texel_of(colour[channel.min(3)]));
-            border = channels.collect::<Result<Vec<_>>>()?.concat();
-        }
+        let border = border_texel(source, address, colour)?;
         let footprint = Footprint::new(source, mapping, Kernel::Nearest, address, DataType::F64)?;
         Ok(Self { source: source.clone(), footprint, address, border, encoder: Encoder::new(source, output, true) })
     }
@@ -59,6 +64,10 @@ impl Sampling for ByNearest {
     }
 
     fn load(self: Arc<Self>, engine: &Engine, origin: Origin, span: Span) -> Result<Box<dyn Brick>> {
+        if let Some(volume) = origin.as_brick(&span, engine) {
+            let (stored, span) = (engine.load_volume(volume)?, Span::whole(self.source.size));
+            return Ok(Box::new(NearestBrick { stored, sampling: self, span }));
+        }
         let field =
             Field { border: self.border.clone(), convert: Box::new(|stored, copy| copy.copy_from_slice(stored)) };
         let values = gather(origin, &span, self.address, &[field])?.remove(0);

@@ -100,31 +100,35 @@ impl Encoder {
                 values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = stand_in)
             }
             (None, None) if !dtype.is_float() && has_missing(values) => {
-                let cause = format!("some samples are NaN, and {dtype} has no value for that");
-                return Err(Error::invalid(
-                    cause,
-                    format!("Choose one with {FILL}, or use {DTYPE} = f32 with a format that holds floats"),
-                ));
+                return Err(no_value_for_nan(dtype));
             }
             (None, None) => {}
         }
         dtype.encode(values, out);
         dtype.decode(out, stored);
         let mut changes = Changes::default();
-        // Scaled values are not exact to begin with.
-        let tolerance = if self.is_copy && !(self.rescales() && dtype.is_float()) {
-            0.0
-        } else if dtype.is_float() {
-            f64::MAX
-        } else {
-            0.5
-        };
+        let tolerance = self.tolerance();
         for (&value, &stored) in
             values.iter().zip(&*stored).filter(|(value, stored)| (*value - *stored).abs() > tolerance)
         {
             changes.record(value, stored);
         }
         Ok(changes)
+    }
+
+    /// A greater change of a value is worth a word.
+    pub fn tolerance(&self) -> f64 {
+        match self.output.dtype.is_float() {
+            // Scaled values are not exact to begin with.
+            is_float if self.is_copy && !(self.rescales() && is_float) => 0.0,
+            true => f64::MAX,
+            false => 0.5,
+        }
+    }
+
+    /// The stored number that missing samples are written as, if it is neither NaN nor the fill.
+    pub fn stand_in(&self) -> Result<Option<f64>> {
+        self.stand_in.map(|own| self.stored(own)).transpose()
     }
 
     /// Packing may round it, but an integer that is not packed must hold it exactly.
@@ -166,6 +170,11 @@ impl Encoder {
         });
         lock(&self.changes).describe(&format!("{action} {dtype}")).into_iter().chain(stood_in)
     }
+}
+
+pub(super) fn no_value_for_nan(dtype: DataType) -> Error {
+    let fix = format!("Choose one with {FILL}, or use {DTYPE} = f32 with a format that holds floats");
+    Error::invalid(format!("some samples are NaN, and {dtype} has no value for that"), fix)
 }
 
 /// A number that would round to the fill takes the nearest other value.

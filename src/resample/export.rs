@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
+use super::outline::Purpose;
 use super::plan::Plan;
 use super::whole::{Unfit, Whole, has_shared_dimensions};
 use super::{Progress, ResampleOptions};
@@ -22,7 +23,7 @@ pub struct Export {
 
 enum Content {
     Volume(Plan),
-    Variables(Box<Whole>),
+    Variables(Box<Whole>, Container),
 }
 
 /// What an export did.
@@ -46,7 +47,7 @@ impl Export {
         let destination = Destination::new(path.as_ref())?;
         let Destination { writer, path, .. } = &destination;
         dataset.inputs.check(path)?;
-        let mut plan = Plan::new(backend, dataset.source(), options, None, Some(&destination))
+        let mut plan = Plan::new(backend, dataset.source(), options, None, Purpose::File(&destination))
             .map_err(|error| dataset.blame(error))?;
         let mut header = plan.header().clone();
         // A grid that is only relative to a bare array is nothing to mourn.
@@ -117,9 +118,29 @@ impl Export {
         inputs.check(path)?;
         let mut chunkings = variables.catalogue.variables.iter().filter_map(|variable| variable.chunking.as_ref());
         let destination = Destination::of_container(container, path, chunkings.any(|own| own.level.is_some()));
-        let whole = Whole::plan(backend, variables, names, options, (container, &destination));
+        let whole = Whole::plan(backend, variables, names, options, Purpose::File(&destination));
         let whole = whole.map_err(|error| error.in_file(&input))?;
-        Ok(whole.map(|whole| Self { content: Content::Variables(Box::new(whole)), destination, inputs }))
+        Ok(whole.map(|mut whole| {
+            whole.notes.extend(container.note(&whole.collection));
+            Self { content: Content::Variables(Box::new(whole), container), destination, inputs }
+        }))
+    }
+
+    fn plans(&mut self) -> Vec<&mut Plan> {
+        match &mut self.content {
+            Content::Volume(plan) => vec![plan],
+            Content::Variables(whole, _) => whole.plans_mut().collect(),
+        }
+    }
+
+    /// Takes an export that was planned for the CPU to the first card, if it will end sooner there.
+    pub(crate) fn move_to_quicker(&mut self, memory: Option<u64>) -> Result<Backend> {
+        let saved: f64 = self.plans().iter().map(|plan| plan.seconds_saved_by_card.max(0.0)).sum();
+        if saved <= super::CARD_START_SECONDS {
+            return Ok(Backend::cpu_as_quicker());
+        }
+        let backend = Backend::new(&crate::BackendChoice::Auto)?;
+        self.plans().into_iter().try_for_each(|plan| plan.move_to(&backend, memory)).map(|()| backend)
     }
 
     /// Keeps the output off these files too.
@@ -132,7 +153,7 @@ impl Export {
     pub fn header(&self) -> &Header {
         match &self.content {
             Content::Volume(plan) => plan.header(),
-            Content::Variables(whole) => &whole.header,
+            Content::Variables(whole, _) => &whole.header,
         }
     }
 
@@ -140,7 +161,7 @@ impl Export {
     pub fn notes(&self) -> &[String] {
         match &self.content {
             Content::Volume(plan) => &plan.notes,
-            Content::Variables(whole) => &whole.notes,
+            Content::Variables(whole, _) => &whole.notes,
         }
     }
 
@@ -148,14 +169,14 @@ impl Export {
     pub fn memory(&self) -> u64 {
         match &self.content {
             Content::Volume(plan) => plan.memory(),
-            Content::Variables(whole) => whole.memory(),
+            Content::Variables(whole, _) => whole.memory(),
         }
     }
 
     pub(crate) fn bricks(&self) -> usize {
         match &self.content {
             Content::Volume(plan) => plan.bricks(),
-            Content::Variables(whole) => whole.bricks(),
+            Content::Variables(whole, _) => whole.bricks(),
         }
     }
 
@@ -163,7 +184,7 @@ impl Export {
     pub(crate) fn bytes(&self) -> u64 {
         match &self.content {
             Content::Volume(plan) => plan.header().total_bytes(),
-            Content::Variables(whole) => whole.bytes(),
+            Content::Variables(whole, _) => whole.bytes(),
         }
     }
 
@@ -171,7 +192,7 @@ impl Export {
     pub(crate) fn variables(&self) -> [&[String]; 2] {
         match &self.content {
             Content::Volume(plan) => [plan.header().value_name.as_slice(), &[]],
-            Content::Variables(whole) => [&whole.names[0], &whole.names[1]],
+            Content::Variables(whole, _) => [&whole.names[0], &whole.names[1]],
         }
     }
 
@@ -180,7 +201,7 @@ impl Export {
         let Destination { writer, path, .. } = &self.destination;
         let written =
             Output::begin(path, replace).and_then(|output| match (self.content, output.sparing(self.inputs)) {
-                (Content::Variables(whole), output) => whole.write(output, progress),
+                (Content::Variables(whole, container), output) => whole.write(container, output, progress),
                 (Content::Volume(plan), output) => {
                     let ((paths, found), notes) = plan.run(progress, |source| writer.write_to(source, output))?;
                     Ok((paths, [notes, found].concat()))

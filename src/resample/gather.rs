@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::Progress;
 use crate::Result;
+use crate::backend::Engine;
 use crate::texture::AddressMode;
-use crate::volume::{Axis, Block, Buffer, PerAxis, SLAB_BYTES, Size, Source};
+use crate::volume::{Axis, Block, Buffer, PerAxis, SLAB_BYTES, Size, Source, Volume};
 
 /// A box of source indices, which may reach beyond the volume.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +21,15 @@ pub(crate) struct Span {
 impl Span {
     pub fn whole(size: Size) -> Self {
         Self { start: PerAxis::default(), size }
+    }
+
+    pub fn is_within(&self, size: Size) -> bool {
+        Axis::ALL.iter().all(|&axis| self.start[axis] >= 0 && self.start[axis] as usize + self.size[axis] <= size[axis])
+    }
+
+    /// The source index of each of its texels on one axis.
+    pub fn indices(&self, axis: Axis, address: AddressMode, length: usize) -> Indices {
+        (0..self.size[axis] as i64).map(|i| address.resolve(self.start[axis] + i, length)).collect()
     }
 
     /// From the first and last index on each axis.
@@ -50,8 +60,17 @@ pub(super) struct Origin<'a> {
     pub progress: &'a Progress,
 }
 
-/// The source index of each of the brick's texels on one axis. `None` is the border.
-type Indices = Vec<Option<usize>>;
+impl<'a> Origin<'a> {
+    /// The source itself, if it is in memory and can serve as the brick. A card is not sent much more than it needs.
+    pub fn as_brick(&self, span: &Span, engine: &Engine) -> Option<&'a Volume> {
+        let size = self.source.header().size;
+        let is_cheap = engine.device().is_none() || span.size.count() >= size.count() / 8 * 7;
+        self.source.resident().filter(|_| span.is_within(size) && is_cheap)
+    }
+}
+
+/// `None` is the border.
+pub(super) type Indices = Vec<Option<usize>>;
 
 fn bounds(indices: &[Option<usize>]) -> Range<usize> {
     let inside = indices.iter().flatten();
@@ -79,9 +98,7 @@ pub(super) fn gather(
     let (header, size) = (origin.source.header(), span.size);
     let allocate = |field: &Field| Buffer::zeroed(size.count().saturating_mul(field.border.len()));
     let mut bricks = fields.iter().map(allocate).collect::<Result<Vec<_>>>()?;
-    let indices: PerAxis<Indices> = PerAxis::from_fn(|axis| {
-        (0..size[axis] as i64).map(|i| address[axis].resolve(span.start[axis] + i, header.size[axis])).collect()
-    });
+    let indices = PerAxis::from_fn(|axis| span.indices(axis, address[axis], header.size[axis]));
     let (columns, rows) = (bounds(&indices.x), bounds(&indices.y));
     let runs: Vec<_> =
         indices.x.chunk_by(|a, b| a.is_some() && a.map(|x| x + 1) == *b).map(|run| (run[0], run.len())).collect();

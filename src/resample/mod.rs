@@ -4,6 +4,7 @@ mod advice;
 mod by_blending;
 mod by_nearest;
 mod by_texture;
+mod cost;
 mod destination;
 mod encode;
 mod export;
@@ -11,10 +12,13 @@ mod footprint;
 mod gather;
 mod labels;
 mod missing;
+mod on_card;
 mod options;
+mod outline;
 mod output_type;
 mod outside;
 mod plan;
+mod recipe;
 mod sampling;
 mod stream;
 #[cfg(test)]
@@ -26,10 +30,15 @@ mod whole;
 
 use std::sync::Arc;
 
+pub(crate) use cost::CARD_START_SECONDS;
 pub use export::{Export, Written};
 pub(crate) use footprint::Footprint;
+pub(crate) use on_card::Loan;
 pub use options::{Method, OutputType, ResampleOptions};
+use outline::Purpose;
 use plan::Plan;
+pub(crate) use recipe::Recipe;
+pub(crate) use whole::{Fate, Whole, has_shared_dimensions};
 
 use crate::Result;
 use crate::backend::Backend;
@@ -49,5 +58,6 @@ pub(crate) fn resample_frame(
     target: Option<Target>,
 ) -> Result<(Volume, Vec<String>)> {
     let options = ResampleOptions { frame: options.frame.or(Some(0)), ..options.clone() };
-    Plan::new(backend, source, &options, target, None)?.run(&Progress::default(), |output| Volume::read(output, 0))
+    let purpose = if target.is_some() { Purpose::Unadvised } else { Purpose::Memory };
+    Plan::new(backend, source, &options, target, purpose)?.run(&Progress::default(), |output| Volume::read(output, 0))
 }

@@ -18,7 +18,7 @@ pub(super) struct Outside {
 
 impl Outside {
     /// The least and greatest texel coordinate that is inside.
-    fn ends(&self, axis: Axis) -> [f64; 2] {
+    pub fn ends(&self, axis: Axis) -> [f64; 2] {
         match self.address[axis] {
             AddressMode::Wrap => [f64::NEG_INFINITY, f64::INFINITY],
             _ => [-self.slack[axis], self.source[axis] as f64 + self.slack[axis]],

@@ -6,25 +6,26 @@ use std::sync::Arc;
 use super::by_blending::ByBlending;
 use super::by_nearest::ByNearest;
 use super::by_texture::ByTexture;
-use super::destination::Destination;
+use super::cost;
 use super::encode::Encoder;
-use super::output_type::{Encoding, choose_type};
-use super::outside::Outside;
+use super::gather::Origin;
+use super::outline::{Outline, Purpose, kernel_of};
 use super::sampling::Sampling;
 use super::stream::{Job, Resampled};
 use super::tiling::{Budget, Tiling};
-use super::{Method, OutputType, Progress, ResampleOptions, advice, view};
+use super::{OutputType, Progress, ResampleOptions};
+use crate::Result;
 use crate::backend::{Backend, Engine};
-use crate::grid::{Grid, Kernel, Mapping, Target, rounding_slack};
-use crate::setting::METHOD;
-use crate::texture::{AddressMode, Setup};
-use crate::volume::{Block, Buffer, DataType, Header, PerAxis, Regridding, SLAB_BYTES, Source};
-use crate::{Error, Result};
+use crate::grid::{Kernel, Mapping, Target};
+use crate::texture::Setup;
+use crate::volume::{Block, Buffer, DataType, Header, SLAB_BYTES, Source};
 
 pub(super) struct Plan {
     work: Work,
     /// What the user should know before it runs.
     pub notes: Vec<String>,
+    /// How much sooner it should end on a card that is running than on the CPU. It can be less than nothing.
+    pub seconds_saved_by_card: f64,
 }
 
 enum Work {
@@ -44,56 +45,56 @@ impl Plan {
         source: Arc<dyn Source>,
         options: &ResampleOptions,
         target: Option<Target>,
-        destination: Option<&Destination>,
+        purpose: Purpose,
     ) -> Result<Self> {
-        let is_conversion = target.is_none() && options.grid == Grid::Same && options.method != Method::Texture;
-        let is_picture = target.is_some() && destination.is_none();
-        if let Some(destination) = destination.filter(|_| target.is_none()) {
-            destination.check_foreseen(source.header(), &options.grid)?;
-        }
-        let mut target = target.map_or_else(|| options.target(source.header()), Ok)?;
-        let (setup, address) = addressing(source.header(), &target, options)?;
-        let mut notes = std::mem::take(&mut target.notes);
-        let mut output = output_header(source.header(), &target, options, destination, &mut notes);
-        output.channels = setup.and(options.texture.channels).unwrap_or(output.channels);
-        let first_frame = options.frame.map_or(Ok(0), |frame| output.keep_frame(frame).map(|()| frame))?;
-        let writer = destination.map(|destination| destination.writer);
-        let output = choose_type(output, options, setup.map(|setup| setup.fetched_type()), writer, &mut notes)?;
-        // Before the bricks are planned, which for an absurd size would itself take long.
-        notes.extend(destination.map(|destination| destination.check_room(&output.header)).transpose()?.flatten());
-        output.header.check()?;
-        if is_conversion {
+        let outline = Outline::new(source, options, target, purpose)?;
+        if outline.is_conversion {
+            let Outline { source, first_frame, output, notes, .. } = outline;
             let encoder = Box::new(Encoder::new(source.header(), &output, true));
-            return Ok(Self { work: Work::Convert { source, first_frame, encoder }, notes });
+            return Ok(Self {
+                work: Work::Convert { source, first_frame, encoder },
+                notes,
+                seconds_saved_by_card: 0.0,
+            });
         }
-
-        let source = view::seen_by(source, &mut target, address, setup.is_none())?;
-        let from = source.header();
-        let slack = if options.grid.follows_header() { rounding_slack(from) } else { PerAxis::default() };
-        let outside = Outside { mapping: target.mapping.clone(), source: from.size, address, slack };
-        if !is_picture {
-            notes.extend(advice::on(from, &target, &outside, options)?);
-        }
-        if options.method == Method::Nearest {
-            // A tie then goes to the higher index, whichever way the headers were rounded.
-            target.mapping.shift(slack);
-        }
-        let is_warped = matches!(target.mapping, Mapping::Warped(..));
+        let is_warped = matches!(outline.target.mapping, Mapping::Warped(..));
         let engines = if is_warped { &[Engine::Cpu][..] } else { backend.engines() };
-        let budget = Budget::new(options.memory, engines, output.header.frames)?;
-        let sampling = match setup {
-            Some(setup) => by_texture(backend, from, setup, &target, &output, options, budget),
-            None => precise(from, &target, address, &output, options)?,
+        let budget = Budget::new(options.memory, engines, outline.output.header.frames)?;
+        let is_block = matches!(purpose, Purpose::Block);
+        let sampling = match outline.setup {
+            Some(setup) => by_texture(backend, &outline, setup, options, if is_block { 0 } else { budget.lone_brick }),
+            None => precise(&outline, options)?,
         };
-        let job = Job {
-            tiling: Tiling::choose(&*sampling, budget, engines),
-            outside: options.missing_outside.then_some(outside),
-            engines: engines.to_vec(),
-            source: source.clone(),
-            first_frame,
-            sampling,
-        };
-        Ok(Self { work: Work::Sample(Arc::new(job)), notes })
+        let seconds_saved_by_card = cost::seconds_saved_by_card(&outline, options);
+        let Outline { source, first_frame, outside, notes, target, .. } = outline;
+        let tiling =
+            if is_block { Tiling::undivided(target.size) } else { Tiling::choose(&*sampling, budget, engines) };
+        let job = Job { tiling, outside, engines: engines.to_vec(), source, first_frame, sampling };
+        Ok(Self { work: Work::Sample(Arc::new(job)), notes, seconds_saved_by_card })
+    }
+
+    /// Gives the work to the back end, if it gains by that and has not begun. It is not for the texture method.
+    pub fn move_to(&mut self, backend: &Backend, memory: Option<u64>) -> Result<()> {
+        let Work::Sample(job) = &mut self.work else { return Ok(()) };
+        let Some(job) = Arc::get_mut(job).filter(|_| self.seconds_saved_by_card > 0.0) else { return Ok(()) };
+        job.engines = backend.engines().to_vec();
+        let budget = Budget::new(memory, &job.engines, job.sampling.encoder().output.frames)?;
+        job.tiling = Tiling::choose(&*job.sampling, budget, &job.engines);
+        Ok(())
+    }
+
+    /// `None` if nothing is sampled.
+    pub fn sampling(&self) -> Option<&Arc<dyn Sampling>> {
+        if let Work::Sample(job) = &self.work { Some(&job.sampling) } else { None }
+    }
+
+    /// Makes one block of a plan that samples, from one brick, and returns what was learned on the way.
+    pub fn run_block(&self, block: &Block, out: &mut [u8], progress: &Progress) -> Result<Vec<String>> {
+        let Work::Sample(job) = &self.work else { unreachable!("a plan for blocks has a target") };
+        let origin = Origin { source: &*job.source, frame: job.first_frame, progress };
+        job.sampling.clone().load(&job.engines[0], origin, job.sampling.span(block))?.sample(block, out)?;
+        job.outside.iter().try_for_each(|outside| outside.blank(block, self.encoder(), out))?;
+        Ok(job.sampling.notes().into_iter().chain(self.encoder().notes()).collect())
     }
 
     fn encoder(&self) -> &Encoder {
@@ -145,66 +146,15 @@ impl Plan {
     }
 }
 
-/// The texture's set-up, if that is the method, and the address modes in force. Both are by the output's axes.
-fn addressing(
-    from: &Header,
-    target: &Target,
-    options: &ResampleOptions,
-) -> Result<(Option<Setup>, PerAxis<AddressMode>)> {
-    let mut texture = options.texture;
-    texture.address = PerAxis::from_fn(|axis| options.texture.address[target.order[axis]]);
-    if options.method != Method::Texture {
-        let circles = view::circles(from, target);
-        let wraps = |axis| circles[axis] && !options.no_longitude_wrap;
-        return Ok((
-            None,
-            PerAxis::from_fn(|axis| if wraps(axis) { AddressMode::Wrap } else { texture.address[axis] }),
-        ));
-    }
-    let setup = texture.resolve(from)?;
-    if options.skip_missing {
-        return Err(Error::invalid(
-            "the texture unit cannot skip missing values",
-            format!("Use {METHOD} = linear, cubic or area"),
-        ));
-    }
-    if matches!(target.mapping, Mapping::Warped(..)) {
-        let cause = "the texture method needs even spacing between grids that are oblique to each other";
-        return Err(Error::invalid(cause, format!("Use {METHOD} = linear, cubic or nearest")));
-    }
-    Ok((Some(setup), PerAxis::from_fn(|axis| setup.sampler.effective_address(axis))))
-}
-
-/// The source's header on the new grid.
-fn output_header(
-    from: &Header,
-    target: &Target,
-    options: &ResampleOptions,
-    destination: Option<&Destination>,
-    notes: &mut Vec<String>,
-) -> Header {
-    let metadata = match &options.grid {
-        Grid::Same => from.metadata.clone(),
-        Grid::Like(other) => from.metadata.after(Regridding::Like(&other.metadata), notes),
-        Grid::Rotate { .. } => from.metadata.after(Regridding::Turned, notes),
-        _ => from.metadata.after(Regridding::InPlace, notes),
-    };
-    let geometry = match destination {
-        Some(destination) if !destination.writer.names_axes() => target.geometry.by_bearing(target.size),
-        _ => target.geometry.clone(),
-    };
-    Header { size: target.size, geometry, metadata, ..from.clone() }
-}
-
+/// `room` is the most bytes that one texture of the whole volume may take.
 fn by_texture(
     backend: &Backend,
-    from: &Header,
+    outline: &Outline,
     setup: Setup,
-    target: &Target,
-    output: &Encoding,
     options: &ResampleOptions,
-    budget: Budget,
+    room: usize,
 ) -> Arc<dyn Sampling> {
+    let (from, Outline { target, output, .. }) = (outline.source.header(), outline);
     const QUICK_TO_READ: usize = 64 << 20;
     let mut sampling =
         ByTexture::new(from, setup, target.mapping.clone(), output, options.dtype == OutputType::Fetched);
@@ -213,28 +163,17 @@ fn by_texture(
     let is_mostly_needed =
         bytes <= QUICK_TO_READ || sampling.span(&Block::whole(target.size)).size.count() >= from.size.count() / 4;
     let is_allowed = backend.engines().iter().all(|engine| engine.limits().allow(from.size));
-    sampling.is_whole = is_allowed && bytes <= budget.lone_brick && is_mostly_needed;
+    sampling.is_whole = is_allowed && bytes <= room && is_mostly_needed;
     Arc::new(sampling)
 }
 
-fn precise(
-    from: &Header,
-    target: &Target,
-    address: PerAxis<AddressMode>,
-    output: &Encoding,
-    options: &ResampleOptions,
-) -> Result<Arc<dyn Sampling>> {
-    let kernel = match options.method {
-        Method::Cubic => Kernel::Cubic,
-        Method::Area => Kernel::Area,
-        Method::Linear => Kernel::Linear,
-        _ => return Ok(Arc::new(ByNearest::new(from, &target.mapping, address, options.texture.border, output)?)),
-    };
-    let outgrows_f32 = |dtype: DataType| dtype.bytes() >= 4 && dtype != DataType::F32;
-    Ok(if outgrows_f32(from.dtype) || output.header.dtype == DataType::F64 || kernel == Kernel::Area {
-        Arc::new(ByBlending::<f64>::new(from, &target.mapping, kernel, address, options, output)?)
-    } else {
-        Arc::new(ByBlending::<f32>::new(from, &target.mapping, kernel, address, options, output)?)
+fn precise(outline: &Outline, options: &ResampleOptions) -> Result<Arc<dyn Sampling>> {
+    let (from, mapping, address) = (outline.source.header(), &outline.target.mapping, outline.address);
+    let output = &outline.output;
+    Ok(match (kernel_of(options.method), outline.working_type(options)) {
+        (Kernel::Nearest, _) => Arc::new(ByNearest::new(from, mapping, address, options.texture.border, output)?),
+        (kernel, DataType::F64) => Arc::new(ByBlending::<f64>::new(from, mapping, kernel, address, options, output)?),
+        (kernel, _) => Arc::new(ByBlending::<f32>::new(from, mapping, kernel, address, options, output)?),
     })
 }
 

@@ -70,8 +70,9 @@ impl Lane {
                     None => job.load(self.index, id, progress)?,
                 };
                 let (job, lane, progress) = (job.clone(), self.index, progress.clone());
-                self.next =
-                    job.following(lane, id).map(|next| (next, thread::spawn(move || job.load(lane, next, &progress))));
+                // A caller that brings its own pool of threads wants no work outside it.
+                let next = job.following(lane, id).filter(|_| rayon::current_thread_index().is_none());
+                self.next = next.map(|next| (next, thread::spawn(move || job.load(lane, next, &progress))));
                 brick
             }
         };

@@ -93,7 +93,7 @@ fn check_bricks(backend: &Backend) {
         let whole = resample(&Backend::cpu(), &volume, &options).unwrap();
         assert_same(&whole, &resample(backend, &volume, &options).unwrap(), &options, backend.engines().len() > 1);
         let small = ResampleOptions { memory: Some(60_000), ..options };
-        let bricks = Plan::new(backend, Arc::new(volume.clone()), &small, None, None).unwrap().bricks();
+        let bricks = Plan::new(backend, Arc::new(volume.clone()), &small, None, Purpose::Memory).unwrap().bricks();
         assert!(bricks > 2 || small.method == Method::Cubic, "{bricks} bricks for {small:?}");
         assert_same(&whole, &resample(backend, &volume, &small).unwrap(), &small, true);
     }
@@ -154,7 +154,9 @@ fn cubic_bricks_agree_around_missing_values() {
     let small = ResampleOptions { memory: Some(1), ..whole.clone() };
     let long = noise(Size::new(2, 2, 3000), 1, DataType::F32, true);
     let long_options = ResampleOptions { grid: sized(3, 3, 4001), ..small.clone() };
-    assert!(Plan::new(&Backend::cpu(), Arc::new(long.clone()), &long_options, None, None).unwrap().bricks() > 2);
+    assert!(
+        Plan::new(&Backend::cpu(), Arc::new(long.clone()), &long_options, None, Purpose::Memory).unwrap().bricks() > 2
+    );
     for (volume, small) in [(volume, small), (long, long_options)] {
         let results = [None, small.memory]
             .map(|memory| resample(&Backend::cpu(), &volume, &ResampleOptions { memory, ..small.clone() }).unwrap());
@@ -168,7 +170,7 @@ fn a_file_is_read_in_boxes_and_every_frame_is_kept() {
     let source: Arc<dyn Source> = Arc::new(counting(header));
     let turn = options(Method::Linear, Grid::Rotate { about: World::new(1.0, 1.0, 0.0), degrees: 20.0, size: None });
     let small = ResampleOptions { memory: Some(40_000), ..turn.clone() };
-    let plan = Plan::new(&Backend::cpu(), source.clone(), &small, None, None).unwrap();
+    let plan = Plan::new(&Backend::cpu(), source.clone(), &small, None, Purpose::Memory).unwrap();
     let (streamed, _) = plan.run(&Progress::default(), crate::formats::testing::values).unwrap();
     let frames: Vec<f64> = (0..3).flat_map(|frame| run(&Volume::read(&*source, frame).unwrap(), &turn)).collect();
     assert!(plan.bricks() > 4 && streamed == frames);
@@ -181,7 +183,7 @@ fn large_slices_come_in_deep_slabs_as_far_as_memory_allows() {
     let stretch = options(Method::Nearest, sized(1025, 1024, 12));
     let stream = |memory: u64| {
         let options = ResampleOptions { memory: Some(memory), ..stretch.clone() };
-        let plan = Plan::new(&Backend::cpu(), Arc::new(volume.clone()), &options, None, None).unwrap();
+        let plan = Plan::new(&Backend::cpu(), Arc::new(volume.clone()), &options, None, Purpose::Memory).unwrap();
         let (mut depths, mut bytes) = (Vec::new(), Vec::new());
         let keep = |slab: &mut [u8]| {
             depths.push(slab.len() / plan.header().slice_bytes());

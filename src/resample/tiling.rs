@@ -66,6 +66,10 @@ fn bytes_in_flight(sampling: &dyn Sampling) -> usize {
 }
 
 impl Tiling {
+    pub fn undivided(output: Size) -> Self {
+        Self { output, tile: output, least_depth: 1 }
+    }
+
     pub fn choose(sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {
         let mut tiling = Self::fitting(sampling, budget, engines);
         if matches!(engines, [Engine::Cpu]) && tiling.per_layer() == 1 {

@@ -76,6 +76,8 @@ pub(super) fn overlapping(
     let mut table = AxisWeights { taps, first: Vec::new(), weights: Vec::new() };
     for cell in &samples.cells {
         let ((low, high), (first, last)) = (sides(cell), ends(cell));
+        // Spare taps go before the cell where they would lie beyond the end, so that a brick needs no margin for them.
+        let lowest = first.min(most + 1.0 - taps as f64).max(least);
         // The texels at the limits stand for everything beyond them.
         let edge = |index: f64| {
             if index <= first {
@@ -86,14 +88,17 @@ pub(super) fn overlapping(
                 index
             }
         };
-        let shares = (0..taps).map(|tap| first + tap as f64).map(|index| match &world {
+        let shares = (0..taps).map(|tap| lowest + tap as f64).map(|index| match &world {
+            _ if index < first => 0.0,
             Some(world) => world.share(index, [edge(index), edge(index + 1.0)]),
             None => edge(index + 1.0) - edge(index),
         });
         let total: f64 = shares.clone().sum();
-        table.first.push(first as i64);
+        table.first.push(lowest as i64);
         table.weights.extend(
-            shares.enumerate().map(|(tap, share)| if total > 0.0 { share / total } else { f64::from(tap == 0) }),
+            shares
+                .enumerate()
+                .map(|(tap, share)| if total > 0.0 { share / total } else { f64::from(lowest + tap as f64 == first) }),
         );
     }
     Ok(table)

@@ -27,7 +27,7 @@ const LAYERS: &[&str] = &[
     "examples",
     "present",
     "options",
-    "cli gui fuzzing",
+    "bindings cli gui fuzzing",
     "core lib main",
 ];
 

@@ -28,7 +28,7 @@ pub(super) struct Changes {
 }
 
 /// Why a grid cannot be taken a dimension at a time, though it may suit one variable.
-pub(in crate::resample) struct Unfit(pub &'static str);
+pub(crate) struct Unfit(pub &'static str);
 
 fn has_map(catalogue: &Catalogue, variable: &Variable) -> bool {
     let bearings: Vec<_> = variable.dimensions.iter().map(|own| catalogue.meaning_of(own).bearing()).collect();

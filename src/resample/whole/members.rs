@@ -8,19 +8,27 @@ use crate::backend::Backend;
 use crate::dataset::Variables;
 use crate::formats::cf::{self, Collection, Content, Kind, Member, Values, Variable, join, split};
 use crate::formats::{Layout, Role};
-use crate::grid::Grid;
-use crate::resample::destination::Destination;
+use crate::grid::{Grid, Target};
+use crate::resample::outline::Purpose;
 use crate::resample::plan::Plan;
 use crate::resample::{Method, OutputType, ResampleOptions};
 use crate::setting::VARIABLES;
 use crate::texture::AddressMode;
-use crate::volume::{Attribute, Attributes, Axis, DataType, PerAxis, Source, listing};
+use crate::volume::{Attribute, Attributes, Axis, DataType, Header, PerAxis, Source, listing};
 use crate::{Error, Result};
 
 /// Where a streamed member's values come from.
 pub(super) enum Work {
     Copy(Arc<dyn Source>),
-    Sample { plan: Plan, is_data: bool },
+    Sample { plan: Plan, is_data: bool, asked: Box<Asked> },
+}
+
+/// What a variable's plan was made from.
+pub(super) struct Asked {
+    pub source: Header,
+    pub options: ResampleOptions,
+    pub target: Option<Target>,
+    pub keys: PerAxis<Option<String>>,
 }
 
 pub(super) struct Builder<'a> {
@@ -28,7 +36,7 @@ pub(super) struct Builder<'a> {
     pub input: &'a Variables,
     pub changes: &'a Changes,
     pub options: &'a ResampleOptions,
-    pub destination: &'a Destination,
+    pub purpose: Purpose<'a>,
     pub data: &'a [&'a Variable],
     pub collection: Collection,
     /// By the member's index.
@@ -71,7 +79,8 @@ impl Builder<'_> {
             let options = self.options;
             let is_converted = options.dtype != OutputType::Same || options.fill.is_some();
             let is_fetched = options.method == Method::Texture && options.grid == Grid::Same;
-            let is_held = self.destination.holds(variable.stored_type().unwrap_or(DataType::U8));
+            let is_held =
+                self.purpose.destination().is_none_or(|own| own.holds(variable.stored_type().unwrap_or(DataType::U8)));
             match obstacle {
                 Some(obstacle) => {
                     self.notes.push(format!("{name} is left out: {obstacle}"));
@@ -176,7 +185,7 @@ impl Builder<'_> {
         let roles = roles(&keys.iter().map(|key| self.changes.by_key.contains_key(key)).collect::<Vec<_>>())?;
         let mut order: Vec<usize> = (0..roles.len()).collect();
         order.sort_by_key(|&d| roles[d] as usize);
-        if !order.is_sorted() {
+        if !order.is_sorted() && self.purpose.destination().is_some() {
             let names: Vec<&str> = order.iter().map(|&d| split(&keys[d]).1).collect();
             self.notes.push(format!(
                 "{} is written with its dimensions in the order {}",
@@ -212,7 +221,8 @@ impl Builder<'_> {
             (options.grid, options.method) = (Grid::Same, Method::Linear);
         }
         let from = source.header().clone();
-        let mut plan = Plan::new(self.backend, source, &options, is_changed.then_some(target), Some(self.destination))?;
+        let target = is_changed.then_some(target);
+        let mut plan = Plan::new(self.backend, source, &options, target.clone(), self.purpose)?;
         self.notes.extend(plan.notes.drain(..).filter(|_| is_data));
 
         let mut attributes = variable.attributes.clone();
@@ -238,7 +248,8 @@ impl Builder<'_> {
         });
         let (extents, values) =
             (self.extents(variable, &order)?, Values::Streamed { dtype, means_default_fill: false });
-        self.work.insert(self.collection.members.len(), Work::Sample { plan, is_data });
+        let asked = Box::new(Asked { source: from, options, target, keys: own_keys });
+        self.work.insert(self.collection.members.len(), Work::Sample { plan, is_data, asked });
         self.collection.members.push(Member { path: variable.name.clone(), extents, attributes, chunking, values });
         Ok(())
     }

@@ -9,22 +9,25 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use changes::Changes;
-pub(super) use changes::Unfit;
+pub(crate) use changes::Unfit;
 use members::{Builder, Work};
 
-use super::destination::Destination;
-use super::{Progress, ResampleOptions};
+use super::outline::Purpose;
+use super::plan::Plan;
+use super::{Progress, Recipe, ResampleOptions};
 use crate::backend::Backend;
 use crate::dataset::Variables;
 use crate::formats::cf::{Catalogue, Collection, Consume, Kind, Placed, Variable};
 use crate::formats::{Container, Output, Snapshot};
-use crate::volume::{Axis, Header, for_each_slab};
+use crate::setting::RESAMPLE;
+use crate::volume::{Axis, Header, PerAxis, for_each_slab};
 use crate::{Error, Result};
 
-pub(super) struct Whole {
-    container: Container,
-    collection: Collection,
+pub(crate) struct Whole {
+    pub collection: Collection,
     work: HashMap<usize, Work>,
+    /// The output's name for each dimension that changes.
+    new_names: HashMap<String, String>,
     snapshot: Snapshot,
     input: PathBuf,
     /// That of the variable with the most dimensions.
@@ -35,7 +38,7 @@ pub(super) struct Whole {
 }
 
 /// Whether its dimensions have names, without which nothing says that two variables share one.
-pub(super) fn has_shared_dimensions(catalogue: &Catalogue) -> bool {
+pub(crate) fn has_shared_dimensions(catalogue: &Catalogue) -> bool {
     let is_named = |variable: &&Variable| variable.dimensions.iter().all(|dimension| dimension.name.is_some());
     let data = catalogue.candidates();
     matches!(catalogue.kind, Kind::NetCdf3 | Kind::NetCdf4) || (!data.is_empty() && data.iter().all(is_named))
@@ -79,13 +82,39 @@ fn keep_frame(catalogue: &mut Catalogue, names: &[String], frame: usize) -> Resu
     Ok(())
 }
 
+/// What a caller that holds the values itself does for a member of the output.
+pub(crate) enum Fate {
+    /// It is the source's variable, or else the member lists its values.
+    Untouched,
+    /// With the variable's dimensions that are x, y and z.
+    Resampled(Box<Recipe>, PerAxis<Option<String>>),
+}
+
 impl Whole {
-    pub fn plan(
+    /// For variables whose values the caller holds.
+    pub fn plan_in_memory(catalogue: Catalogue, names: &[String], options: &ResampleOptions) -> Result<Self> {
+        Self::plan(&Backend::cpu(), Variables::in_memory(catalogue), names, options, Purpose::Memory)?
+            .map_err(|Unfit(grid)| Error::invalid(format!("{grid} does not suit a dataset"), format!("Use {RESAMPLE}")))
+    }
+
+    pub fn new_name<'a>(&'a self, dimension: &'a str) -> &'a str {
+        self.new_names.get(dimension).map_or(dimension, String::as_str)
+    }
+
+    pub fn fate(&self, member: usize) -> Result<Fate> {
+        let Some(Work::Sample { asked, .. }) = self.work.get(&member) else { return Ok(Fate::Untouched) };
+        // The caller takes every other dimension a step at a time.
+        let source = Header { channels: 1, frames: 1, ..asked.source.clone() };
+        let recipe = Recipe::new(source, asked.options.clone(), asked.target.clone())?;
+        Ok(Fate::Resampled(Box::new(recipe), asked.keys.clone()))
+    }
+
+    pub(super) fn plan(
         backend: &Backend,
         mut input: Variables,
         names: &[String],
         options: &ResampleOptions,
-        (container, destination): (Container, &Destination),
+        purpose: Purpose,
     ) -> Result<Result<Self, Unfit>> {
         if let Some(frame) = options.frame {
             keep_frame(&mut input.catalogue, names, frame)?;
@@ -93,7 +122,8 @@ impl Whole {
         let catalogue = &input.catalogue;
         let (data, variables) = choose(catalogue, names)?;
         let (first, placed) = input.read(|catalogue| fullest(catalogue, &data))?;
-        destination.check_foreseen(&placed.header, &options.grid)?;
+        let destination = purpose.destination();
+        destination.iter().try_for_each(|own| own.check_foreseen(&placed.header, &options.grid))?;
         let references = changes::references(catalogue, &data);
         let changes = match input.read(|catalogue| Changes::new(catalogue, &references, options))? {
             Ok(changes) => changes,
@@ -122,7 +152,7 @@ impl Whole {
             input: &input,
             changes,
             options,
-            destination,
+            purpose,
             data,
             collection,
             work: HashMap::new(),
@@ -131,9 +161,8 @@ impl Whole {
         builder.add_all(&variables)?;
         let Builder { mut collection, work, mut notes, .. } = builder;
         collection.settle_records();
-        notes.extend(container.note(&collection));
         let bytes = collection.members.iter().fold(0, |all, member| collection.bytes(member).saturating_add(all));
-        notes.extend(destination.check_bytes(bytes)?);
+        notes.extend(destination.map(|own| own.check_bytes(bytes)).transpose()?.flatten());
         let mut seen = HashSet::new();
         notes.retain(|note| seen.insert(note.clone()));
 
@@ -159,7 +188,8 @@ impl Whole {
             }
         }
         let path = input.path.clone();
-        Ok(Ok(Self { container, collection, work, snapshot: input.into_snapshot(), input: path, header, names, notes }))
+        let new_names = changes.by_key.iter().map(|(key, change)| (key.clone(), change.path.clone())).collect();
+        Ok(Ok(Self { collection, work, new_names, snapshot: input.into_snapshot(), input: path, header, names, notes }))
     }
 
     /// Of the values of every variable, before any compression.
@@ -167,7 +197,11 @@ impl Whole {
         self.collection.members.iter().map(|member| self.collection.bytes(member)).sum()
     }
 
-    fn plans(&self) -> impl Iterator<Item = &super::plan::Plan> {
+    pub(super) fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
+        self.work.values_mut().filter_map(|work| if let Work::Sample { plan, .. } = work { Some(plan) } else { None })
+    }
+
+    fn plans(&self) -> impl Iterator<Item = &Plan> {
         self.work.values().filter_map(|work| if let Work::Sample { plan, .. } = work { Some(plan) } else { None })
     }
 
@@ -184,7 +218,12 @@ impl Whole {
         self.plans().map(|plan| plan.bricks()).max().unwrap_or(0)
     }
 
-    pub fn write(mut self, output: Output, progress: &Progress) -> Result<(Vec<PathBuf>, Vec<String>)> {
+    pub fn write(
+        mut self,
+        container: Container,
+        output: Output,
+        progress: &Progress,
+    ) -> Result<(Vec<PathBuf>, Vec<String>)> {
         let (collection, mut notes) = (&self.collection, Vec::new());
         progress.start(self.work.keys().map(|&index| collection.bytes(&collection.members[index])).sum());
         // Each source is dropped after its turn, with the chunks that it has kept.
@@ -195,7 +234,7 @@ impl Whole {
                 })?;
                 source.finish()
             }
-            Some(Work::Sample { plan, is_data }) => {
+            Some(Work::Sample { plan, is_data, .. }) => {
                 let name = &collection.members[index].path;
                 let run = plan.run_as_part(progress, |source| {
                     for_each_slab(source, 0..source.header().frames, consume).and_then(|()| source.finish())
@@ -206,7 +245,7 @@ impl Whole {
             }
             None => Ok(()),
         };
-        let written = self.container.write(collection, &mut feed, &output);
+        let written = container.write(collection, &mut feed, &output);
         // A change would explain any other fault.
         self.snapshot.check().map_err(|error| error.in_file(&self.input)).and(written)?;
         notes.extend(output.take_notes());

@@ -1,8 +1,9 @@
 //! Which texels of a brick the precise filters read, and with what weights.
 //!
 //! A brick already holds whatever the address mode puts beyond the volume, so stencils need no addressing.
-//! Both back ends sum in one order (x, then y, then z, lowest tap first) with fused multiply-adds, and skip taps whose
-//! weight is 0. They therefore agree to the bit, and a NaN reaches only the samples that it has a share in.
+//! Both back ends sum in one order with fused multiply-adds, and skip taps whose weight is 0. They therefore agree to
+//! the bit, and a NaN reaches only the samples that it has a share in. The order is x, then y, then z, lowest tap first.
+//! The area kernel instead sums each column's rows, in f64 and under the product of their two weights, and then x.
 
 use std::sync::Arc;
 

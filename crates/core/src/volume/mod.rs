@@ -22,7 +22,8 @@ use std::sync::Arc;
 pub use attributes::{Attribute, Attributes};
 pub use axis::AxisInfo;
 pub use axis::{bearing_named, quantity_named};
-pub use buffer::Buffer;
+use buffer::Values;
+pub use buffer::{Buffer, Lender, copy_on_all_cores};
 pub use earth::EarthGrid;
 pub use geometry::{Geometry, Space};
 pub use header::Header;
@@ -43,7 +44,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Volume {
     header: Arc<Header>,
-    bytes: Arc<Buffer>,
+    bytes: Arc<Values>,
 }
 
 impl Volume {
@@ -58,7 +59,17 @@ impl Volume {
     }
 
     #[doc(hidden)]
-    pub fn from_buffer(mut header: Header, bytes: Buffer) -> Result<Self> {
+    pub fn from_buffer(header: Header, bytes: Buffer) -> Result<Self> {
+        Self::holding(header, Values::Own(bytes))
+    }
+
+    /// The bytes must be aligned for the header's type.
+    #[doc(hidden)]
+    pub fn borrowing(header: Header, lender: Arc<dyn Lender>, bytes: Range<usize>) -> Result<Self> {
+        Self::holding(header, Values::Lent(lender, bytes))
+    }
+
+    fn holding(mut header: Header, bytes: Values) -> Result<Self> {
         header.frames = 1;
         (header.time.coordinates, header.time.bounds) = (None, None);
         header.check()?;

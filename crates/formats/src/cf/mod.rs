@@ -19,5 +19,6 @@ pub(super) use chunks::{Cutter, fitted};
 pub use collection::{Collection, Consume, Extent, Feed, Member, Values};
 pub(super) use missing::SpareFill;
 pub use missing::default_fill;
+pub use single::has_lines;
 pub(super) use single::{feed_from, turned_axes};
 pub use variable::{Chunking, Content, Dimension, Variable, join, split};

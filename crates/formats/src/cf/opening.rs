@@ -1,12 +1,10 @@
 //! Chooses one of a container's variables, and opens it as a volume.
 
-use std::ops::Range;
-
 use super::attributes;
 use super::catalogue::{Catalogue, Kind};
 use super::single::CONVENTIONS;
-use super::variable::{Content, Variable};
-use crate::array::{Array, ArraySource, Layout};
+use super::variable::{Blank, Content, Variable};
+use crate::array::{ArraySource, Layout};
 use crate::error::{Error, Result};
 use crate::setting::SAVE_ONE;
 use crate::volume::{Axis, EarthGrid, Header, Source, listing};
@@ -77,6 +75,11 @@ impl Catalogue {
         variable.open_masked(header, layout, matches!(self.kind, Kind::NetCdf3 | Kind::NetCdf4), notes)
     }
 
+    /// The grid that this stands for when another is made like it.
+    pub fn as_target(&self) -> Result<Header> {
+        Ok(self.open(&Hints { is_for_grid: true, ..Hints::default() })?.source.header().clone())
+    }
+
     fn has_our_conventions(&self) -> bool {
         self.groups.first().is_some_and(|(_, root)| root.text("Conventions") == Some(CONVENTIONS))
     }
@@ -116,15 +119,5 @@ impl Catalogue {
         let mapping = self.variables.iter().find(|own| own.attributes.get("grid_mapping_name").is_some());
         mapping.inspect(|own| attributes.set("grid_mapping", crate::volume::Attribute::text(&own.name)));
         Ok(Some(self.grid_of(&Variable::new(String::new(), lines, attributes, Content::Other(String::new())))?.header))
-    }
-}
-
-/// The values of a grid that has none.
-struct Blank;
-
-impl Array for Blank {
-    fn read_box(&self, _: &[Range<usize>], out: &mut [u8]) -> Result<()> {
-        out.fill(0);
-        Ok(())
     }
 }

@@ -11,7 +11,7 @@ use crate::volume::{Attribute, Attributes, Axis, AxisInfo, EarthGrid, Header, So
 pub(super) const CONVENTIONS: &str = "CF-1.9";
 
 /// Whether each axis runs along one of the world's, so that a list of coordinates can say where it lies.
-fn has_lines(header: &Header) -> bool {
+pub fn has_lines(header: &Header) -> bool {
     Axis::ALL.iter().all(|&axis| header.geometry.line(axis, 1).is_some())
 }
 
@@ -25,7 +25,7 @@ pub(crate) fn feed_from(source: &dyn Source) -> impl FnMut(usize, &mut Consume) 
 
 impl Collection {
     /// Its dimensions are time if there is any, z, y, x, and channels if there are several.
-    pub(crate) fn of_volume(header: &Header, kind: Kind) -> Self {
+    pub fn of_volume(header: &Header, kind: Kind) -> Self {
         let Header { time, geometry, metadata, .. } = header;
         let mut root = metadata.file_attributes.clone();
         if root.get("Conventions").is_none() {

@@ -49,6 +49,30 @@ pub enum Content {
     Other(String),
 }
 
+impl Content {
+    /// Numbers in memory, in row-major order.
+    pub fn listing(numbers: &[f64]) -> Self {
+        let bytes: Arc<Vec<u8>> = Arc::new(numbers.iter().flat_map(|number| number.to_le_bytes()).collect());
+        let open = move |header, layout| ArraySource::dense(header, layout, bytes.clone(), 0, crate::Endian::Little);
+        Self::Numbers(DataType::F64, Arc::new(open))
+    }
+
+    /// Stands for numbers that are held elsewhere, and reads as zeros.
+    pub fn elsewhere(dtype: DataType) -> Self {
+        Self::Numbers(dtype, Arc::new(|header, layout| ArraySource::new(header, layout, Blank)))
+    }
+}
+
+/// The values of a grid that has none.
+pub(super) struct Blank;
+
+impl Array for Blank {
+    fn read_box(&self, _: &[Range<usize>], out: &mut [u8]) -> Result<()> {
+        out.fill(0);
+        Ok(())
+    }
+}
+
 /// How the values are cut up and compressed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chunking {

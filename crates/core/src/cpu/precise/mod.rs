@@ -1,6 +1,8 @@
 //! Nearest, linear, cubic and area sampling of a brick, without the texture unit's rounding.
 
 mod affine;
+mod area;
+mod nearest;
 mod prefilter;
 mod separable;
 #[cfg(test)]
@@ -8,7 +10,6 @@ mod tests;
 
 pub use prefilter::prefilter;
 
-use super::tiles::for_each_tile;
 use super::{Width, widest};
 use crate::grid::{Kernel, Places, Real, Stencil};
 use crate::volume::{DataType, Volume};
@@ -32,7 +33,7 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 /// Fills `out` with samples of the brick's own type. Only the nearest kernel takes more than one channel.
 pub fn sample(brick: &Volume, stencil: &Stencil, out: &mut [u8]) {
     match (stencil.kernel, brick.header().dtype) {
-        (Kernel::Nearest, _) => pick(brick, stencil, out),
+        (Kernel::Nearest, _) => nearest::pick(brick, stencil, out),
         (_, DataType::F64) => blend::<f64>(widest(), brick, stencil, bytemuck::cast_slice_mut(out)),
         _ => blend::<f32>(widest(), brick, stencil, bytemuck::cast_slice_mut(out)),
     }
@@ -43,50 +44,9 @@ fn blend<T: Real>(width: Option<Width>, brick: &Volume, stencil: &Stencil, out: 
     // The fast paths are for f32.
     let width = width.filter(|_| size_of::<T>() == 4);
     match &stencil.places {
+        Places::Separable(axes) if stencil.kernel == Kernel::Area => area::blend(values, size, axes, out),
         Places::Separable(axes) => separable::blend(width, values, size, axes, out),
         Places::Affine(places) => affine::blend(width, values, size, stencil.kernel, places, out),
-    }
-}
-
-fn pick(brick: &Volume, stencil: &Stencil, out: &mut [u8]) {
-    fn pick_units<const BYTES: usize>(brick: &Volume, stencil: &Stencil, out: &mut [u8]) {
-        let (size, units) = (brick.header().size, brick.header().texel_bytes() / BYTES);
-        let values = brick.bytes().as_chunks::<BYTES>().0;
-        for_each_tile(
-            out.as_chunks_mut::<BYTES>().0,
-            stencil.size(),
-            8,
-            || (),
-            |(), tile| {
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        tile.for_each_row(
-                            #[inline(always)]
-                            |y, z, row| {
-                                for (x, out) in row.chunks_exact_mut(units).enumerate() {
-                                    let [i, j, k] = match &stencil.places {
-                                        Places::Separable(axes) => [axes.x.first[x], axes.y.first[y], axes.z.first[z]],
-                                        Places::Affine(places) => affine::nearest(places, places.map.index(x, y, z)),
-                                    };
-                                    let start = ((k as usize * size.y + j as usize) * size.x + i as usize) * units;
-                                    match out {
-                                        [only] => *only = values[start],
-                                        _ => out.copy_from_slice(&values[start..][..units]),
-                                    }
-                                }
-                            },
-                        )
-                    },
-                );
-            },
-        );
-    }
-    match brick.header().dtype.bytes() {
-        1 => pick_units::<1>(brick, stencil, out),
-        2 => pick_units::<2>(brick, stencil, out),
-        4 => pick_units::<4>(brick, stencil, out),
-        _ => pick_units::<8>(brick, stencil, out),
     }
 }
 

@@ -34,19 +34,7 @@ impl<T: Real> Table<T> {
 
     #[inline(always)]
     fn blend_row(&self, row: &[T], out: &mut [T]) {
-        match self.taps {
-            2 => self.blend_row_by::<2>(row, out),
-            4 => self.blend_row_by::<4>(row, out),
-            _ => {
-                for (sample, out) in out.iter_mut().enumerate() {
-                    *out = self.live_taps(sample).fold(
-                        empty_sum(),
-                        #[inline(always)]
-                        |sum, (i, weight)| weight.fused(row[i], sum),
-                    );
-                }
-            }
-        }
+        if self.taps == 2 { self.blend_row_by::<2>(row, out) } else { self.blend_row_by::<4>(row, out) }
     }
 
     /// Copying the taps side by side first lets the sums vectorize.

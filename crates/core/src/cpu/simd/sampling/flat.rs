@@ -348,9 +348,10 @@ impl<T: Raw, const C: usize> Job<'_, T, C> {
                         samples[lane] = (lane / C) as u32;
                     }
                     let samples = bytemuck::must_cast::<_, Lanes>(samples) + (i % C * LANES / C) as i32;
-                    each!(level in 2 => each!(axis in 2 => {
-                        if C == 1 { vector[level % LEVELS][axis] } else { vector[level % LEVELS][axis].pick(samples) }
-                    }))
+                    let all = [vector[0], vector[LEVELS - 1]];
+                    let [a, b, c, d] =
+                        each!(n in 4 => if C == 1 { all[n / 2][n % 2] } else { all[n / 2][n % 2].pick(samples) });
+                    [[a, b], [c, d]]
                 },
             );
             let meanwhile = identity(

@@ -1,0 +1,156 @@
+"""Times the Python package against its peers. Usage: python_peers.py cpu|dask|gpu|auto [RAM_DISK]
+
+cpu needs volresample, dask needs distributed, and gpu needs CuPy and voltools.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from timing import our_seconds, report, turn
+
+import texelscope as ts
+
+COMMAND = [sys.executable, "-m", "texelscope"]
+
+
+def cube(side: int) -> npt.NDArray[np.float32]:
+    return np.random.default_rng(0).random((side,) * 3, dtype=np.float32)
+
+
+def in_turns(*works: Callable[[], object], runs: int = 9) -> list[float]:
+    """Medians of the time until each has ended. They take turns, so that a busy machine slows all alike."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(runs + 1):
+        for work, own in zip(works, times, strict=True):
+            start = time.perf_counter()
+            result = work()
+            own.append(time.perf_counter() - start)
+            del result
+    return [statistics.median(own[1:]) for own in times]
+
+
+def on_cpu() -> Iterator[bool]:
+    import volresample
+
+    array, cores = cube(256), len(os.sched_getaffinity(0))
+    volresample.set_num_threads(cores)
+    print(f"{cores} cores")
+    jobs: list[tuple[str, int, Any, float]] = [
+        ("C", 512, "linear", 3.5),
+        ("C", 512, "cubic", 3.5),
+        ("C", 512, "nearest", 1),
+    ]
+    for job, side, method, target in [*jobs, ("256 to 100", 100, "area", 1), ("256 to 100", 100, "linear", 1)]:
+        ours, theirs = in_turns(
+            partial(ts.resample, array, (side,) * 3, method=method, backend="cpu"),
+            partial(volresample.resample, array, (side,) * 3, mode=method),
+            runs=9 if job == "C" else 49,
+        )
+        yield report(f"{job}, {method}", ours, "volresample", theirs, target)
+
+
+def on_workers() -> Iterator[bool]:
+    import dask.array
+    from distributed import Client, LocalCluster, wait
+
+    def seconds(workers: int) -> float:
+        cluster = LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None)
+        with cluster, Client(cluster):
+            source = dask.array.random.default_rng(0).random((256,) * 3, np.float32, chunks=(32, 256, 256)).persist()
+            wait(source)
+            lazy = ts.resample(source, scale=2, backend="cpu")
+            return in_turns(lambda: wait(lazy.persist()) and None)[0]
+
+    yield report("C, 2 workers", seconds(2), "1 worker", seconds(1), 1 / 0.6)
+
+
+def on_card() -> Iterator[bool]:
+    import cupy
+    import voltools
+    from cupyx.scipy import ndimage
+
+    def card_seconds(*works: Callable[[], object]) -> list[float]:
+        """Of ten calls in a row, from an idle card to an idle card, so that Python's time counts where it shows."""
+
+        def ten(work: Callable[[], object]) -> None:
+            for _ in range(10):
+                work()
+            cupy.cuda.Device().synchronize()
+
+        return [seconds / 10 for seconds in in_turns(*(partial(ten, work) for work in works), runs=3)]
+
+    floor = our_seconds(COMMAND, "cuda")["gpu/A/floor"]
+    host = cube(512)
+    array, out = cupy.asarray(host), cupy.empty_like(cupy.asarray(host))
+    matrix = np.eye(4)
+    matrix[:3] = np.c_[turn(), (np.eye(3) - turn()) @ np.full(3, 255.5)]
+    turned = partial(ndimage.affine_transform, matrix=cupy.asarray(matrix[:3]), order=1, mode="nearest")
+
+    zoom = partial(ndimage.zoom, array, 2, order=1, mode="nearest", grid_mode=True)
+    ours, theirs = card_seconds(partial(ts.resample, array, scale=2), zoom)
+    yield report("A, linear", ours, "CuPy", theirs, 5)
+    yield report("A, linear", ours, "the floor", floor, 1 / 1.2)
+    ours, theirs = card_seconds(partial(ts.resample, array, matrix=matrix), partial(turned, array))
+    yield report("B, linear", ours, "CuPy", theirs, 2.2)
+
+    # voltools prefilters its input in place, so it gets its own.
+    spoilt = array.copy()
+    spline = partial(voltools.affine, spoilt, matrix.astype(np.float32), "filt_bspline", output=out, device="gpu")
+    ours, theirs = card_seconds(partial(ts.resample, array, matrix=matrix, method="cubic", out=out), spline)
+    yield report("B, cubic", ours, "voltools", theirs, 2.2)
+
+    ours, theirs = in_turns(
+        partial(ts.resample, host, matrix=matrix, backend="cuda"), lambda: turned(cupy.asarray(host)).get()
+    )
+    yield report("B, NumPy", ours, "CuPy", theirs, 3)
+
+    def upload() -> object:
+        uploaded = cupy.asarray(host)
+        cupy.cuda.Device().synchronize()
+        return uploaded
+
+    ours, theirs = in_turns(partial(ts.Texture, host, backend="cuda"), upload)
+    yield report("uploading 512 MiB", ours, "CuPy", theirs, 3)
+
+
+def as_processes(ram_disk: str) -> Iterator[bool]:
+    with tempfile.TemporaryDirectory(dir=ram_disk) as folder:
+        source, output = Path(folder) / "in.npy", Path(folder) / "out.npy"
+
+        class Written:
+            """Removing the output is not timed."""
+
+            def __init__(self, backend: str) -> None:
+                words = ["resample", str(source), "--scale", "2", "--backend", backend, "-o", str(output)]
+                subprocess.run([*COMMAND, *words], check=True, capture_output=True)
+
+            def __del__(self) -> None:
+                output.unlink(missing_ok=True)
+
+        for side in (64, 128, 256, 512):
+            np.save(source, cube(side))
+            auto, cpu, cuda = in_turns(*(partial(Written, own) for own in ("auto", "cpu", "cuda")), runs=3)
+            print(f"cpu {cpu:.3f} s, cuda {cuda:.3f} s")
+            yield report(f"auto, {side} cubed", auto, "the faster back end", min(cpu, cuda), 1 / 1.15)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore", ts.Note)
+    parts: dict[str, Callable[[], Iterator[bool]]]
+    parts = {"cpu": on_cpu, "dask": on_workers, "gpu": on_card, "auto": lambda: as_processes(sys.argv[2])}
+    sys.exit(not all(list(parts[sys.argv[1]]())))
+
+
+if __name__ == "__main__":
+    main()
