@@ -1,4 +1,4 @@
-"""Checks the licence of every crate that can end up in the executable, on any system.
+"""Checks the licence of every crate that can end up in the executable or the wheel, on any system.
 
 A crate that is not offered under MIT or Apache-2.0 must be credited in docs/install.md.
 With --notices it prints each crate's licence files instead, to go with an executable that you hand on.
@@ -31,10 +31,8 @@ def is_met(expression: str, accepted: set[str]) -> bool:
 def dependencies() -> list[dict[str, Any]]:
     """The metadata lists every optional crate too, so the tree says which are built."""
     cargo = partial(subprocess.check_output, cwd=ROOT, encoding="utf-8")
-    tree = cargo(
-        "cargo tree --package texelscope --locked --all-features --target all --edges no-dev --prefix none".split()
-    )
-    used = {tuple(line.split()[:2]) for line in tree.splitlines()[1:]}
+    tree = cargo("cargo tree --workspace --locked --all-features --target all --edges no-dev --prefix none".split())
+    used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     packages = json.loads(cargo("cargo metadata --locked --all-features --format-version 1".split()))["packages"]
     # Only our own packages have no source.
     packages = [package for package in packages if package["source"]]

@@ -1,4 +1,4 @@
-//! Times `tex2D` beside `tex3D` on as many texels (E), and views of a large mipmapped image (F).
+//! Times `tex2D` beside `tex3D` on as many texels, and views of a large mipmapped image.
 
 use glam::{DAffine3, DVec3};
 
@@ -45,7 +45,7 @@ pub(crate) fn on_cpu(side: usize, report: Report) -> Result<()> {
         ];
         for (job, what, lattice) in jobs {
             report(samples(
-                format!("cpu/E/{call}-{job}"),
+                format!("cpu/fetch/{call}-{job}"),
                 what,
                 lattice.size(),
                 seconds(&texture, &Request::default(), &lattice)?,
@@ -76,7 +76,7 @@ pub(crate) fn on_cpu(side: usize, report: Report) -> Result<()> {
         ];
         for (job, what, lod) in jobs {
             report(samples(
-                format!("cpu/F/{name}-{job}"),
+                format!("cpu/view/{name}-{job}"),
                 what,
                 view,
                 seconds(&texture, &Request::default().lod(lod), &lattice)?,
