@@ -37,6 +37,11 @@ def test_frames_channels_and_chosen_chunks(noise):
     np.testing.assert_array_equal(lazy.compute(), ts.resample(array, (15, 7), axes="tyxc"), strict=True)
 
 
+def test_a_mask_is_kept():
+    masked = da.ma.masked_equal(da.from_array(np.array([1, 5, -9, 7]), 2), -9)
+    assert ts.resample(masked, scale=2).compute().tolist() == [1, 2, 4, None, None, None, None, 7]
+
+
 def test_a_chunk_that_is_all_border(noise):
     far = ts.resample(da.from_array(noise((8, 8)), 4), matrix=[[1, 0, 50], [0, 1, 0]], address="border", border=7)
     assert (far.compute() == 7).all()

@@ -48,8 +48,6 @@ class Task:
 def resample_lazily(job: Job, array: Any, chunks: Any) -> Any:
     layout, native = job.layout, job.native
     shape, dtype = job.output_shape(array.shape), numpy_type(native.dtype)
-    if isinstance(array._meta, np.ma.MaskedArray):
-        array = dask.array.ma.filled(array.astype(numpy_type(native.source_dtype)), np.nan)
     meta = array._meta.astype(dtype)
     if 0 in shape:
         return dask.array.empty_like(meta, shape=shape)

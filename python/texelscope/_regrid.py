@@ -234,7 +234,7 @@ def _grid(source: xarray.Dataset, like: Any, given: dict[str, Any]) -> dict[str,
         case {"axis": _}:
             raise TypeError('axis must map names to coordinates, as in axis={"lat": [0, 1, 2]}')
         case {"shape": shape}:
-            return {"size": _x_first(lengths(shape, [1, 2, 3], "a length for each of z, y and x"), 1)}
+            return {"size": _x_first(lengths(shape, [3], "a length for each of z, y and x, and 1 for any it lacks"), 1)}
         case {"scale": scale}:
             found = numbers(scale, "scale", [1, 2, 3], meaning)
             return {"zoom": found[0]} if len(found) == 1 else {"scale": _x_first(found, 1.0)}

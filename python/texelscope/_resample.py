@@ -82,7 +82,7 @@ def resample(array: Any, shape: Sequence[int] | None = None, **options: Unpack[R
     is_lazy = libraries.is_instance(array, "dask.array", "Array")
     if (out if is_lazy else chunks) is not None:
         raise ArgumentError(f"{'out is not' if is_lazy else 'chunks is only'} for a Dask array. Leave it out")
-    values = array if is_lazy else _usable(array, "array")
+    values = _unmasked(array) if is_lazy else _usable(array, "array")
     if out is not None:
         if not (libraries.is_tensor(out) or libraries.is_on_card(out) or isinstance(out, np.ndarray)):
             raise TypeError(f"out is a {type(out).__name__}. Give an array of the same kind as array")
@@ -114,6 +114,12 @@ def _holds_truths(array: Any) -> bool:
     return str(array.dtype) in ("bool", "torch.bool")
 
 
+def _unmasked(lazy: Any) -> Any:
+    if not isinstance(lazy._meta, np.ma.MaskedArray):
+        return lazy
+    return sys.modules["dask.array"].ma.filled(lazy.astype(np.result_type(lazy.dtype, np.float32)), np.nan)
+
+
 def _usable(array: Any, argument: str) -> Any:
     if libraries.is_tensor(array):
         libraries.check_tensor(array, argument)
@@ -130,6 +136,8 @@ def _usable(array: Any, argument: str) -> Any:
 def _of_same_kind(result: Any, array: Any) -> Any:
     if libraries.is_tensor(array) and not array.is_cuda:
         return sys.modules["torch"].from_numpy(result)
+    if isinstance(getattr(array, "_meta", None), np.ma.MaskedArray):
+        return sys.modules["dask.array"].ma.masked_array(result, np.isnan(result))
     return np.ma.MaskedArray(result, np.isnan(result)) if isinstance(array, np.ma.MaskedArray) else result
 
 
