@@ -69,8 +69,9 @@ def on_workers() -> Iterator[bool]:
         with cluster, Client(cluster):
             source = dask.array.random.default_rng(0).random((256,) * 3, np.float32, chunks=(32, 256, 256)).persist()
             wait(source)
-            lazy = ts.resample(source, scale=2, backend="cpu")
-            return in_turns(lambda: wait(lazy.persist()) and None)[0]
+            # Under clamp the border changes nothing but the tasks' names, so that no result is reused.
+            jobs = iter([ts.resample(source, scale=2, backend="cpu", border=run) for run in range(10)])
+            return in_turns(lambda: wait(next(jobs).persist()))[0]
 
     yield report("C, 2 workers", seconds(2), "1 worker", seconds(1), 1 / 0.6)
 

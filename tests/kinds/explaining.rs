@@ -34,7 +34,7 @@ fn data(kind: TextureKind, has_levels: bool) -> TextureData {
 }
 
 fn options(kind: TextureKind, change: Change) -> DescriptorOptions {
-    let mut options = DescriptorOptions::default();
+    let mut options = DescriptorOptions::from(texelscope::TextureOptions::default());
     options.kind = Some(kind);
     change(&mut options);
     options
