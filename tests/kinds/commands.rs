@@ -205,7 +205,9 @@ fn a_slice_shows_a_layer_a_face_or_a_level() {
         ("six.npy --kind 2d-layered --layer 2 --view texture", "from 8 to 11"),
         ("six.npy --kind cube --mosaic 3 --view difference", "from 0 to 0"),
         ("row.npy --storage linear --view difference", "from 0 to 0"),
-        ("image.npy --kind 2d --make-mips --lod 4 --view difference", "from -31.5 to 31.5"),
+        ("image.npy --kind 2d --make-mips --lod 4 --view texture", "from 31.5 to 31.5"),
+        // The host's side is the level that is read.
+        ("image.npy --kind 2d --make-mips --lod 4 --view difference", "from 0 to 0"),
     ];
     for (line, expected) in cases {
         let said = run(folder.path(), &format!("slice {line} -o out.png --force")).unwrap();
