@@ -120,8 +120,7 @@ mod unix {
         let folder = Folder::new();
         let before = folder.contents();
         for (signal, name) in heeded().zip(["out.zarr", "out.nii.gz", "out.png", "out.nhdr"]) {
-            let mut child =
-                begin(&folder, folder.command(&format!("resample in.npy --size 1000,1000,8000 -o {name}")));
+            let mut child = begin(&folder, folder.command(&format!("resample in.npy --size 1000,1000,8000 -o {name}")));
             send(&child, signal);
             assert!(child.wait().unwrap().code() == Some(2) && folder.contents() == before, "{signal}");
         }

@@ -149,10 +149,10 @@ fn an_option_either_has_an_effect_or_gets_a_note() {
         std::fs::write(folder.path().join(name), content).unwrap();
     }
     let options = [
-        ("--var", Hints { variable: Some("absent".into()), ..Hints::default() }),
-        ("--axes", Hints { axes: Some("tyx".parse().unwrap()), ..Hints::default() }),
-        ("--endian", Hints { endian: Some(Endian::Big), ..Hints::default() }),
-        ("--skip", Hints { skip: Some(2), ..Hints::default() }),
+        (crate::setting::VARIABLE, Hints { variable: Some("absent".into()), ..Hints::default() }),
+        (crate::setting::AXES, Hints { axes: Some("tyx".parse().unwrap()), ..Hints::default() }),
+        (crate::setting::ENDIAN, Hints { endian: Some(Endian::Big), ..Hints::default() }),
+        (crate::setting::SKIP, Hints { skip: Some(2), ..Hints::default() }),
     ];
     for path in paths {
         let plain = testing::read(&path, &Hints::default()).unwrap();

@@ -58,7 +58,7 @@ fn a_cut_or_a_false_shape_is_an_error() {
 #[test]
 fn a_shape_that_would_be_guessed_wrongly_is_reported() {
     let header = Header { channels: 7, ..Header::new(Size::new(5, 4, 3), DataType::U8) };
-    assert!(lost(&header)[0].ends_with("--axes zyxc"));
+    assert!(lost(&header)[0].ends_with(&format!("{} = zyxc", crate::setting::AXES)));
     assert!(lost(&Header { channels: 3, ..header }).is_empty());
 }
 

@@ -30,7 +30,9 @@ mod values {
         Err(lacking())
     }
 
-    pub fn encoder(_: serde_json::Value, _: bool) -> Result<fn(Vec<u8>) -> Result<Vec<u8>>> {
+    type Encode = fn(Vec<u8>) -> Result<Vec<u8>>;
+
+    pub fn encoder(_: serde_json::Value, _: bool) -> Result<Encode> {
         Err(lacking())
     }
 }
