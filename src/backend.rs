@@ -66,7 +66,11 @@ impl Backend {
 
     /// The CPU, for a job that is not worth a card's start and the copies.
     pub(crate) fn cpu_as_quicker() -> Self {
-        Self { why_no_gpu: Some("a card would not finish this job sooner".into()), ..Self::cpu() }
+        Self::cpu_as("a card would not finish this job sooner")
+    }
+
+    pub(crate) fn cpu_as(reason: &str) -> Self {
+        Self { why_no_gpu: Some(reason.into()), ..Self::cpu() }
     }
 
     /// Starts a back end. Only asking for a card that is not there is an error.

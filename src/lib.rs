@@ -129,10 +129,12 @@ struct Window {
     open: fn(Launch) -> anyhow::Result<()>,
     /// On a cube with the given side.
     bench: fn(&BackendChoice, usize, inspect::bench::Report) -> Result<()>,
+    /// On sparse volumes of so many GiB.
+    bench_bricks: fn(usize, &mut dyn FnMut(inspect::bench::Measure)) -> Result<()>,
 }
 
 #[cfg(feature = "gui")]
-const WINDOW: Option<Window> = Some(Window { open: gui::run, bench: gui::bench });
+const WINDOW: Option<Window> = Some(Window { open: gui::run, bench: gui::bench, bench_bricks: gui::bench_bricks });
 #[cfg(not(feature = "gui"))]
 const WINDOW: Option<Window> = None;
 

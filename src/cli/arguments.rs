@@ -174,6 +174,9 @@ pub(super) struct Resample {
     /// These variables, into one NetCDF or Zarr output [default: all of them, unless --var names one]
     #[arg(long, value_name = "A,B", value_parser = parse::names, conflicts_with = "var")]
     pub vars: Option<std::vec::Vec<String>>,
+    /// Give an OME-Zarr output coarser levels, for overviews
+    #[arg(long, conflicts_with = "vars")]
+    pub pyramid: bool,
     /// Print what was written, and the notes, as JSON
     #[arg(long)]
     pub json: bool,
@@ -245,6 +248,9 @@ pub(super) struct Bench {
     /// Time the window instead, on the GPU's cube, without showing it
     #[arg(long)]
     pub window: bool,
+    /// Time the window on sparse volumes of so many GiB, made in the temporary folder, and fail if it misses a target
+    #[arg(long, value_name = "GIB", requires = "window", value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub sparse: Option<u8>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

@@ -9,7 +9,7 @@ use super::arguments::{Bench, Devices, Verify};
 use super::terminal;
 use crate::backend::MEASURED_ON;
 use crate::formats::Output;
-use crate::inspect::bench::{self, Timing};
+use crate::inspect::bench::{self, Measure, Timing};
 use crate::present::json;
 use crate::present::numbers::{byte_size, rounded};
 use crate::{Backend, DeviceInfo, Limits, TopicVerification, Verification, Window};
@@ -126,6 +126,26 @@ pub(super) fn bench(arguments: Bench, window: impl FnOnce() -> anyhow::Result<Wi
         )?;
     }
     Ok(())
+}
+
+pub(super) fn bench_bricks(window: Window, gibibytes: usize, is_json: bool) -> anyhow::Result<ExitCode> {
+    let (mut measures, mut has_passed) = (serde_json::Map::new(), true);
+    (window.bench_bricks)(gibibytes, &mut |Measure { id, what, value, unit, limit }| {
+        let is_met = limit.is_none_or(|limit| value <= limit);
+        has_passed &= is_met;
+        let verdict = limit.map(|limit| format!("{} {}", if is_met { "within" } else { "MISSES" }, rounded(limit, 4)));
+        if !is_json {
+            terminal::print(format!(
+                "{id:15}{:>7} {unit}  {:14}{what}",
+                rounded(value, 4),
+                verdict.unwrap_or_default()
+            ))
+            .ok();
+        }
+        measures.insert(id, json!({"value": value, "unit": unit, "limit": limit}));
+    })?;
+    let all = json!({"threads": rayon::current_num_threads(), "gibibytes": gibibytes, "measures": measures});
+    terminal::status(if is_json { terminal::print_json(&all) } else { Ok(()) }, has_passed)
 }
 
 #[cfg(test)]

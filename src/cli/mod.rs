@@ -55,6 +55,9 @@ pub(crate) fn run(words: impl IntoIterator<Item = std::ffi::OsString>, window: O
         Some(Command::Compare(arguments)) => compare::run(arguments),
         Some(Command::Code(arguments)) => succeed(code::run(arguments)),
         Some(Command::Verify(arguments)) => machine::verify(arguments),
+        Some(Command::Bench(arguments::Bench { sparse: Some(gibibytes), json, .. })) => {
+            window().and_then(|window| machine::bench_bricks(window, gibibytes.into(), json))
+        }
         Some(Command::Bench(arguments)) => succeed(machine::bench(arguments, window)),
         Some(Command::Devices(arguments)) => succeed(machine::devices(arguments)),
         Some(Command::Completions(arguments)) => succeed(completions::run(arguments, Arguments::command())),

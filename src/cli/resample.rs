@@ -77,7 +77,7 @@ fn plan(arguments: &Resample) -> Result<(Export, Method, Notes)> {
         }
         let (backend, options) = prepare(None)?;
         planned = Some((Export::plan_variables(&backend, file, names, &options, output)?, options.method));
-    } else if Container::for_path(output).is_some() {
+    } else if Container::for_path(output).is_some() && !arguments.pyramid {
         let (backend, options) = prepare(None)?;
         planned = Export::plan_whole(&backend, (file, &open_options), &options, output)?
             .map(|export| (export, options.method));
@@ -105,6 +105,9 @@ fn plan(arguments: &Resample) -> Result<(Export, Method, Notes)> {
         )]);
     }
     let mut export = export.sparing(&others)?;
+    if arguments.pyramid {
+        export = export.with_pyramid(method)?;
+    }
     if texture.backend.choice == BackendChoice::Auto && method != Method::Texture && grid != Grid::Same {
         terminal::tell("backend", export.move_to_quicker(arguments.memory)?);
     }

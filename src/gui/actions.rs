@@ -170,7 +170,7 @@ impl App {
             Command::CopyProbe => {
                 if let (Some(probe), Ok(layout)) = (
                     self.inspector.probe.latest(),
-                    document.copy_under(&self.settings.options_for(document)).resolve(document.host.header()),
+                    document.copy_under(&self.settings.options_for(document)).resolve(document.host_header()),
                 ) {
                     context.copy_text(super::wording::worded(&crate::present::explain::text(probe, &layout, true)));
                     self.message = Some(Message::done("The probe is on the clipboard.".into()));
@@ -184,9 +184,16 @@ impl App {
                 self.inspector.probe.focus();
             }
             Command::GoToLeast | Command::GoToGreatest => {
-                let (volume, end) =
-                    (document.volume.clone(), document.histogram.extent[usize::from(command == Command::GoToGreatest)]);
-                self.seeking = Some(Task::spawn(context, move |_| Ok(volume.find_physical(end))));
+                let (end, surveyed) = (usize::from(command == Command::GoToGreatest), document.surveyed.as_ref());
+                if let Some(partial) = surveyed.filter(|surveyed| surveyed.fraction < 1.0) {
+                    let (word, percent) = (["least", "greatest"][end], (100.0 * partial.fraction).floor());
+                    self.message =
+                        Some(Message::done(format!("This is the {word} in the {percent}% that has been read.")));
+                }
+                let (known, value) = (surveyed.and_then(|it| it.extremes[end]), document.histogram.extent[end]);
+                let volume = document.held.as_ref().map(|held| held.volume.clone());
+                self.seeking =
+                    Some(Task::spawn(context, move |_| Ok(volume.map_or(known, |it| it.find_physical(value)))));
             }
             Command::ToggleProportions => self.settings.true_proportions ^= true,
             _ => match self.inspector.comparison() {

@@ -22,7 +22,7 @@ use super::theme::{self, colours, panel_frame};
 use super::watch::Watch;
 use super::worker::{TextureScene, Worker};
 use crate::options::{KindArguments, TextureArguments};
-use crate::{Descriptor, Launch, PerAxis, Remedy, Request, TexelIndex};
+use crate::{Backend, Descriptor, Launch, PerAxis, Remedy, Request, TexelIndex};
 
 /// What a panel asks for, beyond editing the settings.
 #[allow(clippy::large_enum_variant, reason = "a frame makes at most a few")]
@@ -67,12 +67,7 @@ pub(super) struct Desk<'a> {
 
 impl Desk<'_> {
     pub fn scene(&self) -> TextureScene {
-        TextureScene {
-            document: self.document.clone(),
-            options: self.settings.options_for(self.document),
-            lookup: self.settings.lookup,
-            backend: self.settings.backend.clone(),
-        }
+        self.settings.scene(self.document)
     }
 
     pub fn descriptor(&self) -> Descriptor {
@@ -157,12 +152,13 @@ impl App {
     pub fn show(&mut self, ui: &mut Ui) {
         let context = ui.ctx().clone();
         self.receive_document(&context);
+        self.receive_survey(&context);
         self.receive_sought();
         self.reload_if_changed(&context);
         self.memory.follow(&context);
         self.report_faults();
         let mut actions = self.input_actions(&context);
-        let (backend, title) = (self.worker.backend(), self.document.as_ref().map(|document| document.origin.title()));
+        let (backend, title) = (self.answering(), self.document.as_ref().map(|document| document.origin.title()));
         Panel::top("top").frame(panel_frame(ui, 8, 6)).show(ui, |ui| {
             panels::top::show(
                 ui,
@@ -253,6 +249,13 @@ impl App {
         }
     }
 
+    fn answering(&self) -> Option<Backend> {
+        let is_bricked = |document: &&Arc<Document>| self.settings.scene(document).bricked().is_some();
+        let for_bricks =
+            self.document.as_ref().filter(is_bricked).map(|_| Backend::cpu_as("the volume is read in bricks"));
+        for_bricks.or_else(|| self.worker.backend())
+    }
+
     /// Those that come from no action of the user's. They wait for a load, whose end clears the message.
     fn report_faults(&mut self) {
         if self.loading.is_some() {
@@ -297,6 +300,7 @@ impl App {
     pub fn is_idle(&self) -> bool {
         self.loading.is_none()
             && self.seeking.is_none()
+            && self.document.as_ref().is_none_or(|document| !document.is_being_surveyed())
             && self.inspector.is_idle()
             && self.worker.is_idle()
             && self.dialog.as_ref().is_none_or(|dialog| dialog.is_idle())

@@ -46,19 +46,23 @@ impl Unseen {
 
     /// Lays the window out once, and waits for what that asks of the worker. Returns whether it had to.
     fn frame(&mut self) -> bool {
-        let screen_rect = Some(Rect::from_min_size(egui::Pos2::ZERO, self.size));
-        let input = egui::RawInput { screen_rect, max_texture_side: Some(8192), ..Default::default() };
         let busy = self.app.worker.wait();
-        self.context.run_ui(input, |ui| self.app.show(ui)).textures_delta.clear();
+        self.lay_out(Vec::new());
         self.app.worker.wait() != busy
     }
 
-    fn settle(&mut self) {
+    pub fn lay_out(&mut self, events: Vec<egui::Event>) {
+        let screen_rect = Some(Rect::from_min_size(egui::Pos2::ZERO, self.size));
+        let input = egui::RawInput { screen_rect, events, max_texture_side: Some(8192), ..Default::default() };
+        self.context.run_ui(input, |ui| self.app.show(ui)).textures_delta.clear();
+    }
+
+    pub fn settle(&mut self) {
         while self.frame() | self.frame() {}
     }
 
     /// Over changes that are each given their number, the median seconds of the worker alone, and with the window's layout.
-    fn time(&mut self, count: usize, until_settled: bool, change: impl Fn(&mut Settings, usize)) -> [f64; 2] {
+    pub fn time(&mut self, count: usize, until_settled: bool, change: impl Fn(&mut Settings, usize)) -> [f64; 2] {
         let seconds = |number| {
             let (busy, start) = (self.app.worker.wait(), Instant::now());
             change(&mut self.app.settings, number);

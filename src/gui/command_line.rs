@@ -88,9 +88,13 @@ fn add_kind(words: &mut Words, document: &Document, settings: &Settings) -> Resu
 
 /// `slice`, for the very pixels of the leading view.
 pub(super) fn of_view(document: &Document, settings: &Settings, pictures: &[Picture]) -> Result<Words> {
-    let Some(Picture { viewport, .. }) = pictures.first() else {
+    let Some(Picture { viewport, stand_in, .. }) = pictures.first() else {
         return Err(Error::invalid("this view has no picture", "Wait for it, or mend what the view reports"));
     };
+    if stand_in.is_some() {
+        let cause = "this picture is from a coarse copy of the volume, which no command draws";
+        return Err(Error::invalid(cause, "Show a slice, and zoom in or wait until it is exact"));
+    }
     let (mut words, is_3d, palette) =
         (begin("slice", document, document.origin.given_frame())?, settings.layout == Layout::Volume, settings.palette);
     add_texture(&mut words, document, &settings.options.texture);

@@ -1,111 +1,28 @@
 //! The open volume, and how it is loaded.
 
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::levels::Levels;
-use super::recorded::{Focus, Recorded, Run, Visit};
+use super::bricked::Bricked;
+pub(super) use super::origin::{DocumentOrigin, Holder, Holding};
+use super::recorded::{Recorded, Run, Visit};
+use super::room;
+use super::survey::Surveyed;
 use crate::error::{Error, Result};
 use crate::formats::Inputs;
 use crate::lock::lock;
 use crate::present::histogram::Histogram;
+use crate::present::numbers::byte_size;
 use crate::present::picture;
 use crate::{
-    Backend, CopyLayout, CopyOptions, Dataset, Example, Header, OpenOptions, Plane, Progress, Slice, Statistics,
-    TextureData, TextureKind, Viewport, Volume,
+    Backend, CopyLayout, CopyOptions, Dataset, Descriptor, DescriptorOptions, Header, Limits, Plane, Progress, Size,
+    Slice, Statistics, TextureData, TextureKind, Viewport, Volume,
 };
 
-/// What holds a volume.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) enum Holder {
-    #[default]
-    Showpiece,
-    Example(Example),
-    File(PathBuf),
-    Capture(Recorded),
-    Pasted(super::pasted::Pasted),
-}
-
-/// Where a volume comes from, and how it is read and copied.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct DocumentOrigin {
-    pub place: Holder,
-    pub options: OpenOptions,
-    pub frame: usize,
-    pub levels: Levels,
-}
-
-impl DocumentOrigin {
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { place: Holder::File(path.into()), ..Self::default() }
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        match &self.place {
-            Holder::File(path) => Some(path),
-            Holder::Capture(recorded) => recorded.file.as_deref(),
-            _ => None,
-        }
-    }
-
-    /// `None` is the built-in one.
-    pub fn capture(file: Option<PathBuf>, focus: Focus) -> Self {
-        Self { place: Holder::Capture(Recorded { file, focus }), ..Self::default() }
-    }
-
-    /// Whether both are parts of one capture.
-    pub fn shares_run_with(&self, other: &Self) -> bool {
-        matches!((&self.place, &other.place), (Holder::Capture(own), Holder::Capture(other)) if own.file == other.file)
-    }
-
-    /// As the command line would give it.
-    pub fn given_frame(&self) -> Option<usize> {
-        Some(self.frame).filter(|&frame| frame != 0)
-    }
-
-    pub fn title(&self) -> String {
-        match &self.place {
-            Holder::Showpiece => "Built-in spiral".into(),
-            Holder::Example(example) => example.title().into(),
-            Holder::Pasted(_) => "Pasted numbers".into(),
-            Holder::Capture(Recorded { file: None, .. }) => "Built-in capture of regrid.cu".into(),
-            Holder::File(path) | Holder::Capture(Recorded { file: Some(path), .. }) => {
-                path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
-            }
-        }
-    }
-
-    pub fn open(&self) -> Result<Dataset> {
-        match &self.place {
-            Holder::Showpiece => Dataset::of_volume(super::showpiece::volume()?, "spiral", &self.options),
-            Holder::Example(example) => Dataset::of_volume(example.scene()?.volume, example.name(), &self.options),
-            Holder::Pasted(pasted) => Dataset::of_volume(pasted.volume()?, "the pasted numbers", &self.options),
-            Holder::Capture(_) => {
-                Err(Error::invalid("a capture is not one volume", "Export the texture that is wanted"))
-            }
-            Holder::File(path) => Dataset::open(path, &self.options),
-        }
-    }
-
-    fn with(&self, change: impl FnOnce(&mut OpenOptions)) -> Self {
-        let mut changed = self.clone();
-        change(&mut changed.options);
-        changed
-    }
-
-    /// The host array, as it is before the copy and before it is given other levels.
-    pub fn uncopied(&self) -> Self {
-        Self { levels: Levels::Own, ..self.with(|options| options.copy = CopyOptions::default()) }
-    }
-}
-
-pub(super) struct Document {
-    /// Differs for every load.
-    pub id: u64,
-    pub origin: DocumentOrigin,
-    /// The file, and its frame on show, before the copy.
-    pub dataset: Dataset,
+/// A frame in memory.
+#[derive(Clone)]
+pub(super) struct Held {
+    /// Before the copy.
     pub host: Volume,
     /// The same with the file's own levels and blocks.
     pub stored: TextureData,
@@ -113,6 +30,19 @@ pub(super) struct Document {
     pub volume: Volume,
     /// The same with its levels, as it is uploaded.
     pub data: TextureData,
+}
+
+/// It is held, or read in bricks, or both if it fits the memory and no 3D texture.
+pub(super) struct Document {
+    /// Differs for every load.
+    pub id: u64,
+    pub origin: DocumentOrigin,
+    /// The file, before the copy.
+    pub dataset: Dataset,
+    pub held: Option<Held>,
+    pub bricked: Option<Arc<Bricked>>,
+    /// Where the statistics are from, unless it is held.
+    pub surveyed: Option<Arc<Surveyed>>,
     /// In a comparison, the volume that is shown in the texture's place.
     pub rival: Option<Volume>,
     pub statistics: Statistics,
@@ -130,6 +60,15 @@ impl Document {
     pub fn load(origin: DocumentOrigin, progress: &Progress, preview: impl FnOnce(image::RgbaImage)) -> Result<Self> {
         const QUICK_TO_READ: usize = 64 << 20;
         let dataset = origin.uncopied().open()?;
+        let all_channels = match origin.options.select {
+            Some(_) => origin.uncopied().with(|options| options.select = None).open()?.header().channels,
+            None => dataset.header().channels,
+        };
+        if origin.reads_in_bricks(&dataset) {
+            let bricked = Arc::new(Bricked::open(&origin, &dataset)?);
+            return Ok(Self::in_bricks(next_id(), origin, dataset, bricked, all_channels));
+        }
+        room::require("holding it whole", dataset.header().frame_bytes()).map_err(|error| dataset.blame(error))?;
         if dataset.header().frame_bytes() > QUICK_TO_READ {
             preview(thumbnail(&dataset, origin.frame, 0, 1024)?);
         }
@@ -137,11 +76,55 @@ impl Document {
             Some(_) => dataset.read_texture(origin.frame)?,
             None => dataset.read_frame_with(origin.frame, progress)?.into(),
         };
-        let all_channels = match origin.options.select {
-            Some(_) => origin.uncopied().with(|options| options.select = None).open()?.header().channels,
-            None => dataset.header().channels,
-        };
         Ok(Self { all_channels, ..Self::new(origin, dataset, stored)? })
+    }
+
+    fn in_bricks(
+        id: u64,
+        origin: DocumentOrigin,
+        dataset: Dataset,
+        bricked: Arc<Bricked>,
+        all_channels: usize,
+    ) -> Self {
+        let surveyed = bricked.survey.latest();
+        Self {
+            id,
+            origin,
+            dataset,
+            held: None,
+            bricked: Some(bricked),
+            rival: None,
+            statistics: surveyed.statistics,
+            histogram: surveyed.histogram.clone(),
+            surveyed: Some(surveyed),
+            all_channels,
+            compared: Mutex::default(),
+            visit: None,
+        }
+    }
+
+    /// The same with newer statistics, if there are any.
+    pub fn resurveyed(&self) -> Option<Self> {
+        let (bricked, known) = self.bricked.clone().zip(self.surveyed.as_ref())?;
+        (!Arc::ptr_eq(known, &bricked.survey.latest())).then(|| Self {
+            compared: Mutex::new(lock(&self.compared).clone()),
+            ..Self::in_bricks(self.id, self.origin.clone(), self.dataset.clone(), bricked, self.all_channels)
+        })
+    }
+
+    /// Whether statistics or a coarse copy are still to come.
+    pub fn is_being_surveyed(&self) -> bool {
+        let known = self.surveyed.clone().or_else(|| Some(self.bricked.as_ref()?.survey.latest()));
+        known.is_some_and(|known| !known.has_ended())
+    }
+
+    /// For work that needs every value at once. `what` begins a sentence.
+    pub fn whole(&self, what: &str) -> Result<&Held> {
+        self.held.as_ref().ok_or_else(|| {
+            let size = byte_size(self.header().frame_bytes() as u64);
+            let cause = format!("{what} needs the whole volume in memory, and its {size} are read in bricks");
+            Error::invalid(cause, "Load it whole, or export a smaller part and open that")
+        })
     }
 
     /// The part of a capture that `origin` names. `last` is another part of it, if one is open.
@@ -159,10 +142,9 @@ impl Document {
             return Ok(Self {
                 origin,
                 dataset: last.dataset.clone(),
-                host: last.host.clone(),
-                stored: last.stored.clone(),
-                volume: last.volume.clone(),
-                data: last.data.clone(),
+                held: last.held.clone(),
+                bricked: last.bricked.clone(),
+                surveyed: None,
                 histogram: last.histogram.clone(),
                 rival: None,
                 compared: Mutex::default(),
@@ -171,7 +153,7 @@ impl Document {
             });
         }
         // With nothing to draw, one texel stands in, and is never shown.
-        let nothing = || Volume::from_values(crate::Size::new(1, 1, 1), 1, &[0f32]).map(TextureData::from);
+        let nothing = || Volume::from_values(Size::new(1, 1, 1), 1, &[0f32]).map(TextureData::from);
         let mut data = visit.data()?.map_or_else(nothing, Ok)?;
         if origin.options.permute.is_some() || origin.options.select.is_some() {
             let name = origin.title();
@@ -188,7 +170,8 @@ impl Document {
 
     /// The same host array under another copy or with other levels, without reading it again.
     pub fn recopied(&self, origin: DocumentOrigin) -> Result<Self> {
-        Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), self.stored.clone())? })
+        let stored = self.whole("another copy")?.stored.clone();
+        Ok(Self { all_channels: self.all_channels, ..Self::new(origin, self.dataset.clone(), stored)? })
     }
 
     /// A volume that was computed from `origin`'s, and from the files in `inputs`, which it must not be saved over.
@@ -196,8 +179,7 @@ impl Document {
         Self::new(origin.uncopied(), in_memory(&volume, inputs), volume.into())
     }
 
-    fn new(origin: DocumentOrigin, dataset: Dataset, stored: TextureData) -> Result<Self> {
-        static LOADS: AtomicU64 = AtomicU64::new(0);
+    fn new(origin: DocumentOrigin, mut dataset: Dataset, stored: TextureData) -> Result<Self> {
         let (host, mut copy) = (stored.levels()[0].clone(), origin.options.copy);
         if has_short_pitch(&copy, host.header()) {
             copy.pitch = None;
@@ -205,55 +187,49 @@ impl Document {
         let is_whole =
             CopyOptions { declared: Default::default(), allow_overrun: false, ..copy } == CopyOptions::default();
         let is_copied = !is_whole && copy.resolve(host.header()).is_ok();
+        if is_copied {
+            room::require("this copy", copy.with_defaults(host.header()).header(host.header()).frame_bytes())?;
+        }
         let data = if is_copied { copy.apply(&host)?.into() } else { stored.clone() };
         let volume = data.levels()[0].clone();
-        let statistics = Statistics::of(&volume, 0)?;
-        let (id, histogram) = (LOADS.fetch_add(1, Ordering::Relaxed), Histogram::of(&volume, &statistics));
-        let document = Self {
-            id,
-            stored,
-            data,
+        let (statistics, size) = (Statistics::of(&volume, 0)?, volume.header().size);
+        let is_too_long = size.z > 1 && !Limits::HOPPER.allow(size);
+        let usual_kind = usual_kind(&origin, &dataset, [host.header().size, size], false);
+        let data = origin.levels.added_to(data, usual_kind, &origin, &mut dataset)?;
+        Ok(Self {
+            id: next_id(),
             origin,
             dataset,
             all_channels: host.header().channels,
-            host,
-            volume,
+            bricked: is_too_long.then(|| Bricked::of_volume(&volume).map(Arc::new)).transpose()?,
+            surveyed: None,
             rival: None,
             statistics,
-            histogram,
+            histogram: Histogram::of(&volume, &statistics),
+            held: Some(Held { host, stored, volume, data }),
             compared: Mutex::default(),
             visit: None,
-        };
-        document.with_levels()
-    }
-
-    fn with_levels(mut self) -> Result<Self> {
-        let data = match &self.origin.levels {
-            Levels::Made(kind) => self.data.with_box_mips(kind.unwrap_or(self.usual_kind())),
-            Levels::Files(paths) if !paths.is_empty() => {
-                let mut mips = Vec::new();
-                for path in paths {
-                    let dataset = Dataset::open(path, &self.origin.options)?;
-                    mips.push(dataset.read_texture(self.origin.frame)?);
-                    self.dataset.inputs.0.extend(dataset.inputs.0);
-                }
-                self.data.with_mips(&mips)
-            }
-            _ => return Ok(self),
-        };
-        Ok(Self { data: data.map_err(|error| self.dataset.blame(error))?, ..self })
-    }
-
-    /// What its file declares, or else what its shape suggests.
-    pub fn usual_kind(&self) -> TextureKind {
-        let size = self.host.header().size;
-        let is_bare_file = matches!(self.origin.place, Holder::File(_) | Holder::Pasted(_))
-            && self.dataset.texture_options().is_none();
-        self.dataset.texture_kind().unwrap_or(match self.header().size {
-            array if !is_bare_file || size.z > 1 || array.z > 1 => TextureKind::ThreeD,
-            array if array.y > 1 || self.rival.is_some() => TextureKind::TwoD,
-            _ => TextureKind::OneD,
         })
+    }
+
+    pub fn usual_kind(&self) -> TextureKind {
+        usual_kind(&self.origin, &self.dataset, [self.host_header().size, self.header().size], self.rival.is_some())
+    }
+
+    /// With every default filled in, even if CUDA refuses it.
+    pub fn descriptor(&self, options: &DescriptorOptions) -> Descriptor {
+        let mut descriptor = options.with_defaults(self.specimen());
+        descriptor.size = self.header().size;
+        descriptor
+    }
+
+    /// What options are checked on. Unless the volume is held, it is one texel, and has none of its values.
+    pub fn specimen(&self) -> &TextureData {
+        self.held.as_ref().map_or_else(|| &self.only_bricks().specimen, |held| &held.data)
+    }
+
+    fn only_bricks(&self) -> &Bricked {
+        self.bricked.as_ref().expect("what is not held is read in bricks")
     }
 
     /// Whether its values could be Hounsfield units: one channel of a body, from air to bone.
@@ -264,26 +240,31 @@ impl Document {
     }
 
     /// The settings that the file holds, if it is a dump or a capture.
-    pub fn dumped(&self) -> Option<crate::DescriptorOptions> {
+    pub fn dumped(&self) -> Option<DescriptorOptions> {
         let recorded = self.visit.as_ref().and_then(Visit::options);
         recorded.or(self.dataset.descriptor_options()).or(self.dataset.texture_options().map(Into::into))
     }
 
     /// The copy under some options. Pitched memory is not copied, so it may have a pitch that a copy refuses.
-    pub fn copy_under(&self, options: &crate::DescriptorOptions) -> CopyOptions {
+    pub fn copy_under(&self, options: &DescriptorOptions) -> CopyOptions {
         let copy = self.origin.options.copy;
         let is_unpadded = copy.extent.is_none() && !copy.allow_overrun && self.layout().is_err();
-        let is_textures_own = options.pitch.is_some() && (is_unpadded || has_short_pitch(&copy, self.host.header()));
+        let is_textures_own = options.pitch.is_some() && (is_unpadded || has_short_pitch(&copy, self.host_header()));
         CopyOptions { pitch: copy.pitch.filter(|_| !is_textures_own), ..copy }
     }
 
     pub fn header(&self) -> &Header {
-        self.volume.header()
+        self.held.as_ref().map_or_else(|| self.only_bricks().header(), |held| held.volume.header())
+    }
+
+    /// Before the copy.
+    pub fn host_header(&self) -> &Header {
+        self.held.as_ref().map_or(self.header(), |held| held.host.header())
     }
 
     /// Fails if CUDA refuses the copy.
     pub fn layout(&self) -> Result<CopyLayout> {
-        self.origin.options.copy.resolve(self.host.header())
+        self.origin.options.copy.resolve(self.host_header())
     }
 
     /// What nothing may be saved over.
@@ -294,13 +275,29 @@ impl Document {
     /// Every frame of the array. A lone frame is in memory already, and need not be read again.
     pub fn all_frames(&self) -> Result<Dataset> {
         self.layout()?;
-        if self.dataset.header().frames == 1 {
-            return Ok(in_memory(&self.volume, &self.inputs()));
+        if let Some(held) = self.held.as_ref().filter(|_| self.dataset.header().frames == 1) {
+            return Ok(in_memory(&held.volume, &self.inputs()));
         }
         let mut dataset = self.origin.open()?;
         dataset.inputs.0.extend_from_slice(&lock(&self.compared).0);
         Ok(dataset)
     }
+}
+
+fn next_id() -> u64 {
+    static LOADS: AtomicU64 = AtomicU64::new(0);
+    LOADS.fetch_add(1, Ordering::Relaxed)
+}
+
+/// What its file declares, or else what its shape suggests.
+fn usual_kind(origin: &DocumentOrigin, dataset: &Dataset, [host, array]: [Size; 2], has_rival: bool) -> TextureKind {
+    let is_bare_file =
+        matches!(origin.place, Holder::File(_) | Holder::Pasted(_)) && dataset.texture_options().is_none();
+    dataset.texture_kind().unwrap_or(match array {
+        _ if !is_bare_file || host.z > 1 || array.z > 1 => TextureKind::ThreeD,
+        _ if array.y > 1 || has_rival => TextureKind::TwoD,
+        _ => TextureKind::OneD,
+    })
 }
 
 /// Whether the rows of a flat image overlap.

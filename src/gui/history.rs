@@ -24,6 +24,11 @@ impl<T: Clone + PartialEq> History<T> {
         self.present = state;
     }
 
+    /// For a change that every step should have had.
+    pub fn states_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.past.iter_mut().chain([&mut self.present]).chain(&mut self.future)
+    }
+
     pub fn present(&self) -> &T {
         &self.present
     }

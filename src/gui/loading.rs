@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use egui::TextureHandle;
 
 use super::app::{App, Message};
-use super::document::{Document, DocumentOrigin, Holder};
+use super::document::{Document, DocumentOrigin, Holder, Holding};
 use super::history::History;
 use super::panels::inspector::Tab;
 use super::position::chosen_fetch;
@@ -19,7 +19,7 @@ use crate::error::Error;
 use crate::options::{KindArguments, TextureArguments};
 use crate::present::colour::{ColourMap, Shown};
 use crate::present::picture::View;
-use crate::{AddressMode, Coordinate, PerAxis, TextureOptions};
+use crate::{AddressMode, Coordinate, DescriptorOptions, PerAxis, TextureKind, TextureOptions, TextureStorage};
 
 /// Why a volume is being loaded.
 pub(super) enum Purpose {
@@ -42,6 +42,13 @@ pub(super) struct Loading {
     purpose: Purpose,
 }
 
+/// Only a plain 3D array can be read in bricks.
+fn holding_for(options: &DescriptorOptions, usual: Holding) -> Holding {
+    let is_plain = options.kind.is_none_or(|kind| kind == TextureKind::ThreeD)
+        && options.storage.is_none_or(|storage| storage == TextureStorage::Array);
+    if is_plain { usual } else { Holding::Whole }
+}
+
 impl App {
     /// A volume or a workspace. `given` and `kind` override a workspace's options.
     pub fn open(
@@ -59,7 +66,8 @@ impl App {
             ),
             Ok(None) => {
                 let levels = origin.levels.under(kind, kind.kind);
-                self.load(context, DocumentOrigin { levels, ..origin }, Purpose::Open)
+                let holding = holding_for(&kind.options(Default::default()), origin.holding);
+                self.load(context, DocumentOrigin { levels, holding, ..origin }, Purpose::Open)
             }
             Ok(Some(_)) if origin.options != Default::default() || origin.frame != 0 => {
                 self.message = Some(Message::failed("A workspace has input options of its own. Open it without any"));
@@ -69,6 +77,7 @@ impl App {
                 workspace.settings.options = kind.over(given.over(Some(saved.texture)), Some(saved));
                 let kind_in_force = workspace.stated_kind();
                 workspace.origin.levels = workspace.origin.levels.under(kind, kind_in_force);
+                workspace.origin.holding = holding_for(&workspace.settings.options, workspace.origin.holding);
                 self.load(
                     context,
                     workspace.origin.clone(),
@@ -81,8 +90,9 @@ impl App {
 
     pub fn load(&mut self, context: &egui::Context, origin: DocumentOrigin, purpose: Purpose) {
         let ((sender, previews), wanted) = (mpsc::channel(), origin.clone());
-        let differs_only_in_copy =
-            |old: &Arc<Document>| old.origin != origin && old.origin.uncopied() == origin.uncopied();
+        let differs_only_in_copy = |old: &Arc<Document>| {
+            old.held.is_some() && old.origin != origin && old.origin.uncopied() == origin.uncopied()
+        };
         let reusable = self.document.clone().filter(differs_only_in_copy);
         let is_kept = |old: &Arc<Document>| matches!(purpose, Purpose::Open) && old.origin.shares_run_with(&origin);
         let same_run = self.document.clone().filter(is_kept);
@@ -92,6 +102,25 @@ impl App {
             (_, None) => Document::load(wanted, progress, |preview| drop(sender.send(preview))),
         });
         self.loading = Some(Loading { origin, task: Some(task), previews, preview: None, purpose });
+    }
+
+    /// Takes what more is known of a volume that is read in bricks. A range that the user has not set follows it.
+    pub fn receive_survey(&mut self, context: &egui::Context) {
+        let Some(old) = self.document.clone().filter(|document| document.is_being_surveyed()) else { return };
+        context.request_repaint_after(std::time::Duration::from_millis(250));
+        let Some(new) = old.resurveyed() else { return };
+        let follow = |settings: &mut Settings| {
+            let palette = &mut settings.palette;
+            if palette.range == old.histogram.automatic_range(palette.is_log) {
+                palette.range = new.histogram.automatic_range(palette.is_log);
+            }
+        };
+        follow(&mut self.settings);
+        self.history
+            .states_mut()
+            .filter(|(origin, _)| *origin == new.origin)
+            .for_each(|(_, settings)| follow(settings));
+        self.document = Some(Arc::new(new));
     }
 
     /// A change that comes during a load waits for it, and so is never missed.

@@ -3,6 +3,8 @@
 mod actions;
 mod app;
 mod bench;
+mod bench_bricks;
+mod bricked;
 mod canvas;
 mod command_line;
 mod commands;
@@ -14,16 +16,19 @@ mod inquiry;
 mod levels;
 mod loading;
 mod orientation;
+mod origin;
 mod outcome;
 mod panels;
 mod pasted;
 mod position;
 mod preferences;
 mod recorded;
+mod room;
 mod settings;
 mod showpiece;
 mod sizes;
 mod stored;
+mod survey;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -31,11 +36,13 @@ mod theme;
 mod watch;
 mod widgets;
 mod wording;
+mod workbench;
 mod worker;
 mod workspace;
 
 use app::App;
 pub(crate) use bench::bench;
+pub(crate) use bench_bricks::bench as bench_bricks;
 use preferences::Memory;
 
 use crate::{Backend, BackendChoice, Launch};

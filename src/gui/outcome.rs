@@ -28,7 +28,7 @@ impl Outcome {
             (Some(desk.scene()).filter(|_| is_modelled && is_altered(desk, visit))?, desk.document.clone());
         let answer = self.question.ask_current(desk.worker, &(scene.key(), visit.focus), move |workbench, _| {
             let requests: Vec<_> = document.visit.iter().flat_map(|it| &it.fetches).map(|it| it.request).collect();
-            workbench.with_texture(&scene, |texture| texture.fetch_each(&requests))
+            workbench.with_sampled(&scene, |texture| texture.fetch_each(&requests))
         });
         answer?.as_deref().ok()
     }

@@ -47,14 +47,23 @@ pub(super) fn place_of(descriptor: &Descriptor, request: &Request) -> PerAxis<f6
     })
 }
 
-/// The texel that a fetch lies in, in the finer level that it reads.
+/// The texel that a fetch lies in, in the finer level that it reads. It never waits for a brick to be read.
 pub(super) fn host_texel(document: &Document, descriptor: &Descriptor, request: &Request) -> Option<HostTexel> {
-    let level = &document.data.levels()[finer_level(descriptor, request.lookup)];
+    let Some(held) = &document.held else {
+        return document.bricked.as_ref()?.levels[0].cached_host_texel(in_texels(descriptor, request));
+    };
+    let level = &held.data.levels()[finer_level(descriptor, request.lookup)];
     if descriptor.kind == TextureKind::ThreeD {
         return HostTexel::at(level, request.at, descriptor.is_normalized());
     }
     let (place, scale) = (place_of(descriptor, request), level_scale(level.header().size, descriptor.size));
     HostTexel::in_texels(level, PerAxis::from_fn(|axis| place[axis] * scale[axis]))
+}
+
+/// The place of a fetch from a plain volume, with nothing rounded.
+pub(super) fn in_texels(descriptor: &Descriptor, request: &Request) -> PerAxis<f64> {
+    let units = coordinate_units(descriptor.is_normalized(), descriptor.size);
+    PerAxis::from_fn(|axis| f64::from(request.at[axis]) * units[axis])
 }
 
 /// Which of a capture's sampled fetches the probe makes, if any. Among equal ones it is `last`.

@@ -152,6 +152,12 @@ impl Settings {
 
     /// The options, with the kind and the pitch that the document gives.
     pub fn options_for(&self, document: &Document) -> DescriptorOptions {
+        if document.held.is_none() {
+            // Bricks are of a plain 3D array only.
+            let (kind, DescriptorOptions { texture, srgb, anisotropy, api, .. }) =
+                (Some(TextureKind::ThreeD), self.options);
+            return DescriptorOptions { kind, texture, srgb, anisotropy, api, ..Default::default() };
+        }
         let DescriptorOptions { kind, storage, pitch, .. } = self.options;
         let pitch = document.origin.options.copy.pitch.or(pitch);
         DescriptorOptions {
@@ -163,7 +169,7 @@ impl Settings {
 
     /// With every default filled in, even if CUDA refuses it.
     pub fn descriptor(&self, document: &Document) -> Descriptor {
-        self.options_for(document).with_defaults(&document.data)
+        document.descriptor(&self.options_for(document))
     }
 
     /// Whether the texture options say all about it, as rays need.

@@ -1,5 +1,6 @@
 //! Drives the whole window, with no display, on the CPU back end.
 
+mod bricks;
 mod capturing;
 mod diagnosing;
 mod explaining;

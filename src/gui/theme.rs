@@ -116,6 +116,9 @@ fn restyle(style: &mut egui::Style, colours: &Colours) {
     style.spacing.button_padding = vec2(8.0, 3.0);
     style.spacing.interact_size = vec2(24.0, 22.0);
     style.spacing.tooltip_width = 340.0;
+    // A bar that is always in sight says that there is more below.
+    style.spacing.scroll.dormant_handle_opacity = 0.6;
+    style.spacing.scroll.floating_width = 4.0;
     style.spacing.slider_rail_height = 4.0;
 
     let visuals = &mut style.visuals;

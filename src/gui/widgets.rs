@@ -90,11 +90,17 @@ pub(super) struct Choice<T> {
     tip: String,
     /// Whether it is what "auto" has come to.
     is_implied: bool,
+    outcome: Option<String>,
 }
 
 impl<T> Choice<T> {
     pub fn new(value: T, label: impl ToString, tip: impl ToString) -> Self {
-        Self { value, label: label.to_string(), tip: tip.to_string(), is_implied: false }
+        Self { value, label: label.to_string(), tip: tip.to_string(), is_implied: false, outcome: None }
+    }
+
+    /// Says, while it is chosen, what "auto" has come to.
+    pub fn come_to(self, outcome: impl ToString) -> Self {
+        Self { outcome: Some(outcome.to_string()), ..self }
     }
 
     pub fn implied(self, is_implied: bool) -> Self {
@@ -111,21 +117,30 @@ pub(super) fn segmented<T: PartialEq>(
 ) -> bool {
     let choices: Vec<_> = choices.into_iter().collect();
     let font = TextStyle::Button.resolve(ui.style());
-    let text_width =
-        |choice: &Choice<T>| ui.painter().layout_no_wrap(choice.label.clone(), font.clone(), Color32::WHITE).size().x;
-    let widths: Vec<f32> = choices.iter().map(text_width).collect();
+    let text = |choice: &Choice<T>| match choice.outcome.as_ref().filter(|_| *current == choice.value) {
+        Some(outcome) => format!("{}: {outcome}", choice.label),
+        None => choice.label.clone(),
+    };
+    let texts: Vec<String> = choices.iter().map(text).collect();
+    let text_width = |text: &String| ui.painter().layout_no_wrap(text.clone(), font.clone(), Color32::WHITE).size().x;
+    let widths: Vec<f32> = texts.iter().map(text_width).collect();
     let padding = (ui.available_width() + 2.0 - widths.iter().sum::<f32>()) / choices.len() as f32 - 2.0;
     let mut was_chosen = false;
     ui.horizontal(|ui| {
         (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (2.0, 0.0);
-        for (choice, width) in choices.into_iter().zip(widths) {
-            let (is_current, mut text) = (*current == choice.value, RichText::new(&choice.label));
+        for ((choice, text), width) in choices.into_iter().zip(texts).zip(widths) {
+            let (is_current, mut text) = (*current == choice.value, RichText::new(text));
             if choice.is_implied && !is_current {
                 text = text.color(colours(ui).strong).underline();
             }
             let button = ui.add_sized([(width + padding).floor(), 22.0], Button::new(text).selected(is_current));
             let button = button.accessible_name(format!("{name}: {}", choice.label));
-            let button = if choice.tip.is_empty() { button } else { button.on_hover_text(choice.tip) };
+            let tip = if choice.is_implied && !is_current {
+                format!("{}\nThis is what auto has come to.", choice.tip)
+            } else {
+                choice.tip
+            };
+            let button = if tip.is_empty() { button } else { button.on_hover_text(tip) };
             if button.clicked() {
                 (*current, was_chosen) = (choice.value, true);
             }

@@ -3,99 +3,12 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak, mpsc};
 use std::time::{Duration, Instant};
 
-use super::document::Document;
-use super::identity::{LookupKey, OptionsKey};
-use crate::error::{Error, Result};
-use crate::present::picture::SecondSampler;
-use crate::{Backend, BackendChoice, CopyLayout, Descriptor, DescriptorOptions, Lookup, Texture};
-
-/// Everything that decides what a fetch returns.
-#[derive(Clone)]
-pub(super) struct TextureScene {
-    pub document: Arc<Document>,
-    pub options: DescriptorOptions,
-    pub lookup: Lookup,
-    pub backend: BackendChoice,
-}
-
-/// A scene's identity, which keeps no volume alive and in which a NaN border equals itself.
-#[derive(Clone, PartialEq)]
-pub(super) struct SceneKey(u64, OptionsKey, LookupKey, BackendChoice);
-
-impl TextureScene {
-    pub fn key(&self) -> SceneKey {
-        SceneKey(self.document.id, self.options.into(), self.lookup.into(), self.backend.clone())
-    }
-
-    /// With every default filled in, even if CUDA refuses it.
-    pub fn descriptor(&self) -> Descriptor {
-        self.options.with_defaults(&self.document.data)
-    }
-
-    /// Fails if CUDA refuses the copy.
-    pub fn layout(&self) -> Result<CopyLayout> {
-        self.document.copy_under(&self.options).resolve(self.document.host.header())
-    }
-
-    /// Why CUDA makes no texture of it, if it does not.
-    pub fn refusal(&self) -> Option<Error> {
-        self.layout().and(self.options.resolve(&self.document.data)).err()
-    }
-
-    /// The same memory under the second sampler.
-    pub fn under(&self, second: SecondSampler) -> Self {
-        let mut texture = second.options(&self.options.texture, self.document.header());
-        // Naming a format would unpack the blocks.
-        texture.format = texture.format.filter(|_| self.descriptor().packing.is_none());
-        Self { options: DescriptorOptions { texture, ..self.options }, ..self.clone() }
-    }
-}
-
-/// What the worker keeps between questions.
-#[derive(Default)]
-pub(super) struct Workbench {
-    backend: Option<(BackendChoice, Backend)>,
-    /// The last upload, and its document.
-    texture: Option<(u64, Texture)>,
-    card_failure: Option<Error>,
-}
-
-impl Workbench {
-    pub fn backend(&mut self, choice: &BackendChoice) -> Result<Backend> {
-        if let Some((_, backend)) = self.backend.as_ref().filter(|(chosen, _)| chosen == choice) {
-            return Ok(backend.clone());
-        }
-        *self = Self::default();
-        Ok(self.backend.insert((choice.clone(), Backend::new(choice)?)).1.clone())
-    }
-
-    fn texture(&mut self, scene: &TextureScene) -> Result<Texture> {
-        let backend = self.backend(&scene.backend)?;
-        scene.layout()?;
-        // Another document's texture goes first, for the card may not hold both.
-        self.texture.take_if(|(document, _)| *document != scene.document.id);
-        let texture = match &self.texture {
-            Some((_, texture)) => texture.with_descriptor(&scene.options)?,
-            None => Texture::create(&backend, &scene.document.data, &scene.options)?,
-        };
-        Ok(self.texture.insert((scene.document.id, texture)).1.clone())
-    }
-
-    /// If the card fails and nobody asked for it by name, the CPU carries on.
-    pub fn with_texture<T>(&mut self, scene: &TextureScene, work: impl Fn(&Texture) -> Result<T>) -> Result<T> {
-        match self.texture(scene).and_then(|texture| work(&texture)) {
-            Err(error @ Error::Cuda { .. }) if scene.backend == BackendChoice::Auto => {
-                let backend = Some((BackendChoice::Auto, Backend::cpu_because(&error)));
-                *self = Self { backend, texture: None, card_failure: Some(error) };
-                work(&self.texture(scene)?)
-            }
-            result => result,
-        }
-    }
-}
+pub(super) use super::workbench::{SceneKey, TextureScene, Workbench};
+use crate::Backend;
+use crate::error::Error;
 
 type Job = Box<dyn FnOnce(&mut Workbench) + Send>;
 
@@ -121,12 +34,14 @@ fn lock(shared: &Shared) -> MutexGuard<'_, Queue> {
 
 pub(super) struct Worker {
     shared: Shared,
+    context: egui::Context,
+    readers: OnceLock<Vec<Worker>>,
 }
 
 impl Worker {
     pub fn new(context: &egui::Context) -> Self {
         let (shared, context) = (Shared::default(), context.clone());
-        let worker = Self { shared: shared.clone() };
+        let worker = Self { shared: shared.clone(), context: context.clone(), readers: OnceLock::new() };
         std::thread::spawn(move || {
             let mut workbench = Workbench::default();
             loop {
@@ -141,8 +56,7 @@ impl Worker {
                     workbench = Workbench::default();
                 }
                 let mut queue = lock(&shared);
-                (queue.is_working, queue.backend) =
-                    (false, workbench.backend.as_ref().map(|(_, backend)| backend.clone()));
+                (queue.is_working, queue.backend) = (false, workbench.answering());
                 queue.card_failure = workbench.card_failure.take().or(queue.card_failure.take());
                 queue.has_panicked |= has_panicked;
                 queue.busy += start.elapsed().max(Duration::from_nanos(1));
@@ -154,12 +68,26 @@ impl Worker {
         worker
     }
 
+    /// Each of the three planes reads its bricks on a thread of its own, so that a slow one holds up nothing else.
+    pub fn reader(&self, number: usize) -> &Self {
+        &self.readers.get_or_init(|| (0..3).map(|_| Self::new(&self.context)).collect())[number]
+    }
+
+    fn with_readers(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.readers.get().into_iter().flatten())
+    }
+
     pub fn backend(&self) -> Option<Backend> {
         lock(&self.shared).backend.clone()
     }
 
     /// Waits until there is nothing to do, and returns how long it has worked in all.
     pub fn wait(&self) -> Duration {
+        self.with_readers().map(Self::wait_alone).sum()
+    }
+
+    /// The same without its readers.
+    pub fn wait_alone(&self) -> Duration {
         let waited = self.shared.1.wait_while(lock(&self.shared), |queue| queue.is_working || !queue.jobs.is_empty());
         waited.unwrap_or_else(PoisonError::into_inner).busy
     }
@@ -171,13 +99,12 @@ impl Worker {
 
     /// Whether a question has ended in a panic since this was last asked. The others are still answered.
     pub fn take_panic(&self) -> bool {
-        std::mem::take(&mut lock(&self.shared).has_panicked)
+        self.with_readers().any(|worker| std::mem::take(&mut lock(&worker.shared).has_panicked))
     }
 
     #[cfg(test)]
     pub fn is_idle(&self) -> bool {
-        let queue = lock(&self.shared);
-        queue.jobs.is_empty() && !queue.is_working
+        self.with_readers().map(|worker| lock(&worker.shared)).all(|queue| queue.jobs.is_empty() && !queue.is_working)
     }
 
     fn submit(&self, asker: usize, job: Job) {
@@ -197,9 +124,29 @@ impl Drop for Worker {
     }
 }
 
+/// What a long job has of the one who asked for it.
+pub(super) struct Errand<'a, V> {
+    wanted: Weak<()>,
+    send: &'a dyn Fn(V),
+}
+
+impl<V> Errand<'_, V> {
+    /// Gives an answer for the time being.
+    pub fn tell(&self, value: V) {
+        (self.send)(value);
+    }
+
+    /// Whether another question has been asked since, or the asker has gone.
+    pub fn is_outdated(&self) -> bool {
+        self.wanted.strong_count() == 0
+    }
+}
+
 /// A value that a worker computes again whenever its key changes.
 pub(super) struct Question<K, V> {
     asked: Option<K>,
+    /// Lives as long as that is what is asked.
+    wanted: Arc<()>,
     answer: Option<(K, V)>,
     sender: Arc<mpsc::Sender<(K, V)>>,
     receiver: mpsc::Receiver<(K, V)>,
@@ -216,7 +163,7 @@ impl<K, V> Default for Question<K, V> {
 impl<K, V> Question<K, V> {
     pub fn with_patience(patience: Duration) -> Self {
         let (sender, receiver) = mpsc::channel();
-        Self { asked: None, answer: None, sender: Arc::new(sender), receiver, patience }
+        Self { asked: None, wanted: Arc::default(), answer: None, sender: Arc::new(sender), receiver, patience }
     }
 
     pub fn latest(&self) -> Option<&(K, V)> {
@@ -238,11 +185,23 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Question<K, V> {
         key: &K,
         compute: impl FnOnce(&mut Workbench, &K) -> V + Send + 'static,
     ) -> Option<&(K, V)> {
+        self.ask_at_length(worker, key, |workbench, key, _| Some(compute(workbench, key)))
+    }
+
+    /// The same for work that may answer more than once, or give up.
+    pub fn ask_at_length(
+        &mut self,
+        worker: &Worker,
+        key: &K,
+        compute: impl FnOnce(&mut Workbench, &K, &Errand<V>) -> Option<V> + Send + 'static,
+    ) -> Option<&(K, V)> {
         if self.asked.as_ref() != Some(key) {
+            self.wanted = Arc::default();
             let (key, sender) = (self.asked.insert(key.clone()).clone(), self.sender.clone());
+            let wanted = Arc::downgrade(&self.wanted);
             let job = move |workbench: &mut Workbench| {
-                let value = compute(workbench, &key);
-                sender.send((key, value)).ok();
+                let send = |value| drop(sender.send((key.clone(), value)));
+                compute(workbench, &key, &Errand { wanted, send: &send }).into_iter().for_each(send);
             };
             worker.submit(Arc::as_ptr(&self.sender) as usize, Box::new(job));
             self.answer = self.receiver.recv_timeout(self.patience).ok().or(self.answer.take());

@@ -177,7 +177,7 @@ impl Workspace {
         if self.is_of_volume && !settings.is_volume(document) {
             let (options, is_own) = (&mut settings.options, document.origin.levels == Levels::Own);
             let format = options.texture.with_defaults(document.header()).format;
-            options.texture.format = options.texture.format.or(document.data.packing().map(|_| format));
+            options.texture.format = options.texture.format.or(document.specimen().packing().map(|_| format));
             options.storage = options.storage.or(is_own.then_some(TextureStorage::Array));
             (options.kind, options.srgb) = (self.stated_kind(), options.srgb.or(Some(false)));
         }
@@ -305,7 +305,13 @@ impl Stored {
             kept: kept_probes.into_iter().map(Into::into).collect(),
         };
         let levels = Levels::Own.under(&kind, kind.kind);
-        let origin = DocumentOrigin { place, options: input.options(), frame: input.frame.unwrap_or(0), levels };
+        let origin = DocumentOrigin {
+            place,
+            options: input.options(),
+            frame: input.frame.unwrap_or(0),
+            levels,
+            ..Default::default()
+        };
         let inquiry = inquiry.restore(&Premise { origin: origin.clone(), settings: settings.clone() }, folder)?;
         Ok(Workspace { origin, settings, cameras: view.cameras, is_of_volume, inquiry })
     }

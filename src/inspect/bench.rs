@@ -23,6 +23,16 @@ pub(crate) struct Timing {
     pub unit: &'static str,
 }
 
+/// A figure that may have a target.
+pub(crate) struct Measure {
+    pub id: String,
+    pub what: &'static str,
+    pub value: f64,
+    pub unit: &'static str,
+    /// The most that it may be.
+    pub limit: Option<f64>,
+}
+
 pub(crate) type Report<'a> = &'a mut dyn FnMut(Timing);
 
 pub(crate) fn samples(id: String, what: &'static str, size: Size, seconds: f64) -> Timing {

@@ -1,11 +1,11 @@
 //! The filter with none of the hardware's rounding, on the levels and the face that the hardware chose.
 
-use crate::cpu::{Addressing, GATHERED, LevelSteps, Model, Steps, blend};
+use crate::cpu::{Addressing, GATHERED, LevelSteps, Model, Steps, Texels, blend};
 use crate::texture::{Filter, Lookup, Request};
 use crate::volume::PerAxis;
 
 /// One value of the result, in the units of the texels.
-pub(super) fn ideal(model: &Model, request: &Request, steps: &Steps, part: usize) -> f64 {
+pub(super) fn ideal<T: Texels + ?Sized>(model: &Model<T>, request: &Request, steps: &Steps, part: usize) -> f64 {
     if let Lookup::Gather(channel) = request.lookup {
         return value(model, steps.finer.taps[GATHERED[part]].raw, channel);
     }
@@ -13,7 +13,7 @@ pub(super) fn ideal(model: &Model, request: &Request, steps: &Steps, part: usize
 }
 
 /// sRGB is decoded by its formula.
-fn value(model: &Model, raw: [u32; 4], channel: usize) -> f64 {
+fn value<T: Texels + ?Sized>(model: &Model<T>, raw: [u32; 4], channel: usize) -> f64 {
     let value = blend::texel_value(model.descriptor.setup.format, raw[channel]);
     match value / 255.0 {
         _ if channel >= model.descriptor.srgb_channels() => value,
@@ -22,7 +22,13 @@ fn value(model: &Model, raw: [u32; 4], channel: usize) -> f64 {
     }
 }
 
-fn in_level(model: &Model, request: &Request, steps: &Steps, level: &LevelSteps, channel: usize) -> f64 {
+fn in_level<T: Texels + ?Sized>(
+    model: &Model<T>,
+    request: &Request,
+    steps: &Steps,
+    level: &LevelSteps,
+    channel: usize,
+) -> f64 {
     let at = model.coordinates(request, steps.face);
     let sides = PerAxis::from_fn(|axis| {
         let Addressing { length, mode, filter, fraction_bits } = level.addressing[axis];

@@ -1,10 +1,12 @@
 //! One fetch, with everything that went into it. The window, the text and the JSON all show this.
 
+use std::convert::Infallible;
+
 use super::ideal::ideal;
-use super::{Finding, Texture, findings};
-use crate::cpu::{self, Addressing, Landing, LevelSteps, Steps, blend};
-use crate::texture::{Descriptor, Filter, Request, Setup, TextureKind, coordinate_units};
-use crate::volume::{Axis, Coordinate, DataType, PerAxis, TexelIndex, Volume};
+use super::{Finding, Sampled, Texture, Units, findings};
+use crate::cpu::{self, Addressing, Landing, LevelSteps, Model, Steps, Texels, blend};
+use crate::texture::{Descriptor, DescriptorOptions, Filter, Request, Setup, TextureKind, coordinate_units};
+use crate::volume::{Axis, Coordinate, DataType, Header, PerAxis, Size, TexelIndex, Volume};
 
 /// The texel that a coordinate lies in, as the host holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,14 +31,21 @@ impl HostTexel {
     }
 
     pub(crate) fn in_texels(volume: &Volume, texels: PerAxis<f64>) -> Option<Self> {
-        let header = volume.header();
-        let index = Axis::ALL
-            .iter()
-            .all(|&axis| texels[axis] >= 0.0)
-            .then(|| TexelIndex::from_fn(|axis| texels[axis] as usize))?;
-        let stored = volume.stored(index)?;
+        let index = Self::index_at(volume.header().size, texels)?;
+        Some(Self::of(volume.header(), index, volume.texel(index)?))
+    }
+
+    #[inline]
+    pub(super) fn index_at(size: Size, texels: PerAxis<f64>) -> Option<TexelIndex> {
+        let is_inside = Axis::ALL.iter().all(|&axis| (0.0..size[axis] as f64).contains(&texels[axis]));
+        is_inside.then(|| TexelIndex::from_fn(|axis| texels[axis] as usize))
+    }
+
+    pub(super) fn of(header: &Header, index: TexelIndex, bytes: &[u8]) -> Self {
+        let mut stored = vec![0.0; header.channels];
+        header.dtype.decode(bytes, &mut stored);
         let physical = stored.iter().map(|&value| header.physical(value)).collect();
-        Some(Self { index, stored, physical, bytes: volume.texel(index)?.to_vec(), dtype: header.dtype })
+        Self { index, stored, physical, bytes: bytes.to_vec(), dtype: header.dtype }
     }
 }
 
@@ -90,7 +99,28 @@ pub struct Probe {
 
 impl Probe {
     pub(super) fn new(texture: &Texture, request: Request, bits: Vec<u32>) -> Self {
-        let model = texture.model();
+        let host =
+            |level: usize, place| Ok::<_, Infallible>(HostTexel::in_texels(&texture.data().levels()[level], place));
+        let Ok(probe) = Self::of_model(
+            &texture.model(),
+            texture.units(),
+            texture.options(),
+            request,
+            (bits, texture.is_on_gpu()),
+            host,
+        );
+        probe
+    }
+
+    /// `host` gives the texel at a place in a level.
+    pub(super) fn of_model<T: Texels + ?Sized, E>(
+        model: &Model<T>,
+        physical: Units,
+        options: &DescriptorOptions,
+        request: Request,
+        (bits, is_from_gpu): (Vec<u32>, bool),
+        host: impl FnOnce(usize, PerAxis<f64>) -> Result<Option<HostTexel>, E>,
+    ) -> Result<Self, E> {
         let (descriptor, setup, steps) = (model.descriptor, model.descriptor.setup, model.steps(&request));
         let is_modelled = cpu::check_modelled(&descriptor, request.lookup).is_ok();
         let count = match (steps.finer.addressing.x.filter, descriptor.kind) {
@@ -105,8 +135,8 @@ impl Probe {
             let values = raw[..setup.channels].iter().map(|&raw| blend::texel_value(setup.format, raw)).collect();
             Tap { level: level.level, corner, index: step.index, values, weight: step.weight, is_live: step.is_live }
         };
-        let (host, at) = (&texture.data().levels()[steps.finer.level], model.coordinates(&request, steps.face));
-        let units = coordinate_units(descriptor.is_normalized(), host.header().size);
+        let at = model.coordinates(&request, steps.face);
+        let units = coordinate_units(descriptor.is_normalized(), descriptor.level_size(steps.finer.level));
         let mut place = PerAxis::from_fn(|axis| at[axis] * units[axis]);
         if descriptor.kind != TextureKind::ThreeD {
             place.z = steps.face.map_or(steps.layer, |point| 6 * steps.layer + point.face) as f64;
@@ -115,15 +145,15 @@ impl Probe {
             // A direction always meets the cube, even on a face's far edge.
             (place.x, place.y) = (place.x.min(units.x - 0.5), place.y.min(units.y - 0.5));
         }
-        let ideal = |part| texture.texel_to_physical(ideal(&model, &request, &steps, part));
+        let ideal = |part| physical.of_texel(ideal(model, &request, &steps, part));
         let mut probe = Self {
             at: request.at,
             request,
-            host: HostTexel::in_texels(host, place),
+            host: host(steps.finer.level, place)?,
             value: bits.iter().map(|&bits| setup.fetched_value(bits)).collect(),
-            physical: bits.iter().map(|&bits| texture.physical_of(request.lookup, bits)).collect(),
+            physical: bits.iter().map(|&bits| physical.physical_of(request.lookup, bits)).collect(),
             ideal: (0..bits.len()).map(|part| if is_modelled { ideal(part) } else { f64::NAN }).collect(),
-            model_bits: (texture.is_on_gpu() && is_modelled).then(|| steps.result[..bits.len()].to_vec()),
+            model_bits: (is_from_gpu && is_modelled).then(|| steps.result[..bits.len()].to_vec()),
             findings: Vec::new(),
             addressing: steps.finer.addressing,
             landings: steps.finer.landings,
@@ -134,8 +164,8 @@ impl Probe {
             is_modelled,
             steps,
         };
-        probe.findings = findings::of_probe(&probe, texture.volume().header(), texture.options());
-        probe
+        probe.findings = findings::of_probe(&probe, physical.host, options);
+        Ok(probe)
     }
 
     /// The name of the CUDA function, such as "tex2DLod".
@@ -148,6 +178,6 @@ impl Texture {
     /// One channel of [`Probe::ideal`].
     pub(crate) fn ideal(&self, request: impl Into<Request>, channel: usize) -> f64 {
         let (model, request) = (self.model(), request.into());
-        self.texel_to_physical(ideal(&model, &request, &model.steps(&request), channel))
+        self.units().of_texel(ideal(&model, &request, &model.steps(&request), channel))
     }
 }

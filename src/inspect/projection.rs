@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport, fetched_to_physical};
+use super::{Cut, Layer, PIXELS_PER_TASK, Texture, Viewport, fetched_to_physical, level_scale};
 use crate::grid::{Hit, Rays, TransferTexture};
 use crate::named::named_enum;
-use crate::volume::Axis;
+use crate::volume::{Axis, Size};
 use crate::{Error, Result};
 
 named_enum! {
@@ -67,16 +67,18 @@ pub struct Projection {
 impl Texture {
     /// Looks through the volume at right angles to a viewport, from the side of lesser depth. Both back ends give the same bits.
     pub fn project(&self, viewport: &Viewport, options: &RayOptions) -> Result<Projection> {
-        self.project_rows(viewport, options, 0..viewport.pixels[1])
+        self.project_rows(self.descriptor().size, viewport, options, 0..viewport.pixels[1])
     }
 
+    /// The texture is stretched over a volume of size `whole`, in which the viewport lies.
     pub(crate) fn project_rows(
         &self,
+        whole: Size,
         viewport: &Viewport,
         options: &RayOptions,
         rows: Range<usize>,
     ) -> Result<Projection> {
-        let (rays, step) = self.rays(viewport, options, &rows)?;
+        let (rays, step) = self.rays(whole, viewport, options, &rows)?;
         let mut hits = vec![Hit::default(); viewport.pixels[0] * rows.len()];
         let transfer = (rays.entries > 0).then(|| TransferTexture::new(&options.transfer)).transpose()?;
         self.loaded_volume("a projection")?.march(self.setup(), &rays, transfer.as_ref(), &mut hits)?;
@@ -98,9 +100,9 @@ impl Texture {
     }
 
     /// Also returns the depth of one step.
-    fn rays(&self, viewport: &Viewport, options: &RayOptions, rows: &Range<usize>) -> Result<(Rays, f64)> {
+    fn rays(&self, whole: Size, viewport: &Viewport, options: &RayOptions, rows: &Range<usize>) -> Result<(Rays, f64)> {
         let (setup, size) = (self.setup(), self.volume().header().size);
-        let sheet = viewport.sheet(size)?;
+        let (sheet, stretch) = (viewport.sheet(whole)?, level_scale(size, whole));
         let origin = viewport.pixel(&sheet, 0, 0).filter(|_| !matches!(viewport.cut, Cut::Mosaic { .. }));
         let origin = origin.ok_or_else(|| Error::invalid("a mosaic cannot be projected", "Use a plane"))?;
         let channels = options.channels.start..options.channels.end.min(setup.channels);
@@ -116,7 +118,12 @@ impl Texture {
             ));
         }
 
-        let (directions, lengths) = (sheet.directions(), DVec3::from(size.to_array().map(|length| length as f64)));
+        let (lengths, [x, y, z]) = (
+            DVec3::from(size.to_array().map(|length| length as f64)),
+            sheet.directions().to_cols_array_2d().map(DVec3::from),
+        );
+        let in_texture = |direction: DVec3| direction * DVec3::from(stretch.to_array());
+        let directions = DMat3::from_cols(in_texture(x), in_texture(y), in_texture(z));
         // A small volume gets several samples in each texel. An odd number of them includes its centre.
         let samples_per_texel = ((96.0 / lengths.max_element()) as u32 | 1) as f64;
         let step = 1.0 / (directions.z_axis.length() * samples_per_texel);
@@ -127,7 +134,7 @@ impl Texture {
         let (low, width) = if high == low { (low - 0.5, 1.0) } else { (low, high - low) };
         let single = |vector: DVec3| vector.as_vec3().to_array();
         let rays = Rays {
-            origin: Axis::ALL.map(|axis| origin[axis] as f32),
+            origin: Axis::ALL.map(|axis| (origin[axis] * stretch[axis]) as f32),
             across: single(directions.x_axis * viewport.step[0]),
             down: single(directions.y_axis * viewport.step[1]),
             step: single(directions.z_axis * step),
@@ -158,7 +165,7 @@ mod tests {
     use crate::backend::{Backend, BackendChoice};
     use crate::inspect::Plane;
     use crate::texture::{AddressMode, Filter, Setup, TextureOptions};
-    use crate::volume::{PerAxis, Size, Volume};
+    use crate::volume::{PerAxis, Volume};
 
     fn project(values: &[f32], size: Size, options: &RayOptions) -> Projection {
         let volume = Volume::from_values(size, 1, values).unwrap();

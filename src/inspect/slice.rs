@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::{Cut, Plane, Sheet, Texture, Viewport};
+use super::{Bricks, Cut, Heed, HostTexel, Plane, Sampled, Sheet, Texture, Viewport};
 use crate::Result;
 use crate::backend::Backend;
 use crate::cpu::{FacePoint, LevelChoice};
 use crate::dataset::Dataset;
-
+use crate::grid::Lattice;
 use crate::resample::{Method, OutputType, ResampleOptions, resample_frame};
 use crate::texture::{Descriptor, Lookup, Request, TextureKind, TextureOptions, TextureStorage, coordinate_units};
-use crate::volume::{Axis, Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volume};
+use crate::volume::{Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volume};
 
 /// For fewer, waking another thread takes longer than the work.
 pub(crate) const PIXELS_PER_TASK: usize = 64 << 10;
@@ -121,6 +121,39 @@ impl Slice {
         Self { host: host_layer(level, size, &self.viewport, &mut self.coverage), ..self }
     }
 
+    /// The same for a level that is read in bricks.
+    pub(crate) fn with_bricks(mut self, level: &Bricks, size: Size, heed: Heed) -> Result<Self> {
+        let (own, viewport, [width, height]) = (level.header().size, self.viewport, self.viewport.pixels);
+        let scale = level_scale(own, size);
+        let patch = match &mut self.coverage {
+            Coverage::Lines(_) => {
+                level.patch(PerAxis::from_fn(|axis| viewport.indices(own, scale[axis], axis)), heed)?
+            }
+            Coverage::Pixels(inside) => {
+                let sheet = Sheet::new(size, viewport.plane, viewport.cut);
+                let texel = |column, row| {
+                    let place = viewport.pixel(&sheet, column, row)?;
+                    HostTexel::index_at(own, PerAxis::from_fn(|axis| place[axis] * scale[axis]))
+                };
+                inside
+                    .par_iter_mut()
+                    .enumerate()
+                    .for_each(|(i, inside)| *inside = texel(i % width, i / width).is_some());
+                level.pick(Size::new(width, height, 1), |pixel| texel(pixel.x, pixel.y), heed)?
+            }
+        };
+        let header = patch.header();
+        let mut values = vec![0.0; width * height * header.channels];
+        let stored = patch.bytes().par_chunks(PIXELS_PER_TASK * header.dtype.bytes());
+        values.par_chunks_mut(PIXELS_PER_TASK).zip(stored).for_each(|(values, stored)| {
+            header.dtype.decode(stored, values);
+            if !header.stores_physical() {
+                values.iter_mut().for_each(|value| *value = header.physical(*value));
+            }
+        });
+        Ok(Self { host: Layer { channels: header.channels, values }, ..self })
+    }
+
     /// A second volume of the same size takes the texture's place.
     pub(crate) fn with_rival(mut self, volume: &Volume) -> Self {
         let texture = host_layer(volume, volume.header().size, &self.viewport, &mut self.coverage);
@@ -138,8 +171,8 @@ impl Slice {
         Self::empty(size, viewport)?.with_level(&texture.data().levels()[level], size).with_fetches(texture, lookup)
     }
 
-    pub(crate) fn with_fetches(mut self, texture: &Texture, lookup: Lookup) -> Result<Self> {
-        let (descriptor, viewport) = (texture.descriptor(), self.viewport);
+    pub(crate) fn with_fetches(mut self, texture: &dyn Sampled, lookup: Lookup) -> Result<Self> {
+        let (descriptor, viewport, units) = (texture.descriptor(), self.viewport, texture.units());
         let (size, normalized, channels) =
             (descriptor.size, descriptor.is_normalized(), descriptor.result_channels(lookup));
         let is_volume = descriptor.kind == TextureKind::ThreeD;
@@ -153,13 +186,13 @@ impl Slice {
             }
             Coverage::Pixels(inside) if is_volume => {
                 let points = coordinates(&viewport, size, coordinate_units(normalized, size), inside);
-                texture.fetch_like(&Request { lookup, ..Default::default() }, &points)?
+                texture.fetch_lattice(&Request { lookup, ..Default::default() }, &Lattice::Points(&points))?
             }
             coverage => {
                 let (sheet, [width, height]) = (viewport.sheet(size)?, viewport.pixels);
                 let place = |pixel: usize| viewport.pixel(&sheet, pixel % width, pixel / width);
                 if let Coverage::Pixels(inside) = coverage {
-                    let is_inside = |pixel| place(pixel).and_then(|place| texel_at(size, place)).is_some();
+                    let is_inside = |pixel| place(pixel).and_then(|place| HostTexel::index_at(size, place)).is_some();
                     inside.par_iter_mut().enumerate().for_each(|(pixel, inside)| *inside = is_inside(pixel));
                 }
                 let placed: Vec<_> =
@@ -173,12 +206,12 @@ impl Slice {
                 bits
             }
         };
-        let values = if texture.setup().format.is_float() {
+        let values = if descriptor.setup.format.is_float() {
             bits.par_iter().with_min_len(2 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
         } else if descriptor.is_plain_volume() {
-            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical(bits)).collect()
+            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| units.physical(bits)).collect()
         } else {
-            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| texture.physical_of(lookup, bits)).collect()
+            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| units.physical_of(lookup, bits)).collect()
         };
         Ok(Self { texture: Layer { channels, values }, ..self })
     }
@@ -234,16 +267,10 @@ fn coordinates(viewport: &Viewport, size: Size, units: PerAxis<f64>, inside: &mu
         for (column, (point, is_inside)) in points.iter_mut().zip(inside).enumerate() {
             let Some(place) = viewport.pixel(&sheet, column, row) else { continue };
             *point = Coordinate::from_fn(|axis| (place[axis] / units[axis]) as f32);
-            *is_inside = texel_at(size, place).is_some();
+            *is_inside = HostTexel::index_at(size, place).is_some();
         }
     });
     points
-}
-
-#[inline]
-fn texel_at(size: Size, place: PerAxis<f64>) -> Option<TexelIndex> {
-    let is_inside = Axis::ALL.iter().all(|&axis| (0.0..size[axis] as f64).contains(&place[axis]));
-    is_inside.then(|| TexelIndex::from_fn(|axis| place[axis] as usize))
 }
 
 /// At most four channels, which is all that a texture beside it can hold.
@@ -282,7 +309,7 @@ fn host_layer(volume: &Volume, whole: Size, viewport: &Viewport, coverage: &mut 
             let offset = |index: TexelIndex| index.x * strides.x + index.y * strides.y + index.z * strides.z;
             lines.zip(inside.par_chunks_exact_mut(width)).enumerate().for_each(|(row, (out, inside))| {
                 let offsets: Vec<_> = (0..width)
-                    .map(|column| texel_at(size, scaled(viewport.pixel(&sheet, column, row)?)).map(offset))
+                    .map(|column| HostTexel::index_at(size, scaled(viewport.pixel(&sheet, column, row)?)).map(offset))
                     .collect();
                 inside.iter_mut().zip(&offsets).for_each(|(is_inside, offset)| *is_inside = offset.is_some());
                 read(0, &offsets, out);

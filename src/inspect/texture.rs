@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Probe;
+use super::{Probe, Sampled};
 use crate::backend::{Backend, LoadedTexels};
 use crate::cpu::Model;
 use crate::error::{Error, Result};
 use crate::grid::Lattice;
 use crate::texture::{
-    Descriptor, DescriptorOptions, Lookup, Packing, ReadMode, Request, Setup, TextureData, TextureOptions, Upload,
+    Descriptor, DescriptorOptions, Packing, ReadMode, Request, Setup, TextureData, TextureOptions, Upload,
 };
 use crate::volume::{Coordinate, DataType, Header, Volume};
 
@@ -65,9 +65,7 @@ impl Texture {
 
     /// How the texels differ from the volume.
     pub fn notes(&self) -> Vec<String> {
-        let (has, holds) = (self.volume().header().channels, self.setup().channels);
-        let dropped = (has > holds).then(|| format!("the texture holds the first {holds} of {has} channels"));
-        let count = self.data.levels().len();
+        let (dropped, count) = (self.units().dropped_channels(), self.data.levels().len());
         let unused = (count > self.descriptor.levels)
             .then(|| format!("{} storage holds the first of {count} levels", self.descriptor.storage));
         let changed = self.upload.changes.describe(&format!("uploading as {}", self.setup().format));
@@ -116,39 +114,6 @@ impl Texture {
     /// The same into memory that a caller keeps from one picture to the next.
     pub(crate) fn fetch_into(&self, like: &Request, lattice: &Lattice, out: &mut [u32]) -> Result<()> {
         self.loaded.fetch_like(&self.descriptor, like, lattice, out)
-    }
-
-    /// The physical value of a fetch's result.
-    #[inline]
-    pub(crate) fn physical(&self, bits: u32) -> f64 {
-        self.texel_to_physical(self.setup().in_texel_units(bits))
-    }
-
-    /// The same for any fetch. Only a plain texture's results lie on the steps that [`Self::physical`] rounds to.
-    #[inline]
-    pub(crate) fn physical_of(&self, lookup: Lookup, bits: u32) -> f64 {
-        let (descriptor, setup) = (&self.descriptor, self.setup());
-        let is_on_steps = descriptor.packing.is_none()
-            && descriptor.srgb_channels() == 0
-            && !descriptor.blends_levels()
-            && !matches!(lookup, Lookup::Gather(_) | Lookup::Index(_));
-        if is_on_steps || setup.sampler.read == ReadMode::Element {
-            return self.physical(bits);
-        }
-        // Seven digits, as an f32 has, let a byte of 200 read as 200.
-        self.texel_to_physical((setup.fetched_value(bits) * f64::from(setup.full_scale())) as f32 as f64)
-    }
-
-    #[inline]
-    pub(super) fn texel_to_physical(&self, value: f64) -> f64 {
-        let host = self.volume().header();
-        match (self.descriptor.packing, host.dtype) {
-            _ if self.setup().format.is_float() => value,
-            // A file's reader unpacks these to bytes, and the hardware to 16 bits.
-            (Some(Packing::Bc4 | Packing::Bc5), DataType::U8) => value / 257.0,
-            (Some(Packing::Bc4Signed | Packing::Bc5Signed), DataType::I8) => value * 127.0 / 32767.0,
-            _ => host.physical(value),
-        }
     }
 
     /// The host's level 0.

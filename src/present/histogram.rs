@@ -61,7 +61,7 @@ impl Histogram {
     }
 }
 
-fn count_specials(volume: &Volume) -> [usize; 3] {
+pub(crate) fn count_specials(volume: &Volume) -> [usize; 3] {
     let header = volume.header();
     let count = |bytes: &[u8]| {
         let (mut stored, mut counts) = (vec![0.0; bytes.len() / header.dtype.bytes()], [0; 3]);

@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::numbers::{self, computed, single};
+use crate::cpu::Model;
 use crate::error::Result;
-use crate::inspect::{HostTexel, Plane, Texture, finer_level};
+use crate::grid::Lattice;
+use crate::inspect::{HostTexel, Plane, Sampled, finer_level};
 use crate::texture::{Request, TextureKind, coordinate_units};
-use crate::volume::{Axis, Coordinate, PerAxis};
+use crate::volume::{Axis, Coordinate, PerAxis, Volume};
 
 /// One side of the table.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,11 +43,13 @@ pub(crate) struct Choice {
 
 impl Neighbours {
     /// The texels are those of the finer level that `request` reads. It is not for a cube or for linear memory.
-    pub fn of(texture: &Texture, request: &Request, choice: Choice) -> Result<Self> {
+    pub fn of(texture: &dyn Sampled, request: &Request, choice: Choice) -> Result<Self> {
         let (descriptor, at, axes) = (texture.descriptor(), request.at, choice.plane.axes());
-        let volume = &texture.data().levels()[finer_level(descriptor, request.lookup)];
-        let units = coordinate_units(descriptor.is_normalized(), volume.header().size);
-        let layer = (descriptor.kind != TextureKind::ThreeD).then(|| texture.model().layer(request) as f64);
+        let (level, setup) = (finer_level(descriptor, request.lookup), &descriptor.setup);
+        let header = texture.host_header(level);
+        let units = coordinate_units(descriptor.is_normalized(), header.size);
+        let layer = Model::<[Volume]>::new(descriptor, &[]).layer(request) as f64;
+        let layer = (descriptor.kind != TextureKind::ThreeD).then_some(layer);
         let steps = |side: usize| -> RangeInclusive<i32> { -choice.reach[side]..=choice.reach[side] };
         let moved = |axis: Axis, by: i32| {
             if by == 0 { at[axis] } else { (f64::from(at[axis]) + f64::from(by) / units[axis]) as f32 }
@@ -58,14 +62,18 @@ impl Neighbours {
         });
         let points: Vec<_> =
             offsets.clone().map(|offset| Coordinate::from_fn(|axis| moved(axis, offset[axis]))).collect();
-
-        let host = |offset: PerAxis<i32>| {
+        let bits = texture.fetch_lattice(request, &Lattice::Points(&points))?;
+        let texels = offsets.map(|offset| {
             let place = PerAxis::from_fn(|axis| index(axis, offset[axis]));
-            let texel = HostTexel::in_texels(volume, PerAxis { z: layer.unwrap_or(place.z), ..place })
-                .filter(|texel| choice.channel < texel.stored.len())?;
+            texture.host_texel(level, PerAxis { z: layer.unwrap_or(place.z), ..place })
+        });
+        let texels = texels.collect::<Result<Vec<_>>>()?;
+
+        let host = |texel: Option<HostTexel>| {
+            let texel = texel.filter(|texel| choice.channel < texel.stored.len())?;
             Some(match choice.is_hex {
                 true => in_hex(texel.bytes.chunks_exact(texel.dtype.bytes()).nth(choice.channel)?),
-                false if volume.header().stores_physical() => numbers::stored(&texel).swap_remove(choice.channel),
+                false if header.stores_physical() => numbers::stored(&texel).swap_remove(choice.channel),
                 false => computed(texel.physical[choice.channel]),
             })
         };
@@ -74,9 +82,9 @@ impl Neighbours {
             Some(if choice.is_hex {
                 in_hex(&bits.to_ne_bytes())
             } else if choice.is_scaled {
-                computed(texture.physical_of(request.lookup, bits))
+                computed(texture.units().physical_of(request.lookup, bits))
             } else {
-                numbers::exact(texture.setup().fetched_value(bits), texture.setup().fetched_type())
+                numbers::exact(setup.fetched_value(bits), setup.fetched_type())
             })
         };
         let headings = |text: &dyn Fn(Axis, i32) -> String| {
@@ -85,12 +93,11 @@ impl Neighbours {
         let sides = [
             Side {
                 headings: headings(&|axis, by| computed(index(axis, by))),
-                cells: offsets.map(host).map(Option::unwrap_or_default).collect(),
+                cells: texels.into_iter().map(host).map(Option::unwrap_or_default).collect(),
             },
             Side {
                 headings: headings(&|axis, by| single(moved(axis, by))),
-                cells: texture
-                    .fetch_like(request, &points)?
+                cells: bits
                     .chunks_exact(descriptor.result_channels(request.lookup))
                     .map(fetched)
                     .map(Option::unwrap_or_default)

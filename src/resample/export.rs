@@ -143,6 +143,15 @@ impl Export {
         self.plans().into_iter().try_for_each(|plan| plan.move_to(&backend, memory)).map(|()| backend)
     }
 
+    /// Adds coarser levels to an OME-Zarr image. After the nearest method they invent no values.
+    pub(crate) fn with_pyramid(mut self, method: super::Method) -> Result<Self> {
+        let Destination { writer, path, .. } = &mut self.destination;
+        *writer = writer.with_pyramid(method == super::Method::Nearest).ok_or_else(|| {
+            Error::invalid("only an OME-Zarr image has a pyramid", "End the name with .zarr").in_file(path)
+        })?;
+        Ok(self)
+    }
+
     /// Keeps the output off these files too.
     pub(crate) fn sparing(mut self, inputs: &[PathBuf]) -> Result<Self> {
         self.inputs.0.extend_from_slice(inputs);

@@ -34,6 +34,7 @@ pub mod number;
 mod output;
 pub mod panics;
 mod picture;
+mod pieces;
 #[cfg(target_os = "linux")]
 mod ram_disk;
 mod raw;
@@ -69,6 +70,7 @@ pub use npy::{Table, preamble as npy_preamble};
 pub use npz::read_tables;
 pub use nrrd::dump_keys;
 pub use output::Output;
+pub use pieces::{StoredLevel, stored_levels};
 pub use raw_layout::RawLayout;
 pub use raw_layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 use reader::{Hint, Reader, choose_variable, first_few};
@@ -164,6 +166,11 @@ pub fn catalogue(path: &Path) -> Result<Option<cf::Catalogue>> {
 }
 
 impl Writer {
+    /// The same with coarser levels, if it is one that can write them. Labels are picked rather than averaged.
+    pub fn with_pyramid(&self, is_labels: bool) -> Option<&'static Self> {
+        (self.title == zarr::WRITER.title).then(|| &zarr::PYRAMID_WRITERS[usize::from(is_labels)])
+    }
+
     pub fn for_path(path: &Path) -> Result<&'static Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let matches = |extension: &&str| name.strip_suffix(*extension).is_some_and(|stem| stem.ends_with('.'));

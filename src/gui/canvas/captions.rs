@@ -3,6 +3,7 @@
 use egui::{Align2, Color32, FontId, Painter, Rect, Ui, vec2};
 
 use super::navigator::Vantage;
+use super::render::StandIn;
 use crate::error::Error;
 use crate::gui::app::Desk;
 use crate::gui::settings::Layout;
@@ -83,6 +84,30 @@ pub(super) fn explain_in_place(ui: &Ui, place: Rect, text: String) {
     let around = Align2::CENTER_BOTTOM.align_size_within_rect(text.size(), place.shrink2(vec2(0.0, 38.0)));
     ui.painter().rect_filled(around.expand(10.0), 6, colours(ui).panel);
     ui.painter().galley(around.min, text, Color32::PLACEHOLDER);
+}
+
+/// Says, in a picture's bottom right corner, that it is not of the volume's own texels.
+pub(super) fn stand_in(ui: &Ui, place: Rect, stand_in: StandIn) {
+    let (short, rest) = match stand_in {
+        StandIn::Level(level, size) => {
+            (format!("pyramid level {level}"), format!(", {size}; zoom in for exact values"))
+        }
+        StandIn::Preview => ("reading…".into(), " meanwhile, a coarse preview".into()),
+        StandIn::Coarse(size, 1.0) => ("coarse".into(), format!(": {size} samples")),
+        StandIn::Coarse(size, read) => {
+            (format!("coarse, partial: {}%", (100.0 * read).floor()), format!(" of {size} samples"))
+        }
+    };
+    let (full, painter) = (format!("{short}{rest}"), ui.painter_at(place));
+    let layout = |text| painter.layout_no_wrap(text, FontId::proportional(11.0), colours(ui).warning);
+    let text =
+        Some(layout(full.clone())).filter(|text| text.size().x + 60.0 < place.width()).unwrap_or_else(|| layout(short));
+    let around = Align2::RIGHT_BOTTOM.align_size_within_rect(text.size(), place.shrink(8.0));
+    painter.rect_filled(around.expand2(vec2(5.0, 2.0)), 4, colours(ui).panel);
+    painter.galley(around.min, text, Color32::PLACEHOLDER);
+    let id = ui.scope_id().with(("stand-in", place.left() as i32, place.top() as i32));
+    ui.interact(around, id, egui::Sense::hover())
+        .widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Image, true, &full));
 }
 
 pub(super) fn footnote(painter: &Painter, place: Rect, text: &str, colour: Color32) {

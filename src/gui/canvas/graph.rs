@@ -260,12 +260,12 @@ impl Graph {
             let of_channel = |channel| {
                 scenes.each_ref().map(|scene| {
                     let Some(scene) = scene else { return Curves::new() };
-                    let sample = |texture: Option<&crate::Texture>| {
+                    let sample = |texture: Option<&dyn crate::inspect::Sampled>| {
                         profile::sample(&scene.document, &scene.descriptor(), texture, &requests, channel)
                     };
                     // The bands say why there is no texture.
                     workbench
-                        .with_texture(scene, |texture| sample(Some(texture)))
+                        .with_sampled(scene, |texture| sample(Some(texture)))
                         .or_else(|_| sample(None))
                         .unwrap_or_default()
                 })

@@ -14,8 +14,13 @@ pub(super) fn show(ui: &mut Ui, document: &Document, palette: Palette) {
         for (&(name, colour), count) in
             SPECIALS.iter().zip(document.histogram.specials).rev().filter(|(_, count)| *count > 0)
         {
-            ui.label(RichText::new(format!("{count} {name}")).monospace().size(11.0))
-                .on_hover_text("In the whole volume");
+            ui.label(RichText::new(format!("{count} {name}")).monospace().size(11.0)).on_hover_text(
+                if document.surveyed.as_ref().is_some_and(|it| it.fraction < 1.0) {
+                    "In the part that has been read"
+                } else {
+                    "In the whole volume"
+                },
+            );
             let (swatch, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
             ui.painter().rect_filled(swatch, 2, ink(colour));
         }

@@ -15,6 +15,7 @@ mod plane_view;
 mod profile;
 mod refinement;
 mod render;
+mod render_bricks;
 mod slicing;
 mod source;
 mod thumbnails;
@@ -31,6 +32,8 @@ use numbers::Numbers;
 use plane_view::PlaneView;
 use profile::Profile;
 pub(super) use render::Picture;
+#[cfg(test)]
+pub(super) use render::StandIn;
 use thumbnails::{Series, Thumbnails};
 use volume_view::VolumeView;
 
@@ -309,8 +312,8 @@ impl Canvas {
         }
         let hover = match other {
             _ if is_3d => self.volume.show(ui, desk, &vantage),
-            Some(index) => self.others[index].show(ui, desk, &vantage, probe),
-            None => self.main.show(ui, desk, &vantage, probe),
+            Some(index) => self.others[index].show(ui, desk, &vantage, probe, 1 + index),
+            None => self.main.show(ui, desk, &vantage, probe, 0),
         };
         self.hover = self.hover.or(hover);
         self.mark_view(ui, desk, &vantage);

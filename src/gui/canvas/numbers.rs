@@ -60,7 +60,7 @@ impl Numbers {
         let (scene, request) = (desk.scene(), desk.request());
         let key = (scene.key(), request.into(), choice);
         let answer = self.question.ask(desk.worker, &key, move |workbench, _| {
-            workbench.with_texture(&scene, |texture| Neighbours::of(texture, &request, choice))
+            workbench.with_sampled(&scene, |texture| Neighbours::of(texture, &request, choice))
         });
         // The table names its own coordinates, so only other settings outdate it.
         let is_alike =

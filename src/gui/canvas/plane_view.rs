@@ -7,20 +7,23 @@ use super::captions::{self, explain_in_place};
 use super::navigator::{Role, Vantage};
 use super::overlay::{Overlay, VALUES_FROM};
 use super::render::{DrawnPane, Order, Picture, render};
+use super::render_bricks;
 use super::wireframe::Wireframe;
 use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::theme::colours;
-use crate::gui::worker::Question;
+use crate::gui::worker::{Question, TextureScene, Worker};
 use crate::inspect::{finer_level, level_scale};
 use crate::present::picture::Pane;
 use crate::{Cut, Probe, Request, Viewport};
 
+type Panes = Result<Vec<DrawnPane>>;
+
 #[derive(Default)]
 pub(super) struct PlaneView {
-    question: Question<Order, Result<Vec<DrawnPane>>>,
+    question: Question<Order, Panes>,
     /// The host's nearest slice, which stands in for one that is beyond the volume.
-    nearest: Question<Order, Result<Vec<DrawnPane>>>,
+    nearest: Question<Order, Panes>,
 }
 
 impl PlaneView {
@@ -29,10 +32,18 @@ impl PlaneView {
         panes.into_iter().flatten().map(|pane| pane.picture.clone()).collect()
     }
 
-    /// Returns the fetch under the pointer.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, vantage: &Vantage, probe: Option<&Probe>) -> Option<Request> {
+    /// Returns the fetch under the pointer. `number` differs among the planes on show.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        desk: &mut Desk,
+        vantage: &Vantage,
+        probe: Option<&Probe>,
+        number: usize,
+    ) -> Option<Request> {
         let Vantage { arrangement, sheet, viewport, crosshair, .. } = vantage;
-        let (scene, context, is_straight) = (desk.scene(), ui.ctx().clone(), sheet.cut == Cut::Straight);
+        let (scene, is_straight) = (desk.scene(), sheet.cut == Cut::Straight);
+        let worker = if scene.bricked().is_some() { desk.worker.reader(number) } else { desk.worker };
         let has_values = is_straight && arrangement.role != Role::Small;
         // Texels are outlined and written in the level that is read.
         let (descriptor, [across, down, _]) = (scene.descriptor(), sheet.plane.axes());
@@ -53,13 +64,10 @@ impl PlaneView {
         let nearest = (is_beyond && arrangement.panes.iter().any(|pane| !pane.is_fetched())).then(|| {
             let viewport = Viewport { depth: viewport.depth.clamp(0.5, length - 0.5), ..*viewport };
             let order = Order { viewport, centres: None, panes: vec![Pane::Host], ..request.clone() };
-            let (context, scene) = (context.clone(), scene.clone());
-            self.nearest.ask(desk.worker, &order, move |workbench, order| render(&context, workbench, &scene, order))
+            ask(&mut self.nearest, ui, worker, &scene, &order)
         });
         let nearest = nearest.flatten().and_then(|(_, panes)| panes.as_ref().ok()?.first());
-        let answer = self
-            .question
-            .ask(desk.worker, &request, move |workbench, request| render(&context, workbench, &scene, request));
+        let answer = ask(&mut self.question, ui, worker, &scene, &request);
         let is_alike = |asked: &Viewport| {
             asked.plane == viewport.plane && std::mem::discriminant(&asked.cut) == std::mem::discriminant(&viewport.cut)
         };
@@ -130,6 +138,8 @@ impl PlaneView {
                 }
                 captions::title(ui, desk, vantage, i);
             }
+            let stand_in = nearest.filter(|_| !pane.is_fetched()).or(drawn).and_then(|drawn| drawn.picture.stand_in);
+            stand_in.into_iter().for_each(|stand_in| captions::stand_in(ui, projection.place, stand_in));
             let failure = current.and_then(|drawn| drawn.failure.as_ref()).map(captions::describe_failure);
             let notice = failure.or((is_beyond && !pane.is_fetched())
                 .then(|| "This slice is beyond the volume. Here is the nearest.".into()));
@@ -140,6 +150,20 @@ impl PlaneView {
         }
         vantage.point_at(desk, viewport.depth)
     }
+}
+
+fn ask<'a>(
+    question: &'a mut Question<Order, Panes>,
+    ui: &Ui,
+    worker: &Worker,
+    scene: &TextureScene,
+    order: &Order,
+) -> Option<&'a (Order, Panes)> {
+    let (context, scene) = (ui.ctx().clone(), scene.clone());
+    question.ask_at_length(worker, order, move |workbench, order, errand| match scene.bricked() {
+        Some(bricked) => render_bricks::render(&context, (&scene, bricked), order, errand),
+        None => Some(render(&context, workbench, &scene, order)),
+    })
 }
 
 /// One pixel for each texel in view, of a level that has `scale` of them for each of level 0.

@@ -7,11 +7,12 @@ use crate::error::Result;
 use crate::gui::app::Desk;
 use crate::gui::document::Document;
 use crate::gui::identity::RequestKey;
-use crate::gui::position::host_texel;
+use crate::gui::position::{host_texel, in_texels};
 use crate::gui::theme::{bold, colours};
 use crate::gui::worker::{Question, SceneKey};
+use crate::inspect::Sampled;
 use crate::present::numbers::rounded;
-use crate::{PerAxis, Request, Texture};
+use crate::{PerAxis, Request};
 
 /// Host, ideal and texture, in the order that they are drawn.
 pub(super) type Curves = Vec<[f64; 3]>;
@@ -35,24 +36,24 @@ impl Default for Profile {
 pub(super) fn sample(
     document: &Document,
     descriptor: &crate::Descriptor,
-    texture: Option<&Texture>,
+    texture: Option<&dyn Sampled>,
     requests: &[Request],
     channel: usize,
 ) -> Result<Curves> {
     let fetched = texture.map(|texture| texture.fetch_each(requests)).transpose()?;
     let values = |(i, request): (usize, &Request)| {
-        let host = host_texel(document, descriptor, request).and_then(|host| host.physical.get(channel).copied());
+        let host = match document.bricked.as_ref().filter(|_| document.held.is_none()) {
+            Some(bricked) => bricked.levels[0].host_texel(in_texels(descriptor, request))?,
+            None => host_texel(document, descriptor, request),
+        };
+        let host = host.and_then(|host| host.physical.get(channel).copied()).unwrap_or(f64::NAN);
         let both = texture.zip(fetched.as_ref()).filter(|_| channel < descriptor.result_channels(request.lookup));
-        let [ideal, fetched] = both.map_or([f64::NAN; 2], |(texture, bits)| {
-            let is_modelled = crate::cpu::check_modelled(descriptor, request.lookup).is_ok();
-            [
-                if is_modelled { texture.ideal(*request, channel) } else { f64::NAN },
-                texture.physical_of(request.lookup, bits[i][channel]),
-            ]
-        });
-        [host.unwrap_or(f64::NAN), ideal, fetched]
+        let Some((texture, bits)) = both else { return Ok([host, f64::NAN, f64::NAN]) };
+        let is_modelled = crate::cpu::check_modelled(descriptor, request.lookup).is_ok();
+        let ideal = if is_modelled { texture.ideal(*request, channel)? } else { f64::NAN };
+        Ok([host, ideal, texture.units().physical_of(request.lookup, bits[i][channel])])
     };
-    Ok(requests.iter().enumerate().map(values).collect())
+    requests.iter().enumerate().map(values).collect()
 }
 
 impl Profile {
@@ -97,8 +98,9 @@ impl Profile {
             desk.settings.palette.shown.channels().start,
         );
         let answer = self.question.ask(desk.worker, &key, move |workbench, key| {
-            let sample = |texture: Option<&Texture>| sample(&scene.document, &descriptor, texture, &requests, key.2);
-            workbench.with_texture(&scene, |texture| sample(Some(texture))).or_else(|_| sample(None))
+            let sample =
+                |texture: Option<&dyn Sampled>| sample(&scene.document, &descriptor, texture, &requests, key.2);
+            workbench.with_sampled(&scene, |texture| sample(Some(texture))).or_else(|_| sample(None))
         });
 
         let painter = ui.painter_at(place);

@@ -9,7 +9,7 @@ use super::render::Picture;
 use crate::error::Result;
 use crate::present::colour::Palette;
 use crate::present::picture::paint_projection;
-use crate::{RayOptions, Texture, Viewport};
+use crate::{RayOptions, Size, Texture, Viewport};
 
 /// The CPU first marches one ray for so many pixels each way, and then more. A card does them all at once.
 const STRIDES: [usize; 3] = [9, 3, 1];
@@ -31,9 +31,10 @@ impl Refinement {
     }
 
     /// Goes on from `earlier`, which was for the same picture. A first turn always covers all of it.
+    /// The texture is stretched over a volume of size `whole`.
     pub fn advance(
         context: &egui::Context,
-        texture: &Texture,
+        (texture, whole): (&Texture, Size),
         viewport: Viewport,
         (options, palette): (&RayOptions, Palette),
         earlier: Option<&Self>,
@@ -58,7 +59,7 @@ impl Refinement {
                 ..viewport
             };
             let end = if is_covered { (row + BAND_ROWS).min(coarse.pixels[1]) } else { coarse.pixels[1] };
-            let seen = texture.project_rows(&coarse, options, row..end)?;
+            let seen = texture.project_rows(whole, &coarse, options, row..end)?;
             let colours = paint_projection(&seen, palette);
             for y in row * stride..(end * stride).min(height) {
                 let line = pixels[y * width..][..width]

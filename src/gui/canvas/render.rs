@@ -11,7 +11,7 @@ use crate::gui::worker::{SceneKey, TextureScene, Workbench};
 use crate::inspect::finer_level;
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, SecondSampler};
-use crate::{Slice, Viewport};
+use crate::{Size, Slice, Viewport};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Order {
@@ -24,12 +24,24 @@ pub(super) struct Order {
     pub second: SecondSampler,
 }
 
+/// What a picture shows in the place of a bricked volume's own texels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::gui) enum StandIn {
+    /// Of its file's pyramid.
+    Level(usize, Size),
+    /// The coarse copy, until the slice has been read.
+    Preview,
+    /// The coarse copy, with the share of it that has been read.
+    Coarse(Size, f64),
+}
+
 /// A pane's pixels, on their way to the screen.
 #[derive(Clone)]
 pub(in crate::gui) struct Picture {
     pub pixels: Arc<ColorImage>,
     pub viewport: Viewport,
     pub palette: Palette,
+    pub stand_in: Option<StandIn>,
     pub(super) handle: TextureHandle,
 }
 
@@ -41,6 +53,7 @@ impl Picture {
             pixels,
             viewport,
             palette,
+            stand_in: None,
         }
     }
 
@@ -75,29 +88,38 @@ pub(super) fn render(
 ) -> Result<Vec<DrawnPane>> {
     let document = &scene.document;
     let (second, descriptor) = (scene.under(request.second), scene.descriptor());
-    let level = &document.data.levels()[finer_level(&descriptor, scene.lookup)];
+    let level = &document.whole("this picture")?.data.levels()[finer_level(&descriptor, scene.lookup)];
+    draw_panes(context, request, |pane, viewport, failure| {
+        let unfetched = || -> Result<Slice> {
+            let empty = Slice::empty(document.header().size, viewport)?;
+            Ok(if pane.is_fetched() { empty } else { empty.with_level(level, descriptor.size) })
+        };
+        match (&document.rival, pane) {
+            (_, Pane::Host) => unfetched(),
+            // A difference is the second layer less the first, and this one is A - B.
+            (Some(rival), Pane::Difference) => Ok(unfetched()?.with_host(rival).with_rival(level)),
+            (Some(rival), _) => Ok(unfetched()?.with_rival(rival)),
+            (None, _) => workbench
+                .with_texture(if pane == Pane::Second { &second } else { scene }, |texture| {
+                    unfetched()?.with_fetches(texture, scene.lookup)
+                })
+                .or_else(|error| {
+                    *failure = Some(error);
+                    unfetched()
+                }),
+        }
+    })
+}
+
+/// `slice` gives a pane's values, and may note why it lacks some.
+pub(super) fn draw_panes(
+    context: &egui::Context,
+    request: &Order,
+    mut slice: impl FnMut(Pane, Viewport, &mut Option<Error>) -> Result<Slice>,
+) -> Result<Vec<DrawnPane>> {
     let draw = |&pane: &Pane| {
         let mut failure = None;
-        let mut slice = |viewport| -> Result<Slice> {
-            let unfetched = || -> Result<Slice> {
-                let empty = Slice::empty(document.header().size, viewport)?;
-                Ok(if pane.is_fetched() { empty } else { empty.with_level(level, descriptor.size) })
-            };
-            match (&document.rival, pane) {
-                (_, Pane::Host) => unfetched(),
-                // A difference is the second layer less the first, and this one is A - B.
-                (Some(rival), Pane::Difference) => Ok(unfetched()?.with_host(rival).with_rival(level)),
-                (Some(rival), _) => Ok(unfetched()?.with_rival(rival)),
-                (None, _) => workbench
-                    .with_texture(if pane == Pane::Second { &second } else { scene }, |texture| {
-                        unfetched()?.with_fetches(texture, scene.lookup)
-                    })
-                    .or_else(|error| {
-                        failure = Some(error);
-                        unfetched()
-                    }),
-            }
-        };
+        let mut slice = |viewport| slice(pane, viewport, &mut failure);
         let (slice, centres) = (slice(request.viewport)?, request.centres.map(slice).transpose()?);
         let ([width, height], palette) = (request.viewport.pixels, pane.palette(&slice, request.palette));
         let mut pixels: Vec<Color32> = bytemuck::zeroed_vec(width * height);

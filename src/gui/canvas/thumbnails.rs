@@ -63,7 +63,8 @@ fn draw(context: &egui::Context, document: &Document, order: &Order) -> Result<V
     let one = |item: usize| {
         let (level, depth) = if order.series == Series::Levels { (item, order.depth) } else { (0, item as f64 + 0.5) };
         let viewport = Viewport { depth, step, pixels, ..Viewport::whole(size, Plane::Xy, 0.0) };
-        let slice = Slice::empty(size, viewport)?.with_level(&document.data.levels()[level], size);
+        let slice =
+            Slice::empty(size, viewport)?.with_level(&document.whole("a thumbnail")?.data.levels()[level], size);
         Ok(widgets::load_picture(context, &Pane::Host.paint(&slice, order.palette)))
     };
     order.items.clone().map(one).collect()

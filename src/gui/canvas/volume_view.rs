@@ -1,22 +1,26 @@
 //! The 3D view: rays marched through the same texture and sampler, with the slice planes drawn in.
 
+use std::sync::Arc;
+
 use egui::{Color32, Ui};
 
 use super::captions::{self, explain_in_place};
 use super::navigator::{Role, Vantage};
 use super::overlay::Overlay;
 use super::refinement::Refinement;
-use super::render::Picture;
+use super::render::{Picture, StandIn};
 use super::wireframe::Wireframe;
 use crate::error::Result;
 use crate::gui::app::Desk;
+use crate::gui::survey::Coarse;
 use crate::gui::theme::DARK;
 use crate::gui::worker::{Question, SceneKey, TextureScene};
 use crate::present::colour::Palette;
 use crate::present::picture::{Pane, ray_options};
-use crate::{RayOptions, Viewport};
+use crate::{RayOptions, Texture, Viewport};
 
-type Request = (SceneKey, Viewport, RayOptions, Palette);
+/// The last part tells a bricked volume's coarse copies apart.
+type Request = (SceneKey, Viewport, RayOptions, Palette, Option<StandIn>);
 
 /// For each pane, a picture and the number of turns that have gone into it.
 #[derive(Default)]
@@ -41,8 +45,10 @@ impl VolumeView {
                 scene = scene.under(settings.second);
             }
             let options = ray_options(settings.ray_mode, settings.opacity, settings.palette, Some(&settings.transfer));
-            let request = (scene.key(), *viewport, options, settings.palette);
-            let answer = ask(question, ui.ctx(), desk, scene, &request);
+            let coarse = scene.bricked().map(|bricked| bricked.survey.latest().coarse.clone());
+            let stand_in = coarse.as_ref().map(|coarse| StandIn::Coarse(coarse.volume.header().size, coarse.fraction));
+            let request = (scene.key(), *viewport, options, settings.palette, stand_in);
+            let answer = ask(question, ui.ctx(), desk, (scene, coarse), &request);
 
             // The picture is black in both themes, so what is drawn on it takes the dark theme's colours.
             let painter = ui.painter_at(projection.place);
@@ -62,12 +68,14 @@ impl VolumeView {
             if arrangement.role == Role::Main {
                 captions::title(ui, desk, vantage, i);
             }
+            let stand_in = refinement.and_then(|refinement| refinement.picture.stand_in);
+            stand_in.into_iter().for_each(|stand_in| captions::stand_in(ui, projection.place, stand_in));
             match answer.filter(|((asked, _), _)| *asked == request).map(|(_, refinement)| refinement) {
                 Some(Err(error)) => explain_in_place(ui, projection.place, captions::describe_failure(error)),
                 Some(Ok(refinement)) => {
                     let pointer = vantage.pointer.filter(|pointer| pointer.pane == i);
                     depth = depth.or(pointer.and_then(|pointer| depth_at(refinement, pointer.place)));
-                    if !refinement.is_finished() {
+                    if !refinement.is_finished() && stand_in.is_none() {
                         captions::footnote(&painter, projection.place, "refining…", DARK.faint);
                     }
                 }
@@ -83,7 +91,7 @@ fn ask<'a>(
     question: &'a mut Question<(Request, usize), Result<Refinement>>,
     context: &egui::Context,
     desk: &Desk,
-    scene: TextureScene,
+    (scene, coarse): (TextureScene, Option<Arc<Coarse>>),
     request: &Request,
 ) -> Option<&'a ((Request, usize), Result<Refinement>)> {
     let (turn, earlier) = match question.poll().filter(|((asked, _), _)| asked == request) {
@@ -92,11 +100,22 @@ fn ask<'a>(
         None => (0, None),
     };
     let context = context.clone();
-    question.ask(desk.worker, &(request.clone(), turn), move |workbench, ((_, viewport, options, palette), _)| {
-        workbench.with_texture(&scene, |texture| {
-            Refinement::advance(&context, texture, *viewport, (options, *palette), earlier.as_ref())
-        })
-    })
+    question.ask(
+        desk.worker,
+        &(request.clone(), turn),
+        move |workbench, ((_, viewport, options, palette, stand_in), _)| {
+            let size = scene.document.header().size;
+            let advance = |texture: &Texture| {
+                Refinement::advance(&context, (texture, size), *viewport, (options, *palette), earlier.as_ref())
+            };
+            let mut refinement = match &coarse {
+                Some(coarse) => advance(&workbench.coarse_texture(&scene, coarse)?),
+                None => workbench.with_texture(&scene, advance),
+            }?;
+            refinement.picture.stand_in = *stand_in;
+            Ok(refinement)
+        },
+    )
 }
 
 fn depth_at(refinement: &Refinement, place: [f64; 2]) -> Option<f64> {

@@ -51,7 +51,7 @@ impl Subject {
     /// How `resample` would be told to open the file.
     fn open_options(&self, form: &Form, path: &Path) -> OpenOptions {
         let Document { origin, dataset, .. } = &*self.document;
-        match (self.could_take_all(path), form.all_variables) {
+        match (self.could_take_all(path), form.all_variables && !form.has_pyramid_in(path)) {
             (true, true) => OpenOptions::default(),
             (true, false) => OpenOptions { variable: dataset.variable().map(str::to_owned), ..OpenOptions::default() },
             _ => origin.options.clone(),
@@ -60,7 +60,7 @@ impl Subject {
 
     fn plan(&self, backend: &Backend, form: &Form, path: &Path) -> Result<Export> {
         let (options, open) = (self.options(form)?, self.open_options(form, path));
-        let file = self.document.origin.path().filter(|_| self.could_take_all(path));
+        let file = self.document.origin.path().filter(|_| self.could_take_all(path) && !form.has_pyramid_in(path));
         let export = match file.map(|file| Export::plan_whole(backend, (file, &open), &options, path)).transpose()? {
             Some(Some(export)) => export,
             Some(None) if form.all_variables && self.document.dataset.variables().len() > 1 => {
@@ -69,6 +69,7 @@ impl Subject {
             }
             _ => Export::plan(backend, &self.document.all_frames()?, &options, path)?,
         };
+        let export = if form.has_pyramid_in(path) { export.with_pyramid(options.method)? } else { export };
         export.sparing(&[form.inputs()?, self.document.inputs().0].concat())
     }
 
@@ -83,17 +84,21 @@ impl Subject {
             let TextureOptions { address, border, .. } = options.texture;
             words.texture(&TextureOptions { address, border, ..Default::default() }, &Default::default());
         }
-        words.backend(&self.settings.backend).value("output", command_line::path_word(path)?);
+        words
+            .flag("pyramid", form.has_pyramid_in(path))
+            .backend(&self.settings.backend)
+            .value("output", command_line::path_word(path)?);
         Ok(words)
     }
 
     /// The middle slice of the output, and how far the texture unit strays from exact trilinear on it.
     fn preview(&self, context: &egui::Context, form: &Form) -> Result<(TextureHandle, Option<String>)> {
+        let volume = &self.document.whole("a preview")?.volume;
         let options =
             ResampleOptions { dtype: OutputType::Physical(DataType::F64), frame: None, ..self.options(form)? };
         let target = options.target(self.document.header())?.middle_slice(1024);
         let sample = |options: &ResampleOptions| {
-            resample_frame(&Backend::cpu(), Arc::new(self.document.volume.clone()), options, Some(target.clone()))
+            resample_frame(&Backend::cpu(), Arc::new(volume.clone()), options, Some(target.clone()))
                 .map(|(slice, _)| slice)
         };
         let slice =
@@ -186,11 +191,22 @@ impl ExportDialog {
                 self.form.show_output(ui, header);
             });
             ui.add_space(8.0);
-            widgets::fitted_picture(ui, picture.as_ref(), vec2(240.0, 240.0));
+            match self.subject.document.held {
+                Some(_) => widgets::fitted_picture(ui, picture.as_ref(), vec2(240.0, 240.0)),
+                None => drop(ui.vertical(|ui| {
+                    hint(ui, "No preview: in bricks, one slice of the output could take a pass over the whole file.")
+                })),
+            }
         });
         ui.add_space(6.0);
         let event = row(ui, "Save as", NAME_WIDTH, |ui| self.path.show(ui, "Output file", &[Browse::Save]));
-        if self.subject.could_take_all(&self.path.path()) {
+        if Container::for_path(&self.path.path()) == Some(Container::Zarr) {
+            row(ui, "", NAME_WIDTH, |ui| {
+                ui.checkbox(&mut self.form.pyramid, "Pyramid");
+                hint(ui, "One OME-Zarr image with coarser levels, for quick overviews");
+            });
+        }
+        if self.subject.could_take_all(&self.path.path()) && !self.form.has_pyramid_in(&self.path.path()) {
             let names = self.subject.document.dataset.variables();
             row(ui, "", NAME_WIDTH, |ui| {
                 ui.checkbox(&mut self.form.all_variables, "All variables")

@@ -5,6 +5,7 @@ use std::path::Path;
 use egui::Ui;
 
 use super::path_field::{Browse, PathField};
+use crate::formats::Container;
 use crate::gui::command_line::path_word;
 use crate::gui::widgets::{self, Choice, hint, row, segmented};
 use crate::options::Words;
@@ -51,6 +52,8 @@ pub(super) struct Form {
     all_frames: bool,
     /// Whether a NetCDF or Zarr output takes every variable of the file.
     pub all_variables: bool,
+    /// Whether a Zarr output is one image with coarser levels.
+    pub pyramid: bool,
     memory: String,
 }
 
@@ -76,6 +79,7 @@ impl Form {
             fill: String::new(),
             all_frames: true,
             all_variables: true,
+            pyramid: false,
             memory: String::new(),
         }
     }
@@ -168,6 +172,10 @@ impl Form {
         .optional("fill", given(&self.fill))
         .optional("memory", given(&self.memory));
         Ok(())
+    }
+
+    pub fn has_pyramid_in(&self, path: &Path) -> bool {
+        self.pyramid && Container::for_path(path) == Some(Container::Zarr)
     }
 
     fn can_skip(&self) -> bool {

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::gui::app::{Action, Desk};
 use crate::gui::document::Document;
 use crate::gui::inquiry::Premise;
+use crate::gui::room;
 use crate::gui::task::Task;
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, hint};
@@ -28,21 +29,24 @@ pub(super) struct Causes {
 }
 
 /// The host's data, and the settings as a question with nothing observed yet.
-fn stated(document: &Document, premise: &Premise) -> (TextureData, Question) {
+fn stated(document: &Document, premise: &Premise) -> Result<(TextureData, Question)> {
+    let held = document.whole("a diagnosis")?;
+    // The search uploads the values again, as up to f32.
+    room::require("a diagnosis", 2 * held.host.header().size.count() * held.host.header().channels.min(4) * 4)?;
     let descriptor = premise.settings.options_for(document);
-    let (mut copy, host) = (document.copy_under(&descriptor), document.host.header());
+    let (mut copy, host) = (document.copy_under(&descriptor), held.host.header());
     let data = if copy.with_defaults(host) == CopyOptions::default().with_defaults(host) {
-        document.data.clone()
-    } else if document.data.levels().len() > 1 {
+        held.data.clone()
+    } else if held.data.levels().len() > 1 {
         // Levels are made from the array, so its copy is behind them.
         copy = CopyOptions::default();
-        document.data.clone()
+        held.data.clone()
     } else {
-        document.host.clone().into()
+        held.host.clone().into()
     };
     let (permute, like) = (document.origin.options.permute, premise.settings.request(document));
     let like = crate::Request { at: Default::default(), ..like };
-    (data, Question { copy, permute, texture: descriptor.texture, descriptor, like, ..Default::default() })
+    Ok((data, Question { copy, permute, texture: descriptor.texture, descriptor, like, ..Default::default() }))
 }
 
 impl Causes {
@@ -61,7 +65,7 @@ impl Causes {
                 true => document,
                 false => Arc::new(Document::load(premise.origin.clone(), progress, drop)?),
             };
-            let (host, mut question) = stated(&document, &premise);
+            let (host, mut question) = stated(&document, &premise)?;
             Ok(Answer { diagnosis: search(&host, &mut question)?, question })
         }));
     }

@@ -43,9 +43,12 @@ impl CodePanel {
         let (scene, request, language) = (desk.scene(), desk.request(), self.language);
         let key = (scene.key(), request.into(), language);
         let program = self.program.ask_current(desk.worker, &key, move |workbench, _| match language {
-            Some(language) => workbench.with_texture(&scene, |texture| {
-                texture.program_for(&request, language, &scene.document.origin.title())
-            }),
+            Some(language) => {
+                scene.document.whole("a program that makes this texture")?;
+                workbench.with_texture(&scene, |texture| {
+                    texture.program_for(&request, language, &scene.document.origin.title())
+                })
+            }
             None => Ok(DUMP_HEADER.to_owned()),
         });
         match program {

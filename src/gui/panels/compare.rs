@@ -13,6 +13,7 @@ use crate::gui::dialogs;
 use crate::gui::dialogs::path_field::{Browse, Event, PathField};
 use crate::gui::document::{Document, DocumentOrigin, Holder};
 use crate::gui::inquiry::{ComparisonInquiry, ComparisonView, Premise};
+use crate::gui::room;
 use crate::gui::settings::Settings;
 use crate::gui::task::Task;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
@@ -98,12 +99,14 @@ fn open_second(origin: &DocumentOrigin) -> Result<(Volume, Inputs)> {
         return Ok((second, Inputs::default()));
     }
     let dataset = origin.open()?;
+    room::require("holding it for a comparison", dataset.header().frame_bytes())
+        .map_err(|error| dataset.blame(error))?;
     Ok((dataset.read_frame(if dataset.header().frames > 1 { origin.frame } else { 0 })?, dataset.inputs))
 }
 
 /// A file with no header starts from A's byte order.
 fn raw_dialog(context: &egui::Context, second: &DocumentOrigin, first: &Document) -> Action {
-    let (mut second, header) = (second.clone(), first.host.header());
+    let (mut second, header) = (second.clone(), first.host_header());
     second.options.endian = second.options.endian.or(first.origin.options.endian);
     Action::Show(dialogs::raw_second(context, second, RawLayout::new(header.size, header.dtype, header.channels)))
 }
@@ -116,6 +119,12 @@ fn compare(
 ) -> Result<(Document, Comparison)> {
     let first = &scene.document;
     first.layout()?;
+    let held = first.whole("a comparison")?;
+    if is_resampled {
+        room::require("a comparison", second.header().size.count().saturating_mul(8 * first.header().channels))?;
+    } else if first.origin.options.copy != Default::default() {
+        room::require("a comparison", held.volume.bytes().len())?;
+    }
     let (a, b) = if is_resampled {
         let grid = Grid::Size { size: second.header().size, align: Some(crate::Align::Edges) };
         // B may hold the fetch's own result, or physical values. For float texels they are the same.
@@ -128,12 +137,12 @@ fn compare(
             texture: scene.options.texture,
             ..Default::default()
         };
-        (crate::resample(&Backend::new(&scene.backend)?, &first.volume, &options)?, second.clone())
-    } else if (second.header().size, second.header().dtype) == (first.host.header().size, first.host.header().dtype) {
+        (crate::resample(&Backend::new(&scene.backend)?, &held.volume, &options)?, second.clone())
+    } else if (second.header().size, second.header().dtype) == (held.host.header().size, held.host.header().dtype) {
         // A host array like A's goes through the same copy.
-        (first.volume.clone(), first.origin.options.copy.apply(second)?)
+        (held.volume.clone(), first.origin.options.copy.apply(second)?)
     } else {
-        (first.volume.clone(), second.clone())
+        (held.volume.clone(), second.clone())
     };
     let comparison = Comparison::of_volumes(&a, &b)?;
     Ok((Document { rival: Some(b), ..Document::derived(&first.origin, inputs, a)? }, comparison))
@@ -182,6 +191,10 @@ impl ComparePanel {
             self.error = Some(error);
         }
         heading(ui, "A second volume, B");
+        if let Err(error) = desk.document.whole("a comparison") {
+            self.stage = None;
+            return widgets::error(ui, &error);
+        }
         if self.path.show(ui, "Second volume", &[Browse::File]) != Event::None {
             let second = DocumentOrigin { frame: desk.document.origin.frame, ..DocumentOrigin::file(self.path.path()) };
             self.open(ui.ctx(), second);
@@ -269,7 +282,7 @@ impl ComparePanel {
                 Ok(opened) => opened,
                 Err(error) => return self.try_otherwise(context, desk, error),
             };
-            self.is_resampled = ![desk.size(), desk.document.host.header().size].contains(&second.header().size);
+            self.is_resampled = ![desk.size(), desk.document.host_header().size].contains(&second.header().size);
             (self.second, self.second_inputs, self.staged) = (Some(second), inputs, None);
             if let Some(resumed) = self.resumed.clone() {
                 self.is_resampled = resumed.is_resampled;
@@ -315,7 +328,7 @@ impl ComparePanel {
 /// Returns the task that makes A + B or A - B, if one was asked for.
 fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination)>> {
     let (comparison, document) = (stage.comparison, stage.document.clone());
-    let rival = document.rival.clone()?;
+    let (first, rival) = (document.held.as_ref()?.volume.clone(), document.rival.clone()?);
     let table = |ui: &mut Ui, rows: &[[String; 2]]| widgets::table(ui, &text::table(rows).join("\n"));
     heading(ui, "A against B");
     let figures = [
@@ -329,7 +342,7 @@ fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination
         stage.canvas.reveal_probe();
     }
     let at = stage.canvas.hover.filter(|_| !stage.settings.is_pinned).map_or(stage.settings.at, |hover| hover.at);
-    let texels = HostTexel::at(&document.volume, at, false).zip(HostTexel::at(&rival, at, false));
+    let texels = HostTexel::at(&first, at, false).zip(HostTexel::at(&rival, at, false));
     heading(ui, "At the probe");
     let cells = texels.map_or_else(
         || ["outside", "", "", ""].map(String::from),
@@ -352,12 +365,9 @@ fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination
     let (combination, _) =
         ui.horizontal(|ui| buttons.into_iter().filter(|(_, label)| ui.button(*label).clicked()).last()).inner?;
     Some(Task::spawn(ui.ctx(), move |_| {
+        room::require("the result", first.header().size.count() * first.header().channels * 8)?;
         Ok((
-            Document::derived(
-                &document.origin,
-                &document.dataset.inputs,
-                combination.of_volumes(&document.volume, &rival)?,
-            )?,
+            Document::derived(&document.origin, &document.dataset.inputs, combination.of_volumes(&first, &rival)?)?,
             combination,
         ))
     }))

@@ -62,6 +62,9 @@ impl DiagnosePanel {
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         self.causes.receive();
         heading(ui, "What your kernel printed");
+        if let Err(error) = desk.document.whole("a diagnosis") {
+            return widgets::error(ui, &error);
+        }
         if self.causes.premise.is_none() {
             hint(
                 ui,

@@ -53,6 +53,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
             }
         }
     });
+    super::bricks::progress(ui, desk.document);
     if shows_transfer {
         transfer::fields(ui, *palette, curve);
     }

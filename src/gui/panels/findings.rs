@@ -18,12 +18,12 @@ pub(super) fn of_settings(desk: &Desk) -> Vec<Finding> {
 }
 
 pub(super) fn of_copy(desk: &Desk) -> Vec<Finding> {
-    crate::inspect::findings::of_copy(&desk.document.copy_under(&desk.scene().options), desk.document.host.header())
+    crate::inspect::findings::of_copy(&desk.document.copy_under(&desk.scene().options), desk.document.host_header())
 }
 
 /// The same for the texture's own settings.
 pub(super) fn of_texture(desk: &Desk) -> Vec<Finding> {
-    Finding::of_texture(&desk.document.data, &desk.scene().options)
+    Finding::of_texture(desk.document.specimen(), &desk.scene().options)
 }
 
 pub(super) fn show_all(ui: &mut Ui, desk: &mut Desk, findings: &[Finding]) {

@@ -30,7 +30,7 @@ impl KeptProbes {
         let (scene, asked) = (desk.scene(), points.clone());
         let key = (scene.key(), points.iter().map(|&request| request.into()).collect());
         let values = self.question.ask_current(desk.worker, &key, move |workbench, _| {
-            workbench.with_texture(&scene, |texture| {
+            workbench.with_sampled(&scene, |texture| {
                 asked.iter().map(|request| Ok(list(&texture.probe_request(request)?.physical, computed))).collect()
             })
         });

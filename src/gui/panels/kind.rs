@@ -29,6 +29,10 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let (descriptor, mut options, mut origin) =
         (desk.descriptor(), desk.settings.options, desk.document.origin.clone());
     heading(ui, "Texture");
+    if desk.document.held.is_none() {
+        widgets::hint(ui, "In bricks it is a plain 3D array, with one level.");
+        return;
+    }
     if let Some(kind) = kinds(ui, &descriptor) {
         // What only the last kind had would be refused.
         options.storage = options.storage.filter(|storage| storage.only_kind().is_none_or(|only| only == kind));

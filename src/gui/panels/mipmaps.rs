@@ -17,7 +17,7 @@ pub(super) fn levels(ui: &mut Ui, desk: &Desk, options: &mut DescriptorOptions, 
     if desk.descriptor().storage.only_kind().is_some() {
         return;
     }
-    let own = match desk.document.stored.levels().len() {
+    let own = match desk.document.held.as_ref().map_or(1, |held| held.stored.levels().len()) {
         1 => Choice::new(Levels::Own, "one", "Level 0 alone"),
         count => Choice::new(Levels::Own, format!("its {count}"), "The levels that the file holds"),
     };

@@ -1,6 +1,7 @@
 //! The panels around the canvas: what you set on the left, and why you got it on the right.
 
 mod arguments;
+mod bricks;
 mod causes;
 mod code;
 pub(super) mod compare;
@@ -41,6 +42,7 @@ pub(super) fn controls(ui: &mut egui::Ui, desk: &mut Desk) {
         if document.visit.is_none() {
             volume::show(ui, desk);
         }
+        bricks::show(ui, desk);
         kind::show(ui, desk);
         sampler::show(ui, desk);
         display::show(ui, desk);

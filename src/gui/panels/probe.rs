@@ -75,14 +75,11 @@ impl ProbePanel {
         }
         let (scene, second) = (desk.scene(), second_sampler(desk));
         self.question.ask(desk.worker, &(scene.key(), second, wanted.into()), move |workbench, _| {
-            workbench.with_texture(&scene, |texture| {
-                let other = second.and_then(|second| texture.with_descriptor(&scene.under(second).options).ok());
-                Ok((
-                    texture.probe_request(&wanted)?,
-                    texture.notes(),
-                    other.map(|other| other.probe_request(&wanted)).transpose()?.map(|probe| probe.physical),
-                ))
-            })
+            let (probe, notes) =
+                workbench.with_sampled(&scene, |texture| Ok((texture.probe_request(&wanted)?, texture.notes())))?;
+            let other = second
+                .and_then(|second| workbench.with_sampled(&scene.under(second), |it| it.probe_request(&wanted)).ok());
+            Ok((probe, notes, other.map(|probe| probe.physical)))
         });
     }
 

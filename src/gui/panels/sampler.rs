@@ -16,7 +16,7 @@ use crate::{
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let (descriptor, mut options) = (desk.descriptor(), desk.settings.options);
-    let (setup, packing) = (descriptor.setup, desk.document.data.packing());
+    let (setup, packing) = (descriptor.setup, desk.document.specimen().packing());
     let format = descriptor.packing.map_or(setup.format.to_string(), |packing| packing.to_string());
     let read = if setup.sampler.read == ReadMode::NormalizedFloat { ", read as float" } else { "" };
     let summary = format!("{format}{}{read}", if descriptor.srgb { ", sRGB" } else { "" });
@@ -64,10 +64,9 @@ fn texels(ui: &mut Ui, descriptor: &Descriptor, packing: Option<crate::Packing>,
 }
 
 fn channels(ui: &mut Ui, in_force: usize, channels: &mut Option<usize>) {
-    let count = |count| {
-        Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3").implied(count == in_force)
-    };
-    let choices = [Choice::new(None, "auto", "The fewest that hold the data"), count(1), count(2), count(4)];
+    let count = |count| Choice::new(Some(count), count, "cudaChannelFormatDesc; CUDA has no texel of 3");
+    let choices =
+        [Choice::new(None, "auto", "The fewest that hold the data").come_to(in_force), count(1), count(2), count(4)];
     row(ui, "Channels", NAME_WIDTH, |ui| segmented(ui, "Channels", channels, choices));
 }
 

@@ -6,12 +6,13 @@ use super::findings;
 use crate::error::Result;
 use crate::formats::parse_texel_type;
 use crate::gui::app::{Action, Desk};
+use crate::gui::room;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::{self, computed, list, single};
 use crate::present::{parse, summary, text};
-use crate::{CopyLayout, CopyOptions, HostOrder, HostTexel, PerAxis, Readback, TexelIndex};
+use crate::{CopyLayout, CopyOptions, HostOrder, HostTexel, PerAxis, Readback, TexelIndex, Volume};
 
 const NAME_WIDTH: f32 = 80.0;
 
@@ -23,7 +24,11 @@ pub(super) struct UploadPanel {
 impl UploadPanel {
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         heading(ui, "cudaMemcpy3D");
-        let mut origin = desk.document.origin.clone();
+        let held = match desk.document.whole("a copy into an array") {
+            Ok(held) => held.clone(),
+            Err(error) => return widgets::error(ui, &error),
+        };
+        let (mut origin, volume) = (desk.document.origin.clone(), held.volume.clone());
         parameters(ui, desk, &mut origin.options.copy);
         let of_copy = findings::of_copy(desk);
         findings::show_all(ui, desk, &of_copy);
@@ -38,15 +43,15 @@ impl UploadPanel {
             hint(ui, "This sums level 0, copied into a plain 3D array.");
         }
         match self.readback.ask_current(desk.worker, &scene.key(), move |workbench, _| {
-            let intended = scene.document.copy_under(&scene.options).intended(&scene.document.host)?;
+            room::require("reading the array back", 2 * held.volume.bytes().len())?;
+            let intended = scene.document.copy_under(&scene.options).intended(&held.host)?;
             if is_volume {
                 return workbench.with_texture(&scene, |texture| texture.read_back(&intended));
             }
             // The copy is the same for any kind, and only a plain array is read back.
             let crate::TextureOptions { format, channels, .. } = scene.options.texture;
             let options = crate::TextureOptions { format, channels, ..Default::default() };
-            crate::Texture::new(&workbench.backend(&scene.backend)?, &scene.document.volume, &options)?
-                .read_back(&intended)
+            crate::Texture::new(&workbench.backend(&scene.backend)?, &held.volume, &options)?.read_back(&intended)
         }) {
             Some(Ok(readback)) => {
                 widgets::table(ui, &summary::readback(readback));
@@ -60,7 +65,7 @@ impl UploadPanel {
             None => drop(hint(ui, "Summing…")),
         }
         heading(ui, "Where each texel comes from");
-        texels(ui, desk, &layout);
+        texels(ui, desk, &layout, &volume);
     }
 }
 
@@ -82,7 +87,7 @@ fn parameters(ui: &mut Ui, desk: &Desk, copy: &mut CopyOptions) {
             hint(ui, tip);
         });
     }
-    let layout = copy.with_defaults(desk.document.host.header());
+    let layout = copy.with_defaults(desk.document.host_header());
     let orders = HostOrder::ALL
         .iter()
         .map(|&order| Choice::new(order, order, format!("The host array is {}", order.declaration())));
@@ -107,9 +112,9 @@ fn parameters(ui: &mut Ui, desk: &Desk, copy: &mut CopyOptions) {
 }
 
 /// The texels in the array's order, from just before the probe's. A click moves the probe.
-fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout) {
+fn texels(ui: &mut Ui, desk: &mut Desk, layout: &CopyLayout, volume: &Volume) {
     const ROWS: usize = 14;
-    let (size, volume) = (layout.size, &desk.document.volume);
+    let size = layout.size;
     let probed = HostTexel::in_texels(volume, desk.position()).map(|host| host.index);
     let count = desk.descriptor().kind.coordinates();
     let middle = probed.map_or(0, |index| (index.z * size.y + index.y) * size.x + index.x);

@@ -70,7 +70,8 @@ pub(super) fn show(ui: &mut Ui, desk: &Desk, host: Option<&HostTexel>, probe: Op
             below: format!("result {scaling}"),
         },
     };
-    let host = host.map_or(word("outside"), |host| host_side(desk, host, probe));
+    let is_unread = probe.is_none() && desk.document.held.is_none();
+    let host = host.map_or(word(if is_unread { "…" } else { "outside" }), |host| host_side(desk, host, probe));
     ui.columns(2, |columns| {
         let sides = [("HOST", colours.host, host), ("TEXTURE", colours.texture, texture)];
         for (ui, (name, colour, side)) in columns.iter_mut().zip(sides) {

@@ -30,11 +30,12 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         byte_size(header.total_bytes()),
         details.collect::<String>()
     ));
+    let at_least = if document.surveyed.as_ref().is_some_and(|it| it.fraction < 1.0) { "At least " } else { "" };
     let facts = [
         header.geometry.spacing().map(|spacing| format!("Spacing {}", summary::lengths(&header.geometry, spacing, 4))),
         summary::scaling(header).map(|scaling| format!("Physical: {scaling}")),
         (document.statistics.missing > 0)
-            .then(|| format!("{} values are missing or infinite", document.statistics.missing)),
+            .then(|| format!("{at_least}{} values are missing or infinite", document.statistics.missing)),
     ];
     for fact in facts.into_iter().flatten().chain(
         document

@@ -14,7 +14,7 @@ impl Window {
     fn mistakes(&self) -> Vec<Finding> {
         let (app, document) = (self.app(), self.app().document.as_ref().unwrap());
         let mut all =
-            Finding::of_settings(document.host.header(), &document.origin.options.copy, &app.settings.options.texture);
+            Finding::of_settings(document.host_header(), &document.origin.options.copy, &app.settings.options.texture);
         all.extend(app.inspector.probe.latest().iter().flat_map(|probe| probe.findings.clone()));
         all.retain(|finding| finding.severity == Severity::Mistake);
         all

@@ -321,7 +321,7 @@ fn findings_mend_a_layer_and_a_pitch() {
     for pitch in ["32", "40"] {
         window.enter("Pitch in bytes", pitch);
         let document = window.app().document.clone().unwrap();
-        let findings = crate::Finding::of_texture(&document.data, &window.app().settings.options_for(&document));
+        let findings = crate::Finding::of_texture(document.specimen(), &window.app().settings.options_for(&document));
         window.click(&findings[0].remedy.as_ref().unwrap().label);
         assert!(window.probe().value == [10.0] && window.probe().descriptor.pitch == Some(512), "{pitch}");
     }

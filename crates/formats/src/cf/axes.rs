@@ -136,7 +136,7 @@ impl Catalogue {
         Ok(Placed { header, keys, frame_key: key(&|role| role == Role::Frame) })
     }
 
-    pub(super) fn layout(
+    pub(crate) fn layout(
         &self,
         variable: &Variable,
         order: Option<&crate::AxisOrder>,

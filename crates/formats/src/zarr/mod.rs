@@ -6,6 +6,7 @@ mod attributes;
 mod folder;
 mod nodes;
 mod ome;
+mod pyramid;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "zarr")]
@@ -56,8 +57,13 @@ pub(super) const WRITER: Writer = Writer {
     storage: |header| Storage::plain(header.dtype),
     losses: write_ome::losses,
     keeps: &[Part::Title, Part::ChannelNames, Part::ChannelColours],
-    write: write_ome::write,
+    write: |source, output| write_ome::write(source, output, None),
 };
+
+pub(super) const PYRAMID_WRITERS: &[Writer] = &[
+    Writer { write: |source, output| write_ome::write(source, output, Some(pyramid::Reduction::Mean)), ..WRITER },
+    Writer { write: |source, output| write_ome::write(source, output, Some(pyramid::Reduction::First)), ..WRITER },
+];
 
 /// Zarr as xarray has it, which holds whatever NetCDF does.
 pub(super) const DATASET_WRITER: Writer = Writer {
@@ -98,6 +104,13 @@ pub(super) fn catalogue(input: &Input) -> Result<Option<Catalogue>> {
     let group = Some(root(input)?).filter(|root| !root.is_array());
     let store = group.map(|group| nodes::Store::under(group, usize::MAX)).transpose()?;
     Ok(store.filter(|store| store.images.is_empty()).map(|store| store.catalogue))
+}
+
+/// Every array, and the names of the levels that follow one in its image.
+pub(super) fn with_coarser_levels(input: &Input, array: &str) -> Result<(Catalogue, Vec<String>)> {
+    let store = nodes::Store::under(root(input)?, usize::MAX)?;
+    let after = store.levels.into_iter().skip_while(|(name, _)| name != array).skip(1);
+    Ok((store.catalogue, after.take_while(|(_, is_finest)| !is_finest).map(|(name, _)| name).collect()))
 }
 
 fn open(input: &Input, hints: &Hints) -> Result<Opened> {

@@ -67,6 +67,8 @@ pub(super) struct Store {
     pub catalogue: Catalogue,
     /// The finest level of each OME image, leaving out the label images that belong to another.
     pub images: Vec<String>,
+    /// The levels of every image in order, each with whether it is the first of its image.
+    pub levels: Vec<(String, bool)>,
 }
 
 impl Store {
@@ -74,7 +76,7 @@ impl Store {
     pub fn under(root: Node, depth: usize) -> Result<Self> {
         let kind = Kind::Zarr(if root.metadata["zarr_format"] == 3 { 3 } else { 2 });
         let (mut levels, mut arrays, mut groups) = (HashMap::new(), Vec::new(), Vec::new());
-        let (mut images, mut notes) = (Vec::new(), Vec::new());
+        let (mut images, mut in_order, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         let (mut waiting, mut visited) = (VecDeque::from([(root, depth)]), HashSet::new());
         while let Some((node, depth)) = waiting.pop_front() {
             if node.is_array() {
@@ -83,6 +85,7 @@ impl Store {
                 let pyramid = ome::levels(&node.attributes, &node.name, &mut notes);
                 let is_label = node.name.split('/').any(|part| part == "labels");
                 images.extend(pyramid.first().filter(|_| !is_label).map(|level| level.array.clone()));
+                in_order.extend(pyramid.iter().map(|level| (level.array.clone(), level.is_finest)));
                 levels.extend(pyramid.into_iter().map(|level| (level.array.clone(), level)));
                 groups.push((node.name.clone(), attributes::read(&node.attributes)));
                 for folder in node.folder.nodes()? {
@@ -98,7 +101,7 @@ impl Store {
         });
         let mut catalogue = Catalogue::new(kind, described.collect::<Result<_>>()?, groups);
         catalogue.notes = notes;
-        Ok(Self { catalogue, images })
+        Ok(Self { catalogue, images, levels: in_order })
     }
 }
 

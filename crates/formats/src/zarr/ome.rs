@@ -71,6 +71,7 @@ fn metadata(image: &Value, omero: &Value) -> Metadata {
 /// One array of a pyramid.
 pub(super) struct Level {
     pub array: String,
+    pub is_finest: bool,
     pub metadata: Metadata,
     axes: Value,
     /// In the order in which they apply.
@@ -83,7 +84,7 @@ pub(super) fn levels(attributes: &Value, group: &str, notes: &mut Vec<String>) -
     let mut levels = Vec::new();
     let attributes = attributes.get("ome").unwrap_or(attributes);
     for image in items(&attributes["multiscales"]) {
-        for dataset in items(&image["datasets"]) {
+        for (number, dataset) in items(&image["datasets"]).into_iter().enumerate() {
             let Some(path) = dataset["path"].as_str() else { continue };
             let mut transformations = [&dataset, &image].map(|of| items(&of["coordinateTransformations"])).concat();
             let is_known = |step: &Value| {
@@ -98,7 +99,8 @@ pub(super) fn levels(attributes: &Value, group: &str, notes: &mut Vec<String>) -
             }
             let array = join(group, path.trim_start_matches("./").trim_matches('/'));
             let axes = image.get("axes").unwrap_or(&image["coordinateSystems"][0]["axes"]).clone();
-            levels.push(Level { array, metadata: metadata(&image, &attributes["omero"]), axes, transformations });
+            let metadata = metadata(&image, &attributes["omero"]);
+            levels.push(Level { array, is_finest: number == 0, metadata, axes, transformations });
         }
     }
     levels

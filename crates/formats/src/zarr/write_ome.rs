@@ -1,4 +1,4 @@
-//! Writes OME-Zarr 0.4 with one level. That is Zarr 2 with zlib, which old and new readers alike can open.
+//! Writes OME-Zarr 0.4, with a pyramid on request. That is Zarr 2 with zlib, which old and new readers alike can open.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::pyramid::{self, Reduction};
 use super::{is_node, ome};
 use crate::cf::SPACE;
 use crate::common::times::time_line;
 use crate::common::{compression, losses};
 use crate::error::Result;
-use crate::volume::{Axis, Channel, Header, Size, Source, for_each_slab};
+use crate::volume::{Axis, Channel, Header, PerAxis, Size, Source, for_each_slab};
 use crate::{Endian, Output, npy};
 
 /// The most that is gathered before a layer of chunks is written.
@@ -39,8 +40,10 @@ fn axis(name: &str, kind: &str, unit: Option<&str>) -> Value {
 }
 
 /// In OME's order: time and channel if there are several of them, then z, y and x.
-fn dimensions(header: &Header, chunk: Size) -> Vec<Dimension> {
-    let Header { time, geometry, .. } = header;
+fn dimensions(level: &Level, reduction: Option<Reduction>) -> Vec<Dimension> {
+    let Level { header: header @ Header { time, geometry, .. }, chunk, factors, .. } = level;
+    // A mean lies in the middle of the texels that it covers.
+    let shift = |axis: Axis| if reduction == Some(Reduction::Mean) { (factors[axis] - 1.0) / 2.0 } else { 0.0 };
     let mut all = Vec::new();
     if header.frames > 1 {
         let (start, step) = time_line(time);
@@ -56,8 +59,8 @@ fn dimensions(header: &Header, chunk: Size) -> Vec<Dimension> {
         axis: axis(own.name(), "space", geometry.axes[own].unit.as_deref()),
         length: header.size[own],
         chunk: chunk[own],
-        step: losses::signed_step(geometry, own),
-        start: geometry.origin.unwrap_or_default()[own],
+        step: losses::signed_step(geometry, own) * factors[own],
+        start: geometry.origin.unwrap_or_default()[own] + losses::signed_step(geometry, own) * shift(own),
     }));
     all
 }
@@ -76,19 +79,41 @@ fn channel(channel: &Channel, header: &Header) -> Value {
     about
 }
 
-fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
-    let dimensions = dimensions(header, chunk);
-    let each = |part: fn(&Dimension) -> Value| dimensions.iter().map(part).collect::<Value>();
-    let mut transformations = vec![json!({"type": "scale", "scale": each(|own| own.step.into())})];
-    if header.geometry.origin.is_some() || header.time.coordinates.is_some() {
-        transformations.push(json!({"type": "translation", "translation": each(|own| own.start.into())}));
+fn write_json(path: PathBuf, content: &Value) -> Result<()> {
+    Ok(fs::write(path, format!("{content:#}\n"))?)
+}
+
+fn write_metadata(root: &Path, levels: &[Level], reduction: Option<Reduction>) -> Result<()> {
+    let (header, mut datasets) = (&levels[0].header, Vec::new());
+    let is_placed = header.geometry.origin.is_some() || header.time.coordinates.is_some() || levels.len() > 1;
+    for (number, level) in levels.iter().enumerate() {
+        let dimensions = dimensions(level, reduction);
+        let each = |part: fn(&Dimension) -> f64| dimensions.iter().map(part).collect::<Value>();
+        let mut transformations = vec![json!({"type": "scale", "scale": each(|own| own.step)})];
+        transformations.extend(is_placed.then(|| json!({"type": "translation", "translation": each(|own| own.start)})));
+        datasets.push(json!({"path": number.to_string(), "coordinateTransformations": transformations}));
+        write_array_metadata(&level.folder, header, &dimensions)?;
     }
-    let image = json!({
+    let mut image = json!({
         "version": "0.4",
         "name": header.metadata.title.as_deref().or(header.value_name.as_deref()).unwrap_or(ome::UNNAMED),
-        "axes": each(|own| own.axis.clone()),
-        "datasets": [{"path": "0", "coordinateTransformations": transformations}],
+        "axes": dimensions(&levels[0], reduction).into_iter().map(|own| own.axis).collect::<Value>(),
+        "datasets": datasets,
     });
+    if let Some(reduction) = reduction {
+        image["type"] = if reduction == Reduction::Mean { "mean" } else { "nearest" }.into();
+    }
+    let mut images = json!({"multiscales": [image]});
+    if !header.metadata.channels.is_empty() {
+        images["omero"] =
+            json!({"channels": header.metadata.channels.iter().map(|own| channel(own, header)).collect::<Value>()});
+    }
+    write_json(root.join(".zgroup"), &json!({"zarr_format": 2}))?;
+    write_json(root.join(".zattrs"), &images)
+}
+
+fn write_array_metadata(folder: &Path, header: &Header, dimensions: &[Dimension]) -> Result<()> {
+    let each = |part: fn(&Dimension) -> Value| dimensions.iter().map(part).collect::<Value>();
     let array = json!({
         "zarr_format": 2,
         "shape": each(|own| own.length.into()),
@@ -107,16 +132,9 @@ fn write_metadata(root: &Path, header: &Header, chunk: Size) -> Result<()> {
             about[key] = text.into();
         }
     }
-    fs::create_dir_all(root.join("0"))?;
-    let (group, mut images) = (json!({"zarr_format": 2}), json!({"multiscales": [image]}));
-    if !header.metadata.channels.is_empty() {
-        images["omero"] =
-            json!({"channels": header.metadata.channels.iter().map(|own| channel(own, header)).collect::<Value>()});
-    }
-    for (name, content) in [(".zgroup", group), (".zattrs", images), ("0/.zarray", array), ("0/.zattrs", about)] {
-        fs::write(root.join(name), format!("{content:#}\n"))?;
-    }
-    Ok(())
+    fs::create_dir_all(folder)?;
+    write_json(folder.join(".zarray"), &array)?;
+    write_json(folder.join(".zattrs"), &about)
 }
 
 /// One channel of the chunk whose corner is at `x` and `y` in a layer. What lies outside the volume is zero.
@@ -153,25 +171,63 @@ fn write_layer(array: &Path, layer: &[u8], header: &Header, chunk: Size, frame: 
     })
 }
 
-pub(super) fn write(source: &dyn Source, output: &Output) -> Result<()> {
+/// One array, while it is written.
+struct Level {
+    folder: PathBuf,
+    /// The image's, but for its size.
+    header: Header,
+    chunk: Size,
+    /// The texels of level 0 in each of its own.
+    factors: PerAxis<f64>,
+    /// The slices of the layer of chunks that is being gathered.
+    layer: Vec<u8>,
+    /// The slices so far, of all frames.
+    done: usize,
+    /// A slice that the next level takes together with the one to come.
+    unpaired: Vec<u8>,
+}
+
+/// Gives the first of the levels its next slice, and the others what that completes.
+fn add_slice(levels: &mut [Level], slice: &[u8], reduction: Option<Reduction>) -> Result<()> {
+    let [level, coarser @ ..] = levels else { return Ok(()) };
+    let Level { folder, header, chunk, layer, done, unpaired, .. } = level;
+    let (frame, z) = (*done / header.size.z, *done % header.size.z);
+    let is_last = z == header.size.z - 1;
+    *done += 1;
+    layer.extend_from_slice(slice);
+    if z % chunk.z == chunk.z - 1 || is_last {
+        write_layer(folder, layer, header, *chunk, frame, z / chunk.z)?;
+        layer.clear();
+    }
+    let Some((size, how)) = coarser.first().map(|next| next.header.size).zip(reduction) else { return Ok(()) };
+    if size.z < header.size.z && z % 2 == 0 && !is_last {
+        unpaired.extend_from_slice(slice);
+        return Ok(());
+    }
+    let reduced = pyramid::reduce(&[&unpaired[..], slice], header, size, how)?;
+    unpaired.clear();
+    add_slice(coarser, &reduced, reduction)
+}
+
+pub(super) fn write(source: &dyn Source, output: &Output, reduction: Option<Reduction>) -> Result<()> {
     let (header, root) = (source.header(), output.stage_folder(output.name(), is_node)?);
-    let (size, slice_bytes) = (header.size, header.slice_bytes());
-    let depth = (LAYER_BYTES / slice_bytes).clamp(1, 64).min(size.z);
+    let depth = (LAYER_BYTES / header.slice_bytes()).clamp(1, 64).min(header.size.z);
     // About a million values to a chunk.
     let side = ((1 << 20) / depth).isqrt().next_power_of_two();
-    let chunk = Size::new(side.min(size.x), side.min(size.y), depth);
-    write_metadata(&root, header, chunk)?;
-    let (mut layer, mut done) = (Vec::with_capacity(depth * slice_bytes), 0);
+    let first = (header.size, PerAxis::splat(1.0));
+    let sizes = std::iter::successors(Some(first), |&(size, factors)| {
+        let next = reduction.and(pyramid::halved(size))?;
+        Some((next, PerAxis::from_fn(|axis| factors[axis] * if next[axis] < size[axis] { 2.0 } else { 1.0 })))
+    });
+    let level = |(number, (size, factors)): (usize, (Size, _))| {
+        let header = Header { size, ..header.clone() };
+        let chunk = Size::new(side.min(size.x), side.min(size.y), depth.min(size.z));
+        let (folder, layer) = (root.join(number.to_string()), Vec::with_capacity(chunk.z * header.slice_bytes()));
+        Level { folder, header, chunk, factors, layer, done: 0, unpaired: Vec::new() }
+    };
+    let mut levels: Vec<Level> = sizes.enumerate().map(level).collect();
+    write_metadata(&root, &levels, reduction)?;
     for_each_slab(source, 0..header.frames, |slab| {
-        for slice in slab.chunks(slice_bytes) {
-            let (frame, z) = (done / size.z, done % size.z);
-            done += 1;
-            layer.extend_from_slice(slice);
-            if z % depth == depth - 1 || z == size.z - 1 {
-                write_layer(&root.join("0"), &layer, header, chunk, frame, z / depth)?;
-                layer.clear();
-            }
-        }
-        Ok(())
+        slab.chunks(header.slice_bytes()).try_for_each(|slice| add_slice(&mut levels, slice, reduction))
     })
 }
