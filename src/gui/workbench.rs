@@ -154,7 +154,7 @@ impl Workbench {
 }
 
 /// About what the texels take, and how much of that the host must find for their conversion.
-fn upload_bytes(descriptor: &Descriptor, data: &TextureData) -> [usize; 2] {
+pub(super) fn upload_bytes(descriptor: &Descriptor, data: &TextureData) -> [usize; 2] {
     let (setup, host) = (&descriptor.setup, data.header());
     let texels: usize = (0..descriptor.levels).map(|level| descriptor.level_size(level).count()).sum();
     let bytes = texels.saturating_mul(setup.channels * setup.format.bytes());

@@ -13,7 +13,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let Some(bricked) = scene.bricked() else { return };
     if let Err(Error::Refused { name, cause, .. }) = Limits::HOPPER.check(bricked.header().size) {
         let text =
-            format!("No single texture could hold this: {cause} ({name}). The model shows what one would return.");
+            format!("No single 3D texture could hold this: {cause} ({name}). The model shows what one would return.");
         widgets::warning(ui, &text);
     }
     if document.held.is_some() {

@@ -12,6 +12,7 @@ use crate::gui::room;
 use crate::gui::task::Task;
 use crate::gui::theme::{bold, colours};
 use crate::gui::widgets::{self, hint};
+use crate::gui::workbench::upload_bytes;
 use crate::present::diagnosis;
 use crate::{Cause, CopyOptions, Diagnosis, Evidence, Question, Remedy, Status, TextureData};
 
@@ -31,8 +32,9 @@ pub(super) struct Causes {
 /// The host's data, and the settings as a question with nothing observed yet.
 fn stated(document: &Document, premise: &Premise) -> Result<(TextureData, Question)> {
     let held = document.whole("a diagnosis")?;
-    // The search uploads the values again, as up to f32.
-    room::require("a diagnosis", 2 * held.host.header().size.count() * held.host.header().channels.min(4) * 4)?;
+    // The search makes the texels again, and a transposed copy.
+    let [_, converted] = upload_bytes(&premise.settings.descriptor(document), &held.data);
+    room::require("a diagnosis", converted + held.host.bytes().len())?;
     let descriptor = premise.settings.options_for(document);
     let (mut copy, host) = (document.copy_under(&descriptor), held.host.header());
     let data = if copy.with_defaults(host) == CopyOptions::default().with_defaults(host) {

@@ -120,16 +120,13 @@ fn compare(
     let first = &scene.document;
     first.layout()?;
     let held = first.whole("a comparison")?;
-    if is_resampled {
-        room::require("a comparison", second.header().size.count().saturating_mul(8 * first.header().channels))?;
-    } else if first.origin.options.copy != Default::default() {
-        room::require("a comparison", held.volume.bytes().len())?;
-    }
     let (a, b) = if is_resampled {
         let grid = Grid::Size { size: second.header().size, align: Some(crate::Align::Edges) };
         // B may hold the fetch's own result, or physical values. For float texels they are the same.
         let dtype =
             OutputType::Physical(if second.header().dtype.is_float() { second.header().dtype } else { DataType::F64 });
+        let width = if second.header().dtype.is_float() { second.header().dtype.bytes() } else { 8 };
+        room::require("a comparison", second.header().size.count() * first.header().channels * width)?;
         let options = ResampleOptions {
             grid,
             dtype,
@@ -140,6 +137,8 @@ fn compare(
         (crate::resample(&Backend::new(&scene.backend)?, &held.volume, &options)?, second.clone())
     } else if (second.header().size, second.header().dtype) == (held.host.header().size, held.host.header().dtype) {
         // A host array like A's goes through the same copy.
+        let is_copied = first.origin.options.copy != Default::default();
+        room::require("a comparison", if is_copied { held.volume.bytes().len() } else { 0 })?;
         (held.volume.clone(), first.origin.options.copy.apply(second)?)
     } else {
         (held.volume.clone(), second.clone())
@@ -365,7 +364,7 @@ fn results(ui: &mut Ui, stage: &mut Stage) -> Option<Task<(Document, Combination
     let (combination, _) =
         ui.horizontal(|ui| buttons.into_iter().filter(|(_, label)| ui.button(*label).clicked()).last()).inner?;
     Some(Task::spawn(ui.ctx(), move |_| {
-        room::require("the result", first.header().size.count() * first.header().channels * 8)?;
+        room::require("the result", first.bytes().len().max(rival.bytes().len()))?;
         Ok((
             Document::derived(&document.origin, &document.dataset.inputs, combination.of_volumes(&first, &rival)?)?,
             combination,

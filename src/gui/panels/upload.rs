@@ -9,6 +9,7 @@ use crate::gui::app::{Action, Desk};
 use crate::gui::room;
 use crate::gui::theme::colours;
 use crate::gui::widgets::{self, Choice, heading, hint, row, segmented};
+use crate::gui::workbench::upload_bytes;
 use crate::gui::worker::{Question, SceneKey};
 use crate::present::numbers::{self, computed, list, single};
 use crate::present::{parse, summary, text};
@@ -43,7 +44,9 @@ impl UploadPanel {
             hint(ui, "This sums level 0, copied into a plain 3D array.");
         }
         match self.readback.ask_current(desk.worker, &scene.key(), move |workbench, _| {
-            room::require("reading the array back", 2 * held.volume.bytes().len())?;
+            let is_copied = scene.document.origin.options.copy != CopyOptions::default();
+            let [_, converted] = upload_bytes(&scene.descriptor(), &held.data);
+            room::require("reading the array back", converted + if is_copied { held.volume.bytes().len() } else { 0 })?;
             let intended = scene.document.copy_under(&scene.options).intended(&held.host)?;
             if is_volume {
                 return workbench.with_texture(&scene, |texture| texture.read_back(&intended));

@@ -82,10 +82,10 @@ fn what_bricks_cannot_do_says_why_and_works_once_they_are_loaded_whole() {
 fn a_volume_longer_than_any_texture_says_so_and_is_sampled_in_bricks() {
     let values: Vec<f32> = (0..20_000 * 4).map(|i| (i % 20_000) as f32).collect();
     let mut window = Window::on("long.npy", &Volume::from_values(Size::new(20_000, 2, 2), 1, &values).unwrap());
-    assert!(window.shows("No single texture could hold this"));
+    assert!(window.shows("No single 3D texture could hold this"));
     assert_eq!(window.value_at("19000.75, 1, 1"), 19000.25);
     window.click("Kind: 2D");
-    assert!(!window.shows("No single texture"));
+    assert!(!window.shows("No single 3D texture"));
 }
 
 #[test]

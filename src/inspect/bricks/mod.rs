@@ -266,6 +266,9 @@ impl Bricks {
                 }
             }
         }
+        if misses.is_empty() {
+            return Ok(());
+        }
         misses.sort_unstable();
         self.read_misses(shape, &misses, through, heed, take)
     }
@@ -321,7 +324,9 @@ impl Bricks {
                 let count = shape.length().min(size[along] - first[along]);
                 let brick: Arc<[u8]> = match shape {
                     Shape::Column => {
-                        from.chunks(held.x * width).take(count).flat_map(|row| &row[..width]).copied().collect()
+                        let mut column = Vec::with_capacity(count * width);
+                        from.chunks(held.x * width).take(count).for_each(|row| column.extend_from_slice(&row[..width]));
+                        column.into()
                     }
                     _ => from[..count * width].into(),
                 };
