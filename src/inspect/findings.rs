@@ -10,7 +10,7 @@ mod setup;
 pub(crate) use copy::of_copy;
 pub(crate) use descriptor::addressed_axes;
 pub(crate) use request::Fetch;
-pub(crate) use setup::{of_refusal, of_setup};
+pub(crate) use setup::{of_refusal, of_setup, too_large};
 
 use super::probe::Probe;
 use crate::Error;
@@ -20,6 +20,7 @@ use crate::volume::{Axis, Coordinate, Header, PerAxis};
 
 /// The note that nearly every filtered fetch has.
 pub(crate) const EIGHT_BIT_WEIGHTS: &str = "eight-bit-weights";
+pub(crate) const SIZE_ABOVE_LIMIT: &str = "size-above-limit";
 
 named_enum! {
     /// How much a finding matters.

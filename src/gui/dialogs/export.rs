@@ -34,6 +34,8 @@ use crate::{
 struct Subject {
     document: Arc<Document>,
     settings: Settings,
+    /// Whether its file's arrays are the levels of an image, rather than variables.
+    is_pyramid: bool,
 }
 
 impl Subject {
@@ -45,7 +47,7 @@ impl Subject {
     fn could_take_all(&self, path: &Path) -> bool {
         let Document { origin, dataset, .. } = &*self.document;
         let is_container = ["netcdf", "zarr", "hdf5"].contains(&dataset.format()) && origin.path().is_some();
-        is_container && origin.options.leaves_as_it_is() && Container::for_path(path).is_some()
+        is_container && !self.is_pyramid && origin.options.leaves_as_it_is() && Container::for_path(path).is_some()
     }
 
     /// How `resample` would be told to open the file.
@@ -161,8 +163,10 @@ pub(in crate::gui) fn export(
 ) -> Box<dyn Dialog> {
     let (source, form) = (document.origin.path(), Form::new(document.header()));
     let ending = format!("-{}.{}", made_as.unwrap_or("resampled"), usual_extension(source, document.header()));
+    let is_pyramid = document.dataset.format() == "zarr"
+        && source.is_some_and(|path| matches!(crate::formats::catalogue(path), Ok(None)));
     Box::new(ExportDialog {
-        subject: Subject { document: document.clone(), settings: settings.clone() },
+        subject: Subject { document: document.clone(), settings: settings.clone(), is_pyramid },
         is_derived: made_as.is_some(),
         form: if made_as.is_some() { form.unchanged() } else { form },
         path: PathField::new(&beside(source, &ending), true),

@@ -5,16 +5,16 @@ use egui::{Button, Ui};
 use crate::gui::app::{Action, Desk};
 use crate::gui::document::{Document, DocumentOrigin, Holding};
 use crate::gui::widgets::{self, hint};
+use crate::inspect::findings::too_large;
 use crate::present::numbers::byte_size;
-use crate::{Error, Limits};
 
 pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let (document, scene) = (desk.document, desk.scene());
     let Some(bricked) = scene.bricked() else { return };
-    if let Err(Error::Refused { name, cause, .. }) = Limits::HOPPER.check(bricked.header().size) {
-        let text =
-            format!("No single 3D texture could hold this: {cause} ({name}). The model shows what one would return.");
-        widgets::warning(ui, &text);
+    if let Some(mut finding) = too_large(bricked.header().size) {
+        finding.message = format!("No single 3D texture could hold this. {}", finding.message);
+        finding.fix = "The model shows what one would return.".into();
+        super::findings::show_all(ui, desk, &[finding]);
     }
     if document.held.is_some() {
         return;

@@ -178,7 +178,9 @@ fn address(ui: &mut Ui, kind: TextureKind, address: &mut PerAxis<AddressMode>) {
 /// Explains, beside the controls, a combination that CUDA refuses or silently changes.
 fn verdict(ui: &mut Ui, desk: &Desk) {
     for finding in super::findings::of_texture(desk) {
-        if finding.severity == Severity::Mistake {
+        let is_said_above =
+            finding.id == crate::inspect::findings::SIZE_ABOVE_LIMIT && desk.scene().bricked().is_some();
+        if finding.severity == Severity::Mistake && !is_said_above {
             widgets::warning(ui, &finding.message);
         }
     }

@@ -86,6 +86,9 @@ fn a_volume_longer_than_any_texture_says_so_and_is_sampled_in_bricks() {
     assert_eq!(window.value_at("19000.75, 1, 1"), 19000.25);
     window.click("Kind: 2D");
     assert!(!window.shows("No single 3D texture"));
+    window.click("Kind: 3D");
+    window.click("Make x the depth");
+    assert!(window.header().size == Size::new(2, 2, 20_000) && !window.shows("No single 3D texture"));
 }
 
 #[test]
@@ -108,6 +111,8 @@ fn an_exported_pyramid_gives_bricks_their_overview_until_one_zooms_in() {
     assert_eq!(window.app().document.as_ref().unwrap().histogram.extent[1], 1.5);
     (0..2).for_each(|_| window.change(|app| app.apply(&Default::default(), zoom_in())));
     assert_eq!(window.app().pictures()[0].stand_in, None);
+    window.press(Modifiers::COMMAND, Key::E);
+    assert!(window.shows("3000 x 140 x 4") && !window.shows("All variables"));
 }
 
 #[cfg(feature = "zarr")]

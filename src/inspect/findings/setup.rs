@@ -109,7 +109,7 @@ pub(crate) fn of_refusal(options: &TextureOptions, array: &Header) -> Option<Fin
     Some(Finding::of_error(id, error).with(Remedy::texture(label, mended)))
 }
 
-fn too_large(size: Size) -> Option<Finding> {
+pub(crate) fn too_large(size: Size) -> Option<Finding> {
     let error = Limits::HOPPER.check(size).err()?;
     // Depth has the highest limit.
     let mut orders = [[Axis::Y, Axis::Z, Axis::X], [Axis::X, Axis::Z, Axis::Y]].map(PerAxis::from).into_iter();
@@ -119,5 +119,5 @@ fn too_large(size: Size) -> Option<Finding> {
         permute: Some(order),
         ..Remedy::default()
     });
-    Some(Finding::of_error("size-above-limit", error).with(remedy))
+    Some(Finding::of_error(super::SIZE_ABOVE_LIMIT, error).with(remedy))
 }
