@@ -70,7 +70,7 @@ pub use npy::{Table, preamble as npy_preamble};
 pub use npz::read_tables;
 pub use nrrd::dump_keys;
 pub use output::Output;
-pub use pieces::{StoredLevel, stored_levels};
+pub use pieces::StoredLevel;
 pub use raw_layout::RawLayout;
 pub use raw_layout::{layout_from_name, layouts_that_fit, parse_texel_type};
 use reader::{Hint, Reader, choose_variable, first_few};
@@ -163,6 +163,17 @@ pub fn catalogue(path: &Path) -> Result<Option<cf::Catalogue>> {
         Some(name) if name == zarr::READER.name => zarr::catalogue(&input),
         _ => Ok(None),
     }
+}
+
+/// A container's variable, and after it the coarser levels of its OME pyramid. It is empty for other files.
+pub fn stored_levels(path: &Path, variable: Option<&str>, axes: Option<&AxisOrder>) -> Result<Vec<StoredLevel>> {
+    let (input, variable) = (Input::open(path)?, variable.unwrap_or_default());
+    let (catalogue, coarser) = match (zarr::READER.recognises)(&input) {
+        true => zarr::with_coarser_levels(&input, variable).map(|(all, names)| (Some(all), names))?,
+        false => (catalogue(path)?, Vec::new()),
+    };
+    let names = [vec![variable.to_owned()], coarser].concat();
+    catalogue.map_or(Ok(Vec::new()), |catalogue| pieces::describe_all(&catalogue, &names, axes))
 }
 
 impl Writer {
