@@ -150,32 +150,100 @@ __device__ __forceinline__ void fill_weights(double fraction, T (&weights)[4]) {
     weights[3] = t * t * t * sixth;
 }
 
-constexpr int AFFINE_DEPTH = 16;
-
+// A sample's first texel in the brick, and its weights.
 template <class T, int TAPS>
-__device__ __forceinline__ void blend_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
-    const uint3 at = first_sample<8>(size, 1, AFFINE_DEPTH);
-    if (at.x >= size.x || at.y >= size.y) return;
-    const Offset slice = (Offset)held.x * held.y;
-#pragma unroll 2
-    for (unsigned z = at.z; z < min(at.z + AFFINE_DEPTH, size.z); z++) {
-        T weights[3][TAPS];
-        int first[3];
+struct Landing {
+    int first[3];
+    T weights[3][TAPS];
+
+    __device__ __forceinline__ Landing(const Places& places, unsigned x, unsigned y, unsigned z) {
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            const double position = places.position(axis, at.x, at.y, z);
+            const double position = places.position(axis, x, y, z);
             // Adding 1.5 * 2^52, rounded down, leaves the floor in the low bits. Conversions would be slower.
             const double rounder = 6755399441055744.0, shifted = __dadd_rd(position, rounder);
             first[axis] = __double2loint(shifted) - __double2loint(places.start[axis] + rounder) - (TAPS / 2 - 1);
             fill_weights(position - (shifted - rounder), weights[axis]);
         }
-        const T* corner = brick + offset_of(held, first[0], first[1], first[2]);
+    }
+
+    template <class Step>
+    __device__ __forceinline__ T blend(const T* corner, Step row_step, Step plane_step) const {
         T sum = -0.0;
 #pragma unroll
         for (int k = 0; k < TAPS; k++) {
-            sum = add_tap<TAPS>(sum, weights[2][k], blend_plane<T, TAPS>(corner + k * slice, held.x, weights[0], weights[1]));
+            T plane = -0.0;
+#pragma unroll
+            for (int j = 0; j < TAPS; j++) {
+                T row = -0.0;
+#pragma unroll
+                for (int i = 0; i < TAPS; i++) row = add_tap<TAPS>(row, weights[0][i], corner[k * plane_step + j * row_step + i]);
+                plane = add_tap<TAPS>(plane, weights[1][j], row);
+            }
+            sum = add_tap<TAPS>(sum, weights[2][k], plane);
         }
-        __stcs(out + offset_of(size, at.x, at.y, z), sum);
+        return sum;
+    }
+};
+
+// Under a rotation, the first-level cache's rate of lines is the limit. So a warp is 16 x 2 samples, and a thread keeps
+// its upper four texels, which are often the next sample's lower four. A block makes 16 x 16 x 32 samples.
+template <class T>
+__device__ __forceinline__ void linear_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
+    const uint3 corner = block_corner(size, 16, 16, 32);
+    const unsigned x = corner.x + threadIdx.x % 16, y = corner.y + threadIdx.x / 16;
+    if (x >= size.x || y >= size.y) return;
+    const Offset slice = (Offset)held.x * held.y;
+    const T* kept = nullptr;
+    T texels[8];
+#pragma unroll 4
+    for (unsigned z = corner.z; z < min(corner.z + 32, size.z); z++) {
+        const Landing<T, 2> at(places, x, y, z);
+        const T* lower = brick + offset_of(held, at.first[0], at.first[1], at.first[2]);
+#pragma unroll
+        for (int i = 0; i < 4; i++) texels[i] = lower == kept ? texels[4 + i] : __ldg(lower + i / 2 * (Offset)held.x + i % 2);
+        kept = lower + slice;
+#pragma unroll
+        for (int i = 0; i < 4; i++) texels[4 + i] = __ldg(kept + i / 2 * (Offset)held.x + i % 2);
+        __stcs(out + offset_of(size, x, y, z), at.blend(texels, 2, 4));
+    }
+}
+
+// A block makes 16 x 8 x 8 samples. If the box of texels around them fits shared memory, it takes the taps from there,
+// in half the time. The steps between rows and planes are those that made the fewest bank conflicts.
+template <class T>
+__device__ __forceinline__ void cubic_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
+    constexpr int CAPACITY = 44 * 1024 / sizeof(T), ROW_STEP = 28;
+    __shared__ T box[CAPACITY];
+    const uint3 corner = block_corner(size, 16, 8, 8);
+    const uint3 last = make_uint3(min(corner.x + 15, size.x - 1), min(corner.y + 7, size.y - 1), min(corner.z + 7, size.z - 1));
+    int lowest[3], count[3];
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        const double* row = places.map.rows[axis];
+        const bool i = row[0] < 0, j = row[1] < 0, k = row[2] < 0;
+        const double low = floor(places.position(axis, i ? last.x : corner.x, j ? last.y : corner.y, k ? last.z : corner.z));
+        const double high = floor(places.position(axis, i ? corner.x : last.x, j ? corner.y : last.y, k ? corner.z : last.z));
+        lowest[axis] = (int)(low - places.start[axis]) - 1;
+        count[axis] = (int)fmin(high - low, 1000.0) + 4;
+    }
+    const int plane_step = ROW_STEP * count[1] + ((3 - ROW_STEP * count[1]) & 31);
+    const bool fits = count[0] <= ROW_STEP && count[2] < 1000 && plane_step * count[2] <= CAPACITY;
+    const Offset slice = (Offset)held.x * held.y;
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    for (int j = warp; fits && lane < count[0] && j < count[1]; j += 8) {
+        const T* column = brick + offset_of(held, lowest[0] + lane, lowest[1] + j, lowest[2]);
+#pragma unroll 8
+        for (int k = 0; k < count[2]; k++) box[k * plane_step + j * ROW_STEP + lane] = __ldg(column + k * slice);
+    }
+    __syncthreads();
+    const unsigned x = corner.x + lane % 16, y = corner.y + warp;
+    for (unsigned z = corner.z + lane / 16; x <= last.x && y <= last.y && z <= last.z; z += 2) {
+        const Landing<T, 4> at(places, x, y, z);
+        const int i = at.first[0], j = at.first[1], k = at.first[2];
+        const T sum = fits ? at.blend(box + (k - lowest[2]) * plane_step + (j - lowest[1]) * ROW_STEP + (i - lowest[0]), ROW_STEP, plane_step)
+                           : at.blend(brick + offset_of(held, i, j, k), (Offset)held.x, slice);
+        __stcs(out + offset_of(size, x, y, z), sum);
     }
 }
 
@@ -211,7 +279,7 @@ extern "C" __global__ void nearest_affine(const char* brick, uint3 held, Places 
         march<T, TAPS>(brick, held, first, weights, size, out);                                                       \
     }                                                                                                                 \
     extern "C" __global__ void KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size, T* out) { \
-        blend_affine<T, TAPS>(brick, held, places, size, out);                                                        \
+        KERNEL##_affine(brick, held, places, size, out);                                                              \
     }
 
 BLEND_KERNELS(linear, 2, float, f32)

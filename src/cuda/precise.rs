@@ -57,7 +57,8 @@ impl Brick {
             (Places::Separable(_), Kernel::Linear) => ("separable", [32 * 16 / dtype.bytes(), 8, 128]),
             (Places::Separable(_), Kernel::Cubic) => ("separable", [64, 8, 128]),
             (Places::Affine(_), Kernel::Nearest) => ("affine", [32, 8, 1]),
-            (Places::Affine(_), _) => ("affine", [32, 8, 16]),
+            (Places::Affine(_), Kernel::Cubic) => ("affine", [16, 8, 8]),
+            (Places::Affine(_), _) => ("affine", [16, 16, 32]),
         };
         let name = match kernel {
             Kernel::Nearest => format!("nearest_{layout}"),
