@@ -123,10 +123,12 @@ struct Across<'a, T> {
 
 impl<T: Real> Across<'_, T> {
     #[inline(always)]
-    fn blend(&self, start: usize, out: &mut [T]) {
+    fn blend(&self, row: usize, [plane, next_plane]: [usize; 2], out: &mut [T]) {
+        let [start, ahead] =
+            [(plane * self.size.y + row) * self.size.x, (next_plane * self.size.y + row) * self.size.x];
         // The processor does not foresee the jump to the next plane.
         for x in (0..self.size.x.min(PREFETCHED)).step_by(64 / size_of::<T>()) {
-            prefetch(self.values, (start + self.size.x * self.size.y + x) as isize);
+            prefetch(self.values, (ahead + x) as isize);
         }
         if let Some(stretch) = &self.stretch
             && stretch.try_blend(bytemuck::cast_slice(&self.values[start..]), bytemuck::cast_slice_mut(out))
@@ -148,6 +150,8 @@ pub(super) fn blend<T: Real>(
     let across =
         Across { values, size, table: &tables.x, stretch: width.and_then(|width| Stretch::new(width, &axes.x)) };
     let output = Size::from_fn(|axis| axes[axis].first.len());
+    let mut live_planes: Vec<_> = (0..output.z).flat_map(|z| tables.z.live_taps(z).map(|(k, _)| k)).collect();
+    live_planes.sort_unstable();
     let tile_rows = (TILE_SAMPLES / output.x).min(output.y.div_ceil(2 * rayon::current_num_threads())).max(4);
     for_each_tile(
         out,
@@ -167,12 +171,13 @@ pub(super) fn blend<T: Real>(
                             #[inline(always)]
                             |k, plane| {
                                 rows.forget();
+                                let next = *live_planes.get(live_planes.partition_point(|&own| own <= k)).unwrap_or(&k);
                                 for (y, out) in ys.clone().zip(plane.chunks_exact_mut(output.x)) {
                                     rows.blend(
                                         tables.y.live_taps(y),
                                         out,
                                         #[inline(always)]
-                                        |j, row| across.blend((k * size.y + j) * size.x, row),
+                                        |j, row| across.blend(j, [k, next], row),
                                     );
                                 }
                             },

@@ -49,7 +49,9 @@ fn every_width_turns_a_brick_as_the_portable_path_does() {
 fn every_width_stretches_rows_as_the_portable_path_does() {
     let mut rng = fastrand::Rng::with_seed(6);
     for (kernel, taps) in [(Kernel::Linear, 2), (Kernel::Cubic, 4)] {
-        for (count, is_descending) in [(1, false), (7, false), (21, false), (70, false), (70, true)] {
+        for (count, is_descending) in
+            [(1, false), (2, false), (7, false), (9, true), (21, false), (70, false), (70, true)]
+        {
             let axes = PerAxis::from_fn(|axis| {
                 let mut first: Vec<_> = (0..count).map(|i| (i * (BRICK[axis] - taps + 1) / count) as i64).collect();
                 if is_descending {

@@ -148,3 +148,30 @@ fn blend_halves(taps: [Lanes; 8], weights: [[Lanes; 4]; 2]) -> Lanes {
     let rounded = (total.abs() + (Lanes::from(1) << dropped >> 1)) >> dropped << dropped;
     rounded.to_float().float_mul((top - 25) << 23) | total & SIGN
 }
+
+/// It equals `cpu::srgb::blend` in the lanes that are `curved`, and blends plain bytes in the others.
+#[inline(always)]
+pub(super) fn blend_srgb<const LEVELS: usize>(
+    codes: [Lanes; 8],
+    fractions: [[Lanes; 2]; 2],
+    share: Lanes,
+    curved: Lanes,
+    table: &[i32; 256],
+) -> Lanes {
+    let taps = each!(tap in 8 => if tap < 4 * LEVELS { curved.choose(codes[tap].look_up(table), codes[tap]) } else { codes[tap] });
+    let (mut sums, mut most_lost) = ([Lanes::from(0); 2], Lanes::from(0));
+    for level in 0..LEVELS {
+        let weights = layer_weights(fractions[level][0], fractions[level][1], [Lanes::from(256) - share, share][level]);
+        let counted = each!(i in 4 => taps[4 * level + i].if_positive(weights[i]));
+        let lost = counted[0].max(counted[1]).max(counted[2].max(counted[3])) >> 16;
+        for i in 0..4 {
+            sums[level] = sums[level] + (counted[i] & Lanes::from(-1) << lost).dot_halves(weights[i]);
+        }
+        most_lost = most_lost.max(lost);
+    }
+    let kept = most_lost.above(3).choose(!15, !0);
+    let total = (sums[0] & kept) + (sums[1] & kept);
+    // The total fits an f32, so rounding its mantissa to 11 bits is an addition and a mask.
+    let linear = ((total.to_float() + (1 << 12)) & !0x1FFF).float_mul(1.0 / (1 << 22) as f32);
+    curved.choose(linear, (((total << 8) + total + 128) >> 8).to_float().float_div(65535.0))
+}

@@ -9,7 +9,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::blend::{blend_flat, layer_weights};
+use super::blend::{blend_flat, blend_srgb};
 use super::cubes::zipped_lane;
 use super::landing::land;
 use super::single::{Partial, blend_levels};
@@ -420,31 +420,4 @@ fn widen<T: Raw>(values: &[T]) -> Lanes {
         lanes[lane] = values[lane].into();
     }
     bytemuck::must_cast(lanes)
-}
-
-/// It equals `cpu::srgb::blend` in the lanes that are `curved`, and blends plain bytes in the others.
-#[inline(always)]
-fn blend_srgb<const LEVELS: usize>(
-    codes: [Lanes; 8],
-    fractions: [[Lanes; 2]; 2],
-    share: Lanes,
-    curved: Lanes,
-    table: &[i32; 256],
-) -> Lanes {
-    let taps = each!(tap in 8 => if tap < 4 * LEVELS { curved.choose(codes[tap].look_up(table), codes[tap]) } else { codes[tap] });
-    let (mut sums, mut most_lost) = ([Lanes::from(0); 2], Lanes::from(0));
-    for level in 0..LEVELS {
-        let weights = layer_weights(fractions[level][0], fractions[level][1], [Lanes::from(256) - share, share][level]);
-        let counted = each!(i in 4 => taps[4 * level + i].if_positive(weights[i]));
-        let lost = counted[0].max(counted[1]).max(counted[2].max(counted[3])) >> 16;
-        for i in 0..4 {
-            sums[level] = sums[level] + (counted[i] & Lanes::from(-1) << lost).dot_halves(weights[i]);
-        }
-        most_lost = most_lost.max(lost);
-    }
-    let kept = most_lost.above(3).choose(!15, !0);
-    let total = (sums[0] & kept) + (sums[1] & kept);
-    // The total fits an f32, so rounding its mantissa to 11 bits is an addition and a mask.
-    let linear = ((total.to_float() + (1 << 12)) & !0x1FFF).float_mul(1.0 / (1 << 22) as f32);
-    curved.choose(linear, (((total << 8) + total + 128) >> 8).to_float().float_div(65535.0))
 }

@@ -1,27 +1,41 @@
-//! The precise filters along one enlarged row of f32. It has the arithmetic of `cpu::precise::separable`.
+//! The precise filters along one row of f32. It has the arithmetic of `cpu::precise::separable`.
 
 use super::{LANES, Lanes, enabled};
 
 /// The first three arguments are the fields of a `Stretch`.
-pub(in crate::cpu::simd) fn blend(taps: usize, starts: &[usize], lanes: &[u32], texels: &[u32], out: &mut [u32]) {
+pub(in crate::cpu::simd) fn blend(
+    counts: [usize; 2],
+    starts: &[usize],
+    lanes: &[u32],
+    texels: &[u32],
+    out: &mut [u32],
+) {
     enabled(
         #[inline(always)]
-        || match taps {
-            2 => blend_by(2, starts, lanes, texels, out),
-            taps => blend_by(taps, starts, lanes, texels, out),
+        || match counts {
+            [2, 1] => blend_by([2, 1], starts, lanes, texels, out),
+            [2, 2] => blend_by([2, 2], starts, lanes, texels, out),
+            [2, 3] => blend_by([2, 3], starts, lanes, texels, out),
+            [taps, 1] => blend_by([taps, 1], starts, lanes, texels, out),
+            _ => blend_by(counts, starts, lanes, texels, out),
         },
     )
 }
 
 #[inline(always)]
-fn blend_by(taps: usize, starts: &[usize], lanes: &[u32], texels: &[u32], out: &mut [u32]) {
+fn blend_by([taps, windows]: [usize; 2], starts: &[usize], lanes: &[u32], texels: &[u32], out: &mut [u32]) {
     let tables = lanes.as_chunks::<LANES>().0.chunks_exact(taps + 1);
     for ((out, &start), table) in out.chunks_mut(LANES).zip(starts).zip(tables) {
         let mut sum = Lanes::from(-0.0);
+        let (places, texels) =
+            (bytemuck::must_cast::<_, Lanes>(table[0]), &texels[start..][..windows * LANES + taps - 1]);
         for tap in 0..taps {
-            let window: Lanes = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&texels[start + tap..][..LANES]));
-            let (values, weights) =
-                (window.pick(bytemuck::must_cast(table[0])), bytemuck::must_cast::<_, Lanes>(table[1 + tap]));
+            let mut values = load(&texels[tap..]).pick(places);
+            for window in 1..windows {
+                let picked = load(&texels[window * LANES + tap..]).pick(places);
+                values = places.above((window * LANES) as i32 - 1).choose(picked, values);
+            }
+            let weights = bytemuck::must_cast::<_, Lanes>(table[1 + tap]);
             sum = (weights << 1).equals(0).choose(sum, weights.float_mul_add(values, sum));
         }
         let sum: [u32; LANES] = bytemuck::must_cast(sum);
@@ -30,4 +44,9 @@ fn blend_by(taps: usize, starts: &[usize], lanes: &[u32], texels: &[u32], out: &
             None => out.copy_from_slice(&sum[..out.len()]),
         }
     }
+}
+
+#[inline(always)]
+fn load(texels: &[u32]) -> Lanes {
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&texels[..LANES]))
 }
