@@ -1,7 +1,7 @@
-"""Checks that at ten times the size, CPU time and peak memory grow no faster than the data.
+"""Checks that at ten times the size, CPU time and peak memory grow no faster than the data, and that --memory holds.
 
-Usage: growth.py TEXELSCOPE FOLDER
-It needs 2 GB in FOLDER for a while, numpy, and a Unix.
+Usage: growth.py TEXELSCOPE FOLDER [RUNS]
+It needs 4 GB in FOLDER for a while, numpy, and a Unix.
 """
 
 import subprocess
@@ -13,18 +13,26 @@ import numpy as np
 
 # The usual size is a CT scan of 50 MiB. Each axis of the large one is about 2.15 times as long.
 SHAPES = [(100, 512, 512), (216, 1101, 1102)]
-FORMATS = ["npy", "nii.gz", "zarr", "tif"]
+# A folder of PNG slices is named without the ending that asks for it.
+FORMATS = {"npy": "{}.npy", "nii.gz": "{}.nii.gz", "zarr": "{}.zarr", "tif": "{}.tif", "png": "{}"}
+EXPORT = "resample {} --backend cpu --force -o out.nrrd"
+BOUNDED = f"{EXPORT} --memory 64M"
 JOBS = {
     "open": "info {}",
     "slice": "slice {} --plane yz --backend cpu --force -o out.png",
-    "convert": "resample {} --force -o out.nrrd",
+    "permute": f"{BOUNDED} --permute zyx",
+    "turn in bricks": f"{BOUNDED} --rotate 0,1,0:40",
 }
 SAMPLING = {
     "load as a texture": "sample {} --at 1,1,1 --backend cpu",
-    "export, texture": "resample {} --scale 0.8 --method texture --backend cpu --force -o out.nrrd",
-    "export, cubic": "resample {} --scale 0.8 --method cubic --backend cpu --force -o out.nrrd",
-    "export, rotated": "resample {} --rotate 1,1,1:30 --backend cpu --force -o out.nrrd",
+    "turn": f"{EXPORT} --rotate 1,1,1:30",
+    "interleaved frames": f"{BOUNDED} --axes yxt",
+    "area to one sample": f"{BOUNDED} --size 1,1,1 --method area",
+    **{own: f"{BOUNDED} --scale 0.8 --method {own}" for own in ("texture", "nearest", "linear", "cubic", "area")},
 }
+# That limit, with the buffers and the decoded chunks that it leaves out.
+MOST_MIB = 64 + 200
+RUNS = int(sys.argv[3]) if sys.argv[3:] else 3
 # Repeated runs differ by this much, and so do volumes that fit a cache and those that do not.
 SLACK = 1.25
 # A child's peak starts from its parent's size, so the parent must be small.
@@ -36,17 +44,17 @@ MEASURE = (
 
 
 def measure(texelscope: Path, folder: str, line: str) -> tuple[float, float]:
-    """The least CPU seconds and MiB of three runs."""
+    """The least CPU seconds and MiB of the runs."""
     command = [sys.executable, "-c", MEASURE, str(texelscope), *line.split()]
-    runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(3)]
+    runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(RUNS)]
     return min(float(seconds) for seconds, _ in runs), min(float(memory) for _, memory in runs)
 
 
 def compare(texelscope: Path, folder: str, job: str, line: str, ending: str) -> bool:
     growth = float(np.prod(SHAPES[1]) / np.prod(SHAPES[0]))
-    small, large = (measure(texelscope, folder, line.format(f"{size}.{ending}")) for size in range(2))
+    small, large = (measure(texelscope, folder, line.format(FORMATS[ending].format(size))) for size in range(2))
     ratios = [large[0] / small[0], large[1] / small[1]]
-    is_linear = max(ratios) <= growth * SLACK
+    is_linear = max(ratios) <= growth * SLACK and ("--memory" not in line or large[1] <= MOST_MIB)
     print(
         f"{job:18} {ending:7} {small[0]:6.2f} s {large[0]:6.2f} s {ratios[0]:5.1f}x",
         f"{small[1]:6.0f} MiB {large[1]:6.0f} MiB {ratios[1]:5.1f}x {'ok' if is_linear else 'MISSED'}",

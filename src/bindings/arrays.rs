@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::volume::{Axis, Block, DataType, Header, Lender, PerAxis, Size, Source, Volume};
+use crate::volume::{Access, Axis, Block, DataType, Header, Lender, PerAxis, Size, Source, Volume};
 use crate::{Error, Result};
 
 /// Where each of a source's texels is in an array, along each axis, if it is there.
@@ -150,6 +150,10 @@ impl Source for Scattered {
             }
         });
         Ok(())
+    }
+
+    fn access(&self) -> Access {
+        Access::Memory
     }
 
     fn finish(&self) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::formats::Snapshot;
 use crate::panics::without_panic;
-use crate::volume::{Block, Header, Source};
+use crate::volume::{Access, Block, Header, Source};
 
 pub(super) struct Guarded {
     pub source: Box<dyn Source>,
@@ -27,6 +27,10 @@ impl Source for Guarded {
 
     fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
         without_panic(|| self.source.read_block(frame, block, out)).map_err(|error| error.in_file(&self.path))
+    }
+
+    fn access(&self) -> Access {
+        self.source.access()
     }
 
     fn finish(&self) -> Result<()> {

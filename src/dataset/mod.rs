@@ -11,12 +11,13 @@ mod variables;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use crate::volume::rearrange::{Rearranged, permute_further};
+pub(crate) use crate::volume::rearrange::permute_further;
 pub(crate) use variables::Variables;
 
 use crate::formats::{self, AxisOrder, Endian, Hints, Inputs, RawLayout, Snapshot, TextureFile};
 use crate::setting::SAVE_ONE;
 use crate::texture::{CopyOptions, TextureData, TextureKind};
+use crate::volume::rearrange::Selected;
 use crate::volume::{Axis, Buffer, Header, PerAxis, Source, Statistics, Volume, slabs};
 use crate::{Error, Progress, Result};
 
@@ -129,12 +130,16 @@ impl Dataset {
             .map_err(|error| error.in_file(Path::new(name)))
     }
 
-    fn arranged(mut source: Box<dyn Source>, path: &Path, options: &OpenOptions, snapshot: Snapshot) -> Result<Self> {
-        if options.select.is_some() || options.permute.is_some() {
-            source = Box::new(Rearranged::new(source, options.select.clone(), options.permute)?);
+    fn arranged(source: Box<dyn Source>, path: &Path, options: &OpenOptions, snapshot: Snapshot) -> Result<Self> {
+        let mut source = formats::for_any_order(source);
+        if let Some(channels) = &options.select {
+            source = Box::new(Selected::new(source, channels.clone())?);
+        }
+        if let Some(order) = options.permute {
+            source = formats::permuted(source, order)?;
         }
         let host = Arc::new(source.header().clone());
-        let source = options.copy.wrap(source)?;
+        let source = formats::for_any_order(options.copy.wrap(source)?);
         let mut header = source.header().clone();
         header.geometry.drop_nonsense(header.size);
         replace_geometry(&mut header, options)?;

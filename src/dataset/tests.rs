@@ -71,7 +71,7 @@ fn permuting_an_uneven_series_keeps_its_space_and_every_place() {
     header.geometry.space = Some(crate::volume::Space::Lps);
     header.geometry.set_coordinates(Axis::Z, vec![33.0, 31.0, 30.0]);
     for order in [[Axis::Y, Axis::X, Axis::Z], [Axis::Z, Axis::X, Axis::Y]].map(PerAxis::from) {
-        let moved = Rearranged::new(Box::new(counting(header.clone())), None, Some(order)).unwrap();
+        let moved = formats::permuted(Box::new(counting(header.clone())), order).unwrap();
         let (geometry, index) = (&moved.header().geometry, PerAxis::new(1.0, 0.0, 1.0));
         let place = geometry.world_at(PerAxis::from_fn(|axis| index[order[axis]])).to_vector();
         assert!(place.abs_diff_eq([6.0, 6.0, 31.0].into(), 1e-9), "{place}");

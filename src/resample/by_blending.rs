@@ -14,15 +14,16 @@ use super::missing::fill_from_neighbours;
 use super::output_type::Encoding;
 use super::sampling::{Brick, Sampling};
 use super::weights::spline_halo;
+use super::wide_cells::WideCells;
 use crate::Result;
 use crate::backend::{Engine, LoadedBrick};
 use crate::grid::{Kernel, Mapping, Real};
 use crate::texture::AddressMode;
-use crate::volume::{Block, Buffer, Convert, Header, PerAxis, with_type};
+use crate::volume::{Block, Buffer, Convert, Header, PerAxis, SLAB_BYTES, with_type};
 
 pub(super) struct ByBlending<T> {
     source: Header,
-    footprint: Footprint,
+    pub footprint: Footprint,
     /// Under the cubic kernel, a sample is missing where the linear one's would be.
     linear: Option<Footprint>,
     address: PerAxis<AddressMode>,
@@ -30,6 +31,8 @@ pub(super) struct ByBlending<T> {
     skip_missing: bool,
     encoder: Encoder,
     labels: LabelDetector,
+    /// If no brick is held, the size of the pieces in which the source passes through.
+    piece_bytes: Option<usize>,
     working: PhantomData<T>,
 }
 
@@ -50,9 +53,63 @@ impl<T: Real> ByBlending<T> {
             skip_missing: options.skip_missing,
             encoder: Encoder::new(source, output, false),
             labels: LabelDetector::default(),
+            piece_bytes: None,
             working: PhantomData,
             footprint,
             address,
+        })
+    }
+
+    /// Does without bricks if one of `room` bytes could not hold a few of the area method's cells.
+    pub fn within(mut self, room: usize) -> Self {
+        let cells = self.footprint.cell_texels().saturating_mul(8 * self.working_bytes());
+        self.piece_bytes = (cells > room.max(SLAB_BYTES)).then_some((room / 2).clamp(1 << 12, SLAB_BYTES));
+        self
+    }
+
+    /// What a texel takes as floats, with its mask.
+    pub fn working_bytes(&self) -> usize {
+        self.source.channels * size_of::<T>() * if self.skip_missing || self.linear.is_some() { 2 } else { 1 }
+    }
+
+    fn observe_labels(&self, stored: &[u8], row_bytes: usize) {
+        let rows = stored.chunks_exact(row_bytes).take_while(|_| self.labels.is_undecided(&self.source));
+        rows.for_each(|row| self.labels.observe(&self.source, row));
+    }
+
+    /// Each channel's values, and its mask of missing ones.
+    pub fn gather_channels(&self, origin: Origin, span: &Span) -> Result<Vec<(Buffer, Option<Buffer>)>> {
+        let field = |channel: usize| Field {
+            border: bytemuck::bytes_of(&T::nearest(self.border[channel.min(3)])).to_vec(),
+            convert: Box::new(move |stored, out| self.convert(channel, stored, out)),
+        };
+        let bricks = match if self.takes_stored_values() { origin.read_as_brick(span)? } else { None } {
+            Some(brick) => {
+                self.observe_labels(&brick, span.size.x * size_of::<T>());
+                vec![brick]
+            }
+            None => gather(origin, span, self.address, &(0..self.source.channels).map(field).collect::<Vec<_>>())?,
+        };
+        let with_mask = |mut values: Buffer| {
+            self.set_missing_aside(bytemuck::cast_slice_mut(&mut values), span).map(|mask| (values, mask))
+        };
+        bricks.into_iter().map(with_mask).collect()
+    }
+
+    /// Encodes the samples of each channel's values and mask.
+    pub fn store(&self, sampled: &[(Buffer, Option<Buffer>)], out: &mut [u8]) -> Result<()> {
+        self.encoder.store(out, |first, numbers| {
+            let from_first =
+                |samples| bytemuck::cast_slice::<u8, T>(samples)[first..].iter().map(|sample| sample.widen());
+            for (channel, (values, mask)) in sampled.iter().enumerate() {
+                let pairs = numbers[channel..].iter_mut().step_by(sampled.len()).zip(from_first(values));
+                match mask {
+                    None => pairs.for_each(|(number, value)| *number = value),
+                    Some(mask) => pairs
+                        .zip(from_first(mask))
+                        .for_each(|((number, value), mask)| *number = self.restore_missing(value, mask)),
+                }
+            }
         })
     }
 
@@ -122,35 +179,29 @@ impl<T: Real> Sampling for ByBlending<T> {
     }
 
     fn texel_bytes(&self) -> usize {
-        self.source.channels * size_of::<T>() * if self.skip_missing || self.linear.is_some() { 2 } else { 1 }
+        if self.piece_bytes.is_some() { 0 } else { self.working_bytes() }
     }
 
     fn scratch_bytes(&self) -> usize {
-        if self.is_direct() && self.linear.is_none() { 0 } else { self.texel_bytes() }
+        if self.is_direct() && self.linear.is_none() { 0 } else { self.working_bytes() }
     }
 
     fn load(self: Arc<Self>, engine: &Engine, origin: Origin, span: Span) -> Result<Box<dyn Brick>> {
+        if let Some(piece_bytes) = self.piece_bytes {
+            return Ok(Box::new(WideCells::new(self, piece_bytes, origin)));
+        }
         let is_unchanged = self.takes_stored_values() && !self.skip_missing && self.linear.is_none();
         if let Some(volume) = origin.as_brick(&span, engine).filter(|_| is_unchanged) {
-            let rows = volume.bytes().chunks_exact(self.source.row_bytes());
-            rows.take_while(|_| self.labels.is_undecided(&self.source))
-                .for_each(|row| self.labels.observe(&self.source, row));
+            self.observe_labels(volume.bytes(), self.source.row_bytes());
             return Ok(Box::new(BlendedBrick {
                 channels: vec![(engine.load_volume(volume)?, None)],
                 span: Span::whole(self.source.size),
                 sampling: self,
             }));
         }
-        let this = &*self;
-        let field = |channel: usize| Field {
-            border: bytemuck::bytes_of(&T::nearest(self.border[channel.min(3)])).to_vec(),
-            convert: Box::new(move |stored, out| this.convert(channel, stored, out)),
-        };
-        let bricks = gather(origin, &span, self.address, &(0..self.source.channels).map(field).collect::<Vec<_>>())?;
         let load = |values, prefilter| engine.load_brick(Header::new(span.size, T::TYPE), values, prefilter);
         let mut channels = Vec::new();
-        for mut values in bricks {
-            let mask = self.set_missing_aside(bytemuck::cast_slice_mut(&mut values), &span)?;
+        for (values, mask) in self.gather_channels(origin, &span)? {
             let mask = mask.map(|mask| load(mask, PerAxis::splat(false))).transpose()?;
             channels.push((load(values, self.footprint.prefilter)?, mask));
         }
@@ -186,18 +237,6 @@ impl<T: Real> Brick for BlendedBrick<T> {
             let mask = mask.as_ref().map(|mask| sample(mask, linear.as_ref().unwrap_or(&stencil)));
             sampled.push((sample(values, &stencil)?, mask.transpose()?));
         }
-        sampling.encoder.store(out, |first, numbers| {
-            let from_first =
-                |samples| bytemuck::cast_slice::<u8, T>(samples)[first..].iter().map(|sample| sample.widen());
-            for (channel, (values, mask)) in sampled.iter().enumerate() {
-                let pairs = numbers[channel..].iter_mut().step_by(sampled.len()).zip(from_first(values));
-                match mask {
-                    None => pairs.for_each(|(number, value)| *number = value),
-                    Some(mask) => pairs
-                        .zip(from_first(mask))
-                        .for_each(|((number, value), mask)| *number = sampling.restore_missing(value, mask)),
-                }
-            }
-        })
+        sampling.store(&sampled, out)
     }
 }

@@ -59,6 +59,14 @@ impl Footprint {
         Ok(Self { kernel, working, source: source.size, limits, taps, prefilter })
     }
 
+    /// How many texels the largest cell of the area kernel covers. Other kernels have no cells.
+    pub fn cell_texels(&self) -> usize {
+        match &self.taps {
+            Taps::Tables(axes) if self.kernel == Kernel::Area => Size::from_fn(|axis| axes[axis].taps).count(),
+            _ => 0,
+        }
+    }
+
     pub fn span(&self, block: &Block) -> Span {
         Span::from_fn(|axis| {
             let [least, most] = self.limits[axis];

@@ -2,6 +2,7 @@
 //! brick needs no addressing, and gets the same taps as from the whole volume.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -9,7 +10,7 @@ use super::Progress;
 use crate::Result;
 use crate::backend::Engine;
 use crate::texture::AddressMode;
-use crate::volume::{Axis, Block, Buffer, PerAxis, SLAB_BYTES, Size, Source, Volume};
+use crate::volume::{Axis, Block, Buffer, PerAxis, Pool, SLAB_BYTES, Size, Source, Volume, slabs};
 
 /// A box of source indices, which may reach beyond the volume.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,9 +56,17 @@ type Conversion<'a> = dyn Fn(&[u8], &mut [u8]) + Sync + 'a;
 /// Where a brick comes from.
 #[derive(Clone, Copy)]
 pub(super) struct Origin<'a> {
-    pub source: &'a dyn Source,
+    pub source: &'a Arc<dyn Source>,
     pub frame: usize,
     pub progress: &'a Progress,
+    pub spares: &'a Spares,
+}
+
+/// The memory of earlier bricks, and of what was read for them.
+#[derive(Clone, Default)]
+pub(super) struct Spares {
+    bricks: Pool,
+    reads: Pool,
 }
 
 impl<'a> Origin<'a> {
@@ -66,6 +75,23 @@ impl<'a> Origin<'a> {
         let size = self.source.header().size;
         let is_cheap = engine.device().is_none() || span.size.count() >= size.count() / 8 * 7;
         self.source.resident().filter(|_| span.is_within(size) && is_cheap)
+    }
+
+    /// The stored texels, read straight into place, if they are all in a file.
+    pub fn read_as_brick(&self, span: &Span) -> Result<Option<Buffer>> {
+        let header = self.source.header();
+        if self.source.resident().is_some() || !span.is_within(header.size) {
+            return Ok(None);
+        }
+        let block = Block::from_fn(|axis| span.start[axis] as usize..span.start[axis] as usize + span.size[axis]);
+        let slice_bytes = span.size.x * span.size.y * header.texel_bytes();
+        let mut brick = self.spares.bricks.take(slice_bytes.saturating_mul(span.size.z))?;
+        for slab in slabs(block.z.clone(), slice_bytes) {
+            self.progress.check()?;
+            let out = &mut brick[(slab.start - block.z.start) * slice_bytes..][..slab.len() * slice_bytes];
+            self.source.read_block(self.frame, &Block { z: slab, ..block.clone() }, out)?;
+        }
+        Ok(Some(brick))
     }
 }
 
@@ -96,7 +122,7 @@ pub(super) fn gather(
     fields: &[Field],
 ) -> Result<Vec<Buffer>> {
     let (header, size) = (origin.source.header(), span.size);
-    let allocate = |field: &Field| Buffer::zeroed(size.count().saturating_mul(field.border.len()));
+    let allocate = |field: &Field| origin.spares.bricks.take(size.count().saturating_mul(field.border.len()));
     let mut bricks = fields.iter().map(allocate).collect::<Result<Vec<_>>>()?;
     let indices = PerAxis::from_fn(|axis| span.indices(axis, address[axis], header.size[axis]));
     let (columns, rows) = (bounds(&indices.x), bounds(&indices.y));
@@ -104,8 +130,8 @@ pub(super) fn gather(
         indices.x.chunk_by(|a, b| a.is_some() && a.map(|x| x + 1) == *b).map(|run| (run[0], run.len())).collect();
 
     let slice_bytes = columns.len() * rows.len() * header.texel_bytes();
-    let depth = (SLAB_BYTES / slice_bytes.max(1)).clamp(1, header.size.z);
-    let mut scratch = Buffer::zeroed(depth * slice_bytes)?;
+    let depth = (SLAB_BYTES / slice_bytes.max(1)).clamp(1, header.size.z.min(size.z));
+    let mut scratch = origin.spares.reads.take(depth * slice_bytes)?;
     let mut done = 0;
     while done < size.z {
         origin.progress.check()?;

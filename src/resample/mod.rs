@@ -27,6 +27,7 @@ mod tiling;
 mod view;
 mod weights;
 mod whole;
+mod wide_cells;
 
 use std::sync::Arc;
 

@@ -20,6 +20,9 @@ use crate::grid::{Kernel, Mapping, Target};
 use crate::texture::Setup;
 use crate::volume::{Block, Buffer, DataType, Header, SLAB_BYTES, Source};
 
+/// The buffers that a limit on memory leaves out.
+const UNCOUNTED_BYTES: u64 = 100 << 20;
+
 pub(super) struct Plan {
     work: Work,
     /// What the user should know before it runs.
@@ -48,6 +51,18 @@ impl Plan {
         purpose: Purpose,
     ) -> Result<Self> {
         let outline = Outline::new(source, options, target, purpose)?;
+        let mut plan = Self::of_outline(backend, outline, options, matches!(purpose, Purpose::Block))?;
+        let needed = plan.memory();
+        if options.memory.is_some_and(|allowed| needed > allowed.saturating_add(UNCOUNTED_BYTES)) {
+            let needed = needed.div_ceil(1 << 20);
+            plan.notes.push(format!(
+                "this takes about {needed} MiB, which is more than was allowed, since whole slices are held"
+            ));
+        }
+        Ok(plan)
+    }
+
+    fn of_outline(backend: &Backend, outline: Outline, options: &ResampleOptions, is_block: bool) -> Result<Self> {
         if outline.is_conversion {
             let Outline { source, first_frame, output, notes, .. } = outline;
             let encoder = Box::new(Encoder::new(source.header(), &output, true));
@@ -60,15 +75,17 @@ impl Plan {
         let is_warped = matches!(outline.target.mapping, Mapping::Warped(..));
         let engines = if is_warped { &[Engine::Cpu][..] } else { backend.engines() };
         let budget = Budget::new(options.memory, engines, outline.output.header.frames)?;
-        let is_block = matches!(purpose, Purpose::Block);
         let sampling = match outline.setup {
             Some(setup) => by_texture(backend, &outline, setup, options, if is_block { 0 } else { budget.lone_brick }),
-            None => precise(&outline, options)?,
+            None => precise(&outline, options, if is_block { usize::MAX } else { budget.brick })?,
         };
         let seconds_saved_by_card = cost::seconds_saved_by_card(&outline, options);
         let Outline { source, first_frame, outside, notes, target, .. } = outline;
-        let tiling =
-            if is_block { Tiling::undivided(target.size) } else { Tiling::choose(&*sampling, budget, engines) };
+        let tiling = if is_block {
+            Tiling::undivided(target.size)
+        } else {
+            Tiling::choose(&*sampling, source.access(), budget, engines)
+        };
         let job = Job { tiling, outside, engines: engines.to_vec(), source, first_frame, sampling };
         Ok(Self { work: Work::Sample(Arc::new(job)), notes, seconds_saved_by_card })
     }
@@ -79,7 +96,7 @@ impl Plan {
         let Some(job) = Arc::get_mut(job).filter(|_| self.seconds_saved_by_card > 0.0) else { return Ok(()) };
         job.engines = backend.engines().to_vec();
         let budget = Budget::new(memory, &job.engines, job.sampling.encoder().output.frames)?;
-        job.tiling = Tiling::choose(&*job.sampling, budget, &job.engines);
+        job.tiling = Tiling::choose(&*job.sampling, job.source.access(), budget, &job.engines);
         Ok(())
     }
 
@@ -91,7 +108,7 @@ impl Plan {
     /// Makes one block of a plan that samples, from one brick, and returns what was learned on the way.
     pub fn run_block(&self, block: &Block, out: &mut [u8], progress: &Progress) -> Result<Vec<String>> {
         let Work::Sample(job) = &self.work else { unreachable!("a plan for blocks has a target") };
-        let origin = Origin { source: &*job.source, frame: job.first_frame, progress };
+        let origin = Origin { source: &job.source, frame: job.first_frame, progress, spares: &Default::default() };
         job.sampling.clone().load(&job.engines[0], origin, job.sampling.span(block))?.sample(block, out)?;
         job.outside.iter().try_for_each(|outside| outside.blank(block, self.encoder(), out))?;
         Ok(job.sampling.notes().into_iter().chain(self.encoder().notes()).collect())
@@ -167,13 +184,16 @@ fn by_texture(
     Arc::new(sampling)
 }
 
-fn precise(outline: &Outline, options: &ResampleOptions) -> Result<Arc<dyn Sampling>> {
+/// `room` is the most bytes that a brick may take.
+fn precise(outline: &Outline, options: &ResampleOptions, room: usize) -> Result<Arc<dyn Sampling>> {
     let (from, mapping, address) = (outline.source.header(), &outline.target.mapping, outline.address);
     let output = &outline.output;
     Ok(match (kernel_of(options.method), outline.working_type(options)) {
         (Kernel::Nearest, _) => Arc::new(ByNearest::new(from, mapping, address, options.texture.border, output)?),
-        (kernel, DataType::F64) => Arc::new(ByBlending::<f64>::new(from, mapping, kernel, address, options, output)?),
-        (kernel, _) => Arc::new(ByBlending::<f32>::new(from, mapping, kernel, address, options, output)?),
+        (kernel, DataType::F64) => {
+            Arc::new(ByBlending::<f64>::new(from, mapping, kernel, address, options, output)?.within(room))
+        }
+        (kernel, _) => Arc::new(ByBlending::<f32>::new(from, mapping, kernel, address, options, output)?.within(room)),
     })
 }
 

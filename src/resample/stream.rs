@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use super::Progress;
-use super::gather::Origin;
+use super::gather::{Origin, Spares};
 use super::outside::Outside;
 use super::sampling::{Brick, Sampling};
 use super::tiling::Tiling;
@@ -37,11 +37,12 @@ struct Lane {
     index: usize,
     current: Option<(TileId, Box<dyn Brick>)>,
     next: Option<(TileId, Loading)>,
+    spares: Spares,
 }
 
 impl Job {
-    fn load(&self, lane: usize, (frame, tile): TileId, progress: &Progress) -> Result<Box<dyn Brick>> {
-        let origin = Origin { source: &*self.source, frame: self.first_frame + frame, progress };
+    fn load(&self, lane: usize, (frame, tile): TileId, progress: &Progress, spares: &Spares) -> Result<Box<dyn Brick>> {
+        let origin = Origin { source: &self.source, frame: self.first_frame + frame, progress, spares };
         self.sampling.clone().load(&self.engines[lane], origin, self.sampling.span(&self.tiling.block(tile)))
     }
 
@@ -67,12 +68,12 @@ impl Lane {
                 let loaded = self.next.take().map(|(loaded, thread)| (loaded, finish(thread.join())));
                 let brick = match loaded.filter(|(loaded, _)| *loaded == id) {
                     Some((_, brick)) => brick?,
-                    None => job.load(self.index, id, progress)?,
+                    None => job.load(self.index, id, progress, &self.spares)?,
                 };
-                let (job, lane, progress) = (job.clone(), self.index, progress.clone());
+                let (job, lane, progress, spares) = (job.clone(), self.index, progress.clone(), self.spares.clone());
                 // A caller that brings its own pool of threads wants no work outside it.
                 let next = job.following(lane, id).filter(|_| rayon::current_thread_index().is_none());
-                self.next = next.map(|next| (next, thread::spawn(move || job.load(lane, next, &progress))));
+                self.next = next.map(|next| (next, thread::spawn(move || job.load(lane, next, &progress, &spares))));
                 brick
             }
         };
@@ -147,8 +148,12 @@ struct State {
 
 impl Resampled {
     pub fn new(job: Arc<Job>, progress: &Progress) -> Self {
-        let lanes =
-            (0..job.engines.len().min(job.tiling.per_layer())).map(|index| Lane { index, current: None, next: None });
+        let lanes = (0..job.engines.len().min(job.tiling.per_layer())).map(|index| Lane {
+            index,
+            current: None,
+            next: None,
+            spares: Spares::default(),
+        });
         Self { state: Mutex::new(State { lanes: lanes.collect(), layer: None }), job, progress: progress.clone() }
     }
 

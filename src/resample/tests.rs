@@ -1,4 +1,5 @@
 mod meaning;
+mod sizes;
 
 use super::*;
 use crate::formats::testing::counting;

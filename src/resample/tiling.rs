@@ -4,10 +4,12 @@ use super::gather::Span;
 use super::sampling::Sampling;
 use crate::Result;
 use crate::backend::Engine;
-use crate::volume::{Axis, Block, Size};
+use crate::volume::{Access, Axis, Block, Size, available_memory};
 
 /// Once there must be several bricks, larger ones gain nothing, and the first would keep the writer waiting.
 const LARGEST_USEFUL_BRICK: usize = 1 << 30;
+/// The size that bricks are cut down to where that is nearly free.
+const SMALL_BRICK: usize = 48 << 20;
 /// The CPU reuses texels from one slice to the next, so thin slabs are slow. Deeper ones than this gain nothing.
 const DEEPEST_USEFUL_SLAB: usize = 16;
 /// A cancel waits for the slab in hand.
@@ -19,14 +21,15 @@ pub(super) struct Budget {
     /// A brick, when there is only ever one.
     pub lone_brick: usize,
     /// A brick, when each engine holds one and loads the next.
-    brick: usize,
+    pub brick: usize,
     /// Finished slices: those kept while a layer of tiles is made, or else the slabs on their way to the writer.
     layer: usize,
 }
 
 impl Budget {
     pub fn new(memory: Option<u64>, engines: &[Engine], frames: usize) -> Result<Self> {
-        let host = usize::try_from(memory.unwrap_or_else(|| available_memory() / 2)).unwrap_or(usize::MAX);
+        let host =
+            usize::try_from(memory.unwrap_or_else(|| available_memory().unwrap_or(8 << 30) / 2)).unwrap_or(usize::MAX);
         let mut room = host / 4 * 3;
         for engine in engines {
             room = room.min(engine.free_memory()?.map_or(room, |free| free / 4 * 3));
@@ -38,16 +41,6 @@ impl Budget {
             layer: host / 4,
         })
     }
-}
-
-fn available_memory() -> u64 {
-    let number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
-    let read = |path| std::fs::read_to_string(path).ok();
-    let free = read("/proc/meminfo")
-        .and_then(|info| number(info.split_once("MemAvailable:")?.1))
-        .map(|kilobytes| kilobytes << 10);
-    let container = read("/sys/fs/cgroup/memory.max").and_then(|limit| number(&limit));
-    free.unwrap_or(8 << 30).min(container.unwrap_or(u64::MAX))
 }
 
 /// Equal tiles, in layers along z.
@@ -70,14 +63,33 @@ impl Tiling {
         Self { output, tile: output, least_depth: 1 }
     }
 
-    pub fn choose(sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {
+    pub fn choose(sampling: &dyn Sampling, access: Access, budget: Budget, engines: &[Engine]) -> Self {
         let mut tiling = Self::fitting(sampling, budget, engines);
         if matches!(engines, [Engine::Cpu]) && tiling.per_layer() == 1 {
+            if access == Access::Plain {
+                tiling = tiling.thinned(sampling);
+            }
             let affordable = budget.layer.min(MOST_BYTES_IN_SLABS) / bytes_in_flight(sampling);
             // It takes several slabs for writing to overlap sampling.
             tiling.least_depth = affordable.min(tiling.output.z / 4).clamp(1, DEEPEST_USEFUL_SLAB);
         }
         tiling
+    }
+
+    /// Small bricks let reading overlap sampling from the start, and reuse each other's memory. The slices that they
+    /// share are read twice, so those must be few.
+    fn thinned(mut self, sampling: &dyn Sampling) -> Self {
+        let span = |tiling: Self| sampling.span(&tiling.middle()).size;
+        let depth = sampling.span(&Block::whole(self.output)).size.z;
+        while self.tile.z > 1 && span(self).count().saturating_mul(sampling.texel_bytes()) > SMALL_BRICK {
+            let halved = Self { tile: Size { z: self.tile.z.div_ceil(2), ..self.tile }, ..self };
+            let shared = span(halved).z.saturating_sub(halved.tile.z.saturating_mul(depth) / self.output.z);
+            if shared > 2 || 6 * shared > span(halved).z {
+                break;
+            }
+            self = halved;
+        }
+        self
     }
 
     fn fitting(sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {

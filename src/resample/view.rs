@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
-use crate::dataset::Rearranged;
+use crate::formats::permuted;
 use crate::grid::{Mapping, Target, WorldAxis};
 use crate::texture::AddressMode;
-use crate::volume::{Axis, Block, Buffer, Header, PerAxis, Source};
+use crate::volume::{Access, Axis, Block, Buffer, Header, PerAxis, Source};
 
 /// Whether each of the output's axes is a longitude that goes all the way round, once any repeats are left out.
 pub(super) fn circles(source: &Header, target: &Target) -> PerAxis<bool> {
@@ -45,7 +45,7 @@ pub(super) fn seen_by(
         }
     }
     if target.order.to_array() != Axis::ALL {
-        source = Arc::new(Rearranged::new(Box::new(Meridians { source, header, roll }), None, Some(target.order))?);
+        source = permuted(Box::new(Meridians { source, header, roll }), target.order)?.into();
     } else if header.size != source.header().size || roll.is_some() {
         source = Arc::new(Meridians { source, header, roll });
     }
@@ -81,6 +81,10 @@ impl Source for Meridians {
             out.copy_from_slice(&line[block[axis].start * step..][..out.len()]);
         }
         Ok(())
+    }
+
+    fn access(&self) -> Access {
+        self.source.access()
     }
 
     fn finish(&self) -> Result<()> {

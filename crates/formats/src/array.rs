@@ -5,14 +5,20 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::bytes::{Bytes, Endian};
+use super::dense::Dense;
+use super::restack::Restack;
 use crate::error::{Error, Result};
 use crate::setting::AXES;
-use crate::volume::{Axis, Block, Buffer, DataType, Header, SLAB_BYTES, Size, Source, slabs};
+use crate::volume::{Access, Axis, Block, Buffer, DataType, Header, SLAB_BYTES, Size, Source, scatter, slabs};
 
 /// A row-major array that can be read in boxes.
 pub trait Array: Send + Sync {
     /// Fills `out` with the box that has one range for each dimension, row-major, in the machine's byte order.
     fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()>;
+
+    fn access(&self) -> Access {
+        Access::Decoded
+    }
 
     /// As [`Source::finish`].
     fn finish(&self) -> Result<()> {
@@ -141,13 +147,19 @@ pub struct ArraySource {
     header: Header,
     layout: Layout,
     array: Box<dyn Array>,
+    restack: Option<Restack>,
 }
 
 impl ArraySource {
     /// `header` has the size that `layout` gives.
     pub fn new(header: Header, layout: Layout, array: impl Array + 'static) -> Result<Self> {
         header.check_read()?;
-        Ok(Self { header, layout, array: Box::new(array) })
+        Ok(Self::unchecked(header, layout, array))
+    }
+
+    pub(super) fn unchecked(header: Header, layout: Layout, array: impl Array + 'static) -> Self {
+        let restack = Restack::of(&layout, &header).filter(|_| array.access() != Access::Memory);
+        Self { header, layout, array: Box::new(array), restack }
     }
 
     /// Values that lie one after another in `bytes`, from `offset`.
@@ -163,12 +175,14 @@ impl ArraySource {
     }
 
     /// The array's ranges for a block, and the length and output stride of each that has more than one step.
-    fn locate(&self, frame: usize, block: &Block) -> (Vec<Range<usize>>, Vec<(usize, usize)>) {
+    /// Several frames are all those that the innermost frame dimensions count.
+    fn locate(&self, frames: &Range<usize>, block: &Block) -> (Vec<Range<usize>>, Vec<(usize, usize)>) {
         let (size, channels) = (block.size(), self.header.channels);
         let place = |(d, &(role, length)): (usize, &(Role, usize))| match role {
             Role::Frame => {
-                let index = frame / self.layout.length(role, d + 1) % length;
-                (index..index + 1, 0)
+                let step = self.layout.length(role, d + 1);
+                let index = frames.start / step % length;
+                (if step < frames.len() { 0..length } else { index..index + 1 }, step * size.count() * channels)
             }
             Role::Z => (block.z.clone(), size.y * size.x * channels),
             Role::Y => (block.y.clone(), size.x * channels),
@@ -179,6 +193,40 @@ impl ArraySource {
         let walk = places.clone().map(|(range, stride)| (range.len(), stride)).filter(|&(length, _)| length > 1);
         (places.map(|(range, _)| range).collect(), walk.collect())
     }
+
+    fn read_frames(&self, frames: Range<usize>, block: &Block, out: &mut [u8]) -> Result<()> {
+        let (ranges, walk) = self.locate(&frames, block);
+        if walk.is_sorted_by(|outer, inner| outer.1 > inner.1) {
+            return self.array.read_box(&ranges, out);
+        }
+        // Cutting the slowest axis of the array keeps its reads in order.
+        let is_cut = |d: &usize| self.layout.0[*d].0.axis().is_some() && ranges[*d].len() > 1;
+        let cut = (0..ranges.len()).find(is_cut).or(ranges.iter().position(|range| range.len() > 1)).unwrap_or(0);
+        let walked = ranges[..cut].iter().filter(|range| range.len() > 1).count();
+        let (width, step_bytes) = (self.header.dtype.bytes(), out.len() / ranges[cut].len());
+        let mut stored = Buffer::zeroed(out.len().min(SLAB_BYTES.max(step_bytes)))?;
+        let (mut part, mut walk) = (ranges.clone(), walk);
+        for slab in slabs(ranges[cut].clone(), step_bytes) {
+            let (stored, start) = (&mut stored[..slab.len() * step_bytes], slab.start - ranges[cut].start);
+            (walk[walked].0, part[cut]) = (slab.len(), slab);
+            self.array.read_box(&part, stored)?;
+            scatter(stored, &walk, width, &mut out[start * walk[walked].1 * width..]);
+        }
+        Ok(())
+    }
+
+    fn read(&self, frame: usize, block: &Block, has_sequel: bool, out: &mut [u8]) -> Result<()> {
+        let read = |frames, block: &Block, out: &mut [u8]| self.read_frames(frames, block, out);
+        match &self.restack {
+            Some(restack) if restack.try_read(&read, frame, block, has_sequel, out)? => Ok(()),
+            _ => read(frame..frame + 1, block, out),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn in_tiles_of(self, bytes: usize) -> Self {
+        Self { restack: Restack::in_tiles_of(bytes, &self.layout, &self.header), ..self }
+    }
 }
 
 impl Source for ArraySource {
@@ -187,112 +235,20 @@ impl Source for ArraySource {
     }
 
     fn read_slices(&self, frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
-        self.read_block(frame, &Block { z: slices, ..Block::whole(self.header.size) }, out)
+        let has_sequel = slices.start == 0 && slices.end < self.header.size.z;
+        self.read(frame, &Block { z: slices, ..Block::whole(self.header.size) }, has_sequel, out)
     }
 
     fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
-        let (ranges, walk) = self.locate(frame, block);
-        if walk.is_sorted_by(|outer, inner| outer.1 > inner.1) {
-            return self.array.read_box(&ranges, out);
-        }
-        let slice_bytes = out.len() / block.z.len();
-        let mut stored = Buffer::zeroed(out.len().min(SLAB_BYTES.max(slice_bytes)))?;
-        for slab in slabs(block.z.clone(), slice_bytes) {
-            let out = &mut out[(slab.start - block.z.start) * slice_bytes..][..slab.len() * slice_bytes];
-            let (ranges, walk) = self.locate(frame, &Block { z: slab, ..block.clone() });
-            self.array.read_box(&ranges, &mut stored[..out.len()])?;
-            scatter(&stored[..out.len()], &walk, self.header.dtype.bytes(), out);
-        }
-        Ok(())
+        self.read(frame, block, false, out)
+    }
+
+    fn access(&self) -> Access {
+        if self.restack.is_some() { Access::Decoded } else { self.array.access() }
     }
 
     fn finish(&self) -> Result<()> {
         self.array.finish()
-    }
-}
-
-/// Copies row-major values of `width` bytes to where each dimension's `(length, stride)` puts them in `out`.
-pub fn scatter(values: &[u8], dimensions: &[(usize, usize)], width: usize, out: &mut [u8]) {
-    fn place<T: Copy>(values: &[T], dimensions: &[(usize, usize)], out: &mut [T]) {
-        match *dimensions {
-            [] => out[0] = values[0],
-            [(_, stride)] => out.iter_mut().step_by(stride).zip(values).for_each(|(out, value)| *out = *value),
-            [(length, stride), ref inner @ ..] => {
-                for (i, part) in values.chunks_exact(values.len() / length).enumerate() {
-                    place(part, inner, &mut out[i * stride..]);
-                }
-            }
-        }
-    }
-    match width {
-        1 => place(values, dimensions, out),
-        2 => place(values.as_chunks::<2>().0, dimensions, out.as_chunks_mut().0),
-        4 => place(values.as_chunks::<4>().0, dimensions, out.as_chunks_mut().0),
-        _ => place(values.as_chunks::<8>().0, dimensions, out.as_chunks_mut().0),
-    }
-}
-
-struct Dense {
-    bytes: Arc<dyn Bytes>,
-    offset: u64,
-    endian: Endian,
-    width: usize,
-    shape: Vec<usize>,
-}
-
-impl Dense {
-    /// Below this many bytes, reading past the gaps in a block is cheaper than one call for each run in it.
-    const SMALL_BLOCK: usize = 1 << 18;
-
-    fn read_part(&self, offset: u64, shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
-        let Some(outer) = ranges.first() else { return self.bytes.read_at(offset, out) };
-        let step = shape[1..].iter().product::<usize>() * self.width;
-        let offset = offset + (outer.start * step) as u64;
-        let part = out.len() / outer.len();
-        if part == step {
-            return self.bytes.read_at(offset, out);
-        }
-        if step > Self::SMALL_BLOCK {
-            let mut parts = out.chunks_exact_mut(part).enumerate();
-            return parts
-                .try_for_each(|(i, out)| self.read_part(offset + (i * step) as u64, &shape[1..], &ranges[1..], out));
-        }
-        let together = Self::SMALL_BLOCK / step;
-        let mut blocks = Vec::new();
-        for (i, out) in out.chunks_mut(together * part).enumerate() {
-            blocks.resize(out.len() / part * step, 0);
-            self.bytes.read_at(offset + (i * together * step) as u64, &mut blocks)?;
-            for (block, out) in blocks.chunks_exact(step).zip(out.chunks_exact_mut(part)) {
-                crop(block, &shape[1..], &ranges[1..], out);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Copies a box out of a row-major block in memory.
-fn crop(block: &[u8], shape: &[usize], ranges: &[Range<usize>], out: &mut [u8]) {
-    let Some(outer) = ranges.first() else { return out.copy_from_slice(block) };
-    let (step, part) = (block.len() / shape[0], out.len() / outer.len());
-    let kept = &block[outer.start * step..outer.end * step];
-    if part == step {
-        return out.copy_from_slice(kept);
-    }
-    for (block, out) in kept.chunks_exact(step).zip(out.chunks_exact_mut(part)) {
-        crop(block, &shape[1..], &ranges[1..], out);
-    }
-}
-
-impl Array for Dense {
-    fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
-        self.read_part(self.offset, &self.shape, ranges, out)?;
-        self.endian.convert(out, self.width);
-        let reached_the_end = ranges.iter().zip(&self.shape).all(|(range, &length)| range.end == length);
-        if reached_the_end { self.bytes.verify() } else { Ok(()) }
-    }
-
-    fn finish(&self) -> Result<()> {
-        self.bytes.verify()
     }
 }
 

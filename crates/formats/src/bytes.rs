@@ -27,6 +27,8 @@ named_enum! {
 }
 
 impl Endian {
+    pub(crate) const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
+
     /// Converts values of `width` bytes between this order and the machine's, in either direction.
     #[doc(hidden)]
     pub fn convert(self, bytes: &mut [u8], width: usize) {
@@ -34,7 +36,7 @@ impl Endian {
             bytes.as_chunks_mut::<WIDTH>().0.iter_mut().for_each(|value| value.reverse());
         }
         match width {
-            _ if (self == Self::Big) == cfg!(target_endian = "big") => {}
+            _ if self == Self::NATIVE => {}
             2 => reverse_each::<2>(bytes),
             4 => reverse_each::<4>(bytes),
             8 => reverse_each::<8>(bytes),
@@ -52,6 +54,11 @@ pub trait Bytes: Send + Sync {
 
     /// The exact length. A compressed stream is read to its end to find it.
     fn length(&self) -> Result<u64>;
+
+    /// Whether they lie in a file as they are, so that reading some again costs no decoding.
+    fn is_plain(&self) -> bool {
+        false
+    }
 
     /// Checks any checksum that follows the data. It reads whatever is left, but only once.
     fn verify(&self) -> Result<()> {
@@ -108,6 +115,10 @@ impl Bytes for File {
 
     fn length(&self) -> Result<u64> {
         Ok(self.metadata()?.len())
+    }
+
+    fn is_plain(&self) -> bool {
+        true
     }
 }
 

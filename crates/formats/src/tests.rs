@@ -3,6 +3,7 @@
 mod allocator;
 mod damage;
 mod meaning;
+mod orders;
 mod promises;
 
 use std::collections::BTreeSet;

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 use std::panic::RefUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use memmap2::MmapMut;
 use rayon::prelude::*;
@@ -12,14 +12,53 @@ use crate::error::{Error, Result};
 /// Zeroed bytes, aligned for every type. Unlike a `Vec`, it reports a failed allocation, and it asks for huge pages,
 /// without which first touching the memory takes longer than resampling into it.
 #[derive(Debug)]
-pub struct Buffer(MmapMut);
+pub struct Buffer {
+    map: MmapMut,
+    length: usize,
+    home: Weak<Mutex<Vec<MmapMut>>>,
+}
+
+/// Keeps the memory of buffers that are dropped for later ones, which spares the system from clearing fresh pages.
+#[derive(Clone, Debug, Default)]
+pub struct Pool(Arc<Mutex<Vec<MmapMut>>>);
+
+impl Pool {
+    /// It may hold anything.
+    pub fn take(&self, bytes: usize) -> Result<Buffer> {
+        let spare = self.0.lock().ok().and_then(|mut spares| spares.pop()).filter(|map| map.len() >= bytes);
+        let map = spare.map_or_else(|| fresh(bytes), Ok)?;
+        Ok(Buffer { map, length: bytes, home: Arc::downgrade(&self.0) })
+    }
+}
+
+/// What the system and the container could give without swapping. Only Linux says.
+pub fn available_memory() -> Option<u64> {
+    let number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
+    let read = |path| std::fs::read_to_string(path).ok();
+    let free = number(read("/proc/meminfo")?.split_once("MemAvailable:")?.1)? << 10;
+    Some(free.min(read("/sys/fs/cgroup/memory.max").and_then(|limit| number(&limit)).unwrap_or(u64::MAX)))
+}
+
+fn fresh(bytes: usize) -> Result<MmapMut> {
+    Buffer::check_room(bytes)?;
+    let map = MmapMut::map_anon(bytes).map_err(|_| Error::OutOfMemory { bytes: bytes as u64 })?;
+    #[cfg(target_os = "linux")]
+    map.advise(memmap2::Advice::HugePage).ok();
+    Ok(map)
+}
 
 impl Buffer {
+    /// Linux grants more than it has, and kills the process that uses it. So a large request is checked first.
+    pub fn check_room(bytes: usize) -> Result<()> {
+        const TOO_SMALL_TO_MATTER: usize = 64 << 20;
+        match bytes > TOO_SMALL_TO_MATTER && available_memory().is_some_and(|free| bytes as u64 > free) {
+            true => Err(Error::OutOfMemory { bytes: bytes as u64 }),
+            false => Ok(()),
+        }
+    }
+
     pub fn zeroed(bytes: usize) -> Result<Self> {
-        let map = MmapMut::map_anon(bytes).map_err(|_| Error::OutOfMemory { bytes: bytes as u64 })?;
-        #[cfg(target_os = "linux")]
-        map.advise(memmap2::Advice::HugePage).ok();
-        Ok(Self(map))
+        Ok(Self { map: fresh(bytes)?, length: bytes, home: Weak::new() })
     }
 
     pub fn copy_of(bytes: &[u8]) -> Result<Self> {
@@ -33,13 +72,23 @@ impl Deref for Buffer {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.0
+        &self.map[..self.length]
     }
 }
 
 impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0
+        &mut self.map[..self.length]
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if let Some(home) = self.home.upgrade()
+            && let (Ok(mut spares), Ok(empty)) = (home.lock(), MmapMut::map_anon(0))
+        {
+            spares.push(std::mem::replace(&mut self.map, empty));
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod metadata;
 mod progress;
 pub mod rearrange;
 mod scalar;
+mod scatter;
 mod source;
 mod space;
 mod statistics;
@@ -23,7 +24,7 @@ pub use attributes::{Attribute, Attributes};
 pub use axis::AxisInfo;
 pub use axis::{bearing_named, quantity_named};
 use buffer::Values;
-pub use buffer::{Buffer, Lender, copy_on_all_cores};
+pub use buffer::{Buffer, Lender, Pool, available_memory, copy_on_all_cores};
 pub use earth::EarthGrid;
 pub use geometry::{Geometry, Space};
 pub use header::Header;
@@ -32,7 +33,8 @@ pub use progress::Progress;
 use rayon::prelude::*;
 pub use scalar::{Convert, with_type};
 pub use scalar::{DataType, Scalar};
-pub use source::{SLAB_BYTES, Source, for_each_slab, slabs, slabs_at_least};
+pub use scatter::scatter;
+pub use source::{Access, SLAB_BYTES, Source, for_each_slab, slabs, slabs_at_least};
 pub use space::Block;
 pub use space::{Axis, Coordinate, PerAxis, Size, TexelIndex, World};
 pub use statistics::Statistics;
@@ -148,6 +150,10 @@ impl Source for Volume {
 
     fn resident(&self) -> Option<&Volume> {
         Some(self)
+    }
+
+    fn access(&self) -> Access {
+        Access::Memory
     }
 
     fn finish(&self) -> Result<()> {

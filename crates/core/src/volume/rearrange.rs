@@ -1,48 +1,57 @@
-//! A source with its channels chosen and its axes transposed.
+//! Channels chosen, and axes transposed.
 
 use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::volume::{
-    Axis, AxisInfo, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, Volume, World, slabs,
+    Access, Axis, AxisInfo, Block, Buffer, Geometry, Header, PerAxis, SLAB_BYTES, Size, Source, Volume, World, scatter,
+    slabs,
 };
 
-pub struct Rearranged {
+/// Some channels of a source.
+pub struct Selected {
     source: Box<dyn Source>,
     header: Header,
     channels: Vec<usize>,
-    /// The old axis that each new axis is.
-    order: PerAxis<Axis>,
 }
 
-impl Rearranged {
-    pub fn new(source: Box<dyn Source>, channels: Option<Vec<usize>>, order: Option<PerAxis<Axis>>) -> Result<Self> {
+impl Selected {
+    pub fn new(source: Box<dyn Source>, channels: Vec<usize>) -> Result<Self> {
         let old = source.header();
-        let channels = channels.unwrap_or_else(|| (0..old.channels).collect());
         if channels.is_empty() || channels.iter().any(|&channel| channel >= old.channels) {
             let fix = format!("Channels count from 0, and the last is {}", old.channels - 1);
             return Err(Error::invalid(format!("the channels {channels:?} cannot be selected"), fix));
         }
-        let order = order.unwrap_or(Axis::ALL.into());
-        if !Axis::ALL.iter().all(|axis| order.to_array().contains(axis)) {
-            return Err(Error::invalid("a permutation must name x, y and z once each", "Write it as in yzx"));
-        }
-        let size = Size::from_fn(|axis| old.size[order[axis]]);
-        let geometry = permuted(old.geometry.clone(), order);
-        let mut header = Header { size, channels: channels.len(), geometry, ..old.clone() };
+        let mut header = Header { channels: channels.len(), ..old.clone() };
         header.metadata.select(&channels, old.channels);
-        if order.to_array() != Axis::ALL {
-            header.metadata.forget_grid();
-            header.metadata.fortran_order = None;
-        }
-        Ok(Self { source, header, channels, order })
+        Ok(Self { source, header, channels })
     }
+}
+
+/// Each new axis is the old axis that `order` names.
+pub fn permuted_header(old: &Header, order: PerAxis<Axis>) -> Result<Header> {
+    if !Axis::ALL.iter().all(|axis| order.to_array().contains(axis)) {
+        return Err(Error::invalid("a permutation must name x, y and z once each", "Write it as in yzx"));
+    }
+    let size = Size::from_fn(|axis| old.size[order[axis]]);
+    let mut header = Header { size, geometry: permuted(old.geometry.clone(), order), ..old.clone() };
+    if order.to_array() != Axis::ALL {
+        header.metadata.forget_grid();
+        header.metadata.fortran_order = None;
+    }
+    Ok(header)
 }
 
 impl Volume {
     /// A transposed copy, in which each new axis is the old axis that `order` names.
     pub fn permuted(&self, order: PerAxis<Axis>) -> Result<Self> {
-        Self::read(&Rearranged::new(Box::new(self.clone()), None, Some(order))?, 0)
+        let header = permuted_header(self.header(), order)?;
+        let (mut values, mut walk, size) = (Buffer::zeroed(header.frame_bytes())?, [(0, 0); 3], header.size);
+        for (axis, stride) in Axis::ALL.into_iter().zip([1, size.x, size.x * size.y]) {
+            walk[2 - order[axis] as usize] = (size[axis], stride);
+        }
+        scatter(self.bytes(), &walk, header.texel_bytes(), &mut values);
+        Self::from_buffer(header, values)
     }
 }
 
@@ -83,7 +92,7 @@ fn list_as_distances(info: &mut AxisInfo) {
     }
 }
 
-impl Source for Rearranged {
+impl Source for Selected {
     fn header(&self) -> &Header {
         &self.header
     }
@@ -94,26 +103,23 @@ impl Source for Rearranged {
 
     fn read_block(&self, frame: usize, block: &Block, out: &mut [u8]) -> Result<()> {
         let (old_texel, width) = (self.source.header().texel_bytes(), self.header.dtype.bytes());
-        let (mut old, mut strides) = (block.clone(), Size::default());
-        for (axis, stride) in Axis::ALL.into_iter().zip([1, block.x.len(), block.x.len() * block.y.len()]) {
-            (old[self.order[axis]], strides[self.order[axis]]) =
-                (block[axis].clone(), stride * self.header.texel_bytes());
-        }
-        let slice_bytes = old.x.len() * old.y.len() * old_texel;
-        let mut stored = Buffer::zeroed((slice_bytes * old.z.len()).min(SLAB_BYTES.max(slice_bytes)))?;
-        for slab in slabs(old.z.clone(), slice_bytes) {
-            let (stored, first) = (&mut stored[..slab.len() * slice_bytes], slab.start - old.z.start);
-            self.source.read_block(frame, &Block { z: slab, ..old.clone() }, stored)?;
-            for (row, texels) in stored.chunks_exact(old.x.len() * old_texel).enumerate() {
-                let start = (first + row / old.y.len()) * strides.z + row % old.y.len() * strides.y;
-                for (x, texel) in texels.chunks_exact(old_texel).enumerate() {
-                    for (out, channel) in out[start + x * strides.x..].chunks_exact_mut(width).zip(&self.channels) {
-                        out.copy_from_slice(&texel[channel * width..][..width]);
-                    }
+        let slice_bytes = block.x.len() * block.y.len() * old_texel;
+        let mut stored = Buffer::zeroed((slice_bytes * block.z.len()).min(SLAB_BYTES.max(slice_bytes)))?;
+        let mut texels = out.chunks_exact_mut(self.header.texel_bytes());
+        for slab in slabs(block.z.clone(), slice_bytes) {
+            let stored = &mut stored[..slab.len() * slice_bytes];
+            self.source.read_block(frame, &Block { z: slab, ..block.clone() }, stored)?;
+            for (old, new) in stored.chunks_exact(old_texel).zip(&mut texels) {
+                for (out, channel) in new.chunks_exact_mut(width).zip(&self.channels) {
+                    out.copy_from_slice(&old[channel * width..][..width]);
                 }
             }
         }
         Ok(())
+    }
+
+    fn access(&self) -> Access {
+        self.source.access()
     }
 
     fn finish(&self) -> Result<()> {

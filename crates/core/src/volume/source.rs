@@ -9,6 +9,18 @@ use crate::error::Result;
 /// The size of the pieces in which volumes stream.
 pub const SLAB_BYTES: usize = 16 << 20;
 
+/// What it costs to read a box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Memory,
+    /// Its own bytes, from a file, however often it is read.
+    Plain,
+    /// Some decoding around it, which the source keeps from being repeated without end.
+    Decoded,
+    /// Every slice that it touches, each time.
+    WholeSlices,
+}
+
 /// A header, and stored values on demand. Files, volumes in memory and resampled grids are all sources.
 pub trait Source: Send + Sync {
     fn header(&self) -> &Header;
@@ -43,6 +55,10 @@ pub trait Source: Send + Sync {
     /// The values, if they are already in memory and need no reading.
     fn resident(&self) -> Option<&Volume> {
         None
+    }
+
+    fn access(&self) -> Access {
+        Access::WholeSlices
     }
 
     /// The fewest slices that are worth asking for at once, however large they are.

@@ -196,6 +196,10 @@ impl Array for Masked {
         Ok(())
     }
 
+    fn access(&self) -> crate::volume::Access {
+        self.array.access()
+    }
+
     fn finish(&self) -> Result<()> {
         self.array.finish()
     }

@@ -223,6 +223,10 @@ impl Array for Picked {
         self.array.read_box(&ranges, out)
     }
 
+    fn access(&self) -> crate::volume::Access {
+        self.array.access()
+    }
+
     fn finish(&self) -> Result<()> {
         self.array.finish()
     }

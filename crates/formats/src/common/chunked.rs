@@ -2,7 +2,8 @@
 //!
 //! A chunk is often deeper than the slab that is asked for. Its decoded values are then kept until a request reaches
 //! its far corner: in memory while there is room, and else in a temporary file. So no pass decodes it more than twice.
-//! A chunk larger than a slab is never held whole, if its format can decode it as a stream.
+//! One that is wanted in parts by a third pass stays in that file. A chunk larger than a slab is never held whole,
+//! if its format can decode it as a stream.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -23,6 +24,7 @@ use crate::volume::SLAB_BYTES;
 const KEPT_BYTES: usize = 96 << 20;
 /// Fewer threads work on large chunks, so that those in hand stay within this.
 const WORKING_BYTES: usize = 256 << 20;
+const SMALL_CHUNK: usize = 1 << 16;
 /// HDF5's own limit.
 const LARGEST_CHUNK: usize = u32::MAX as usize;
 /// How much of a stream or of the temporary file is read at once.
@@ -95,8 +97,10 @@ impl<C: Chunks> Chunked<C> {
         // The entry leaves the map while it is in use, so another request cannot free its slot.
         let entry = lock(&self.kept).take(&place);
         let seen = entry.is_some();
-        let is_last_use = (0..place.len())
+        let reaches_end = (0..place.len())
             .all(|d| ranges[d].end >= self.shape[d].min((place[d] + 1).saturating_mul(self.chunk_shape[d])));
+        let is_whole = (0..place.len()).all(|d| ranges[d].start <= place[d] * self.chunk_shape[d]);
+        let is_last_use = reaches_end && (is_whole || lock(&self.kept).end_pass(&place, self.chunk_bytes));
         let entry = match entry {
             None if self.chunk_bytes > SLAB_BYTES => self.chunks.stream(&place)?.map(Entry::Streamed),
             entry => entry,
@@ -107,10 +111,12 @@ impl<C: Chunks> Chunked<C> {
                 stream.endian.convert(piece, self.absent.len());
                 Ok(())
             })?;
-            if is_last_use {
-                return self.check_end(&*stream.bytes, &place);
+            if reaches_end {
+                self.check_end(&*stream.bytes, &place)?;
             }
-            lock(&self.kept).put(place, Entry::Streamed(stream));
+            if !is_last_use {
+                lock(&self.kept).put(place, Entry::Streamed(stream));
+            }
             return Ok(());
         }
         if let Some(Entry::Spooled(file, offset)) = entry {
@@ -249,9 +255,22 @@ struct Kept {
     room: usize,
     spool: Option<Arc<File>>,
     free_slots: Vec<u64>,
+    /// How often a part of each chunk has been read up to its far corner.
+    passes: HashMap<Vec<usize>, u8>,
 }
 
 impl Kept {
+    /// Returns whether to let go of the chunk.
+    fn end_pass(&mut self, place: &[usize], chunk_bytes: usize) -> bool {
+        // Small chunks cost little more than the part that is wanted, and there may be millions to count.
+        if chunk_bytes < SMALL_CHUNK {
+            return true;
+        }
+        let passes = self.passes.entry(place.to_vec()).or_default();
+        *passes = passes.saturating_add(1);
+        *passes <= 2
+    }
+
     fn take(&mut self, place: &[usize]) -> Option<Entry> {
         let entry = self.entries.remove(place);
         self.in_memory -= usize::from(matches!(entry, Some(Entry::Memory(_))));
@@ -331,6 +350,27 @@ mod tests {
             assert!(array.chunks.0.load(Ordering::Relaxed) <= decodes, "room for {room}");
             assert!(lock(&array.kept).entries.is_empty());
         }
+    }
+
+    struct Large(AtomicUsize);
+
+    impl Chunks for Large {
+        fn decode(&self, _: &[usize]) -> Result<Option<Vec<u8>>> {
+            self.0.fetch_add(1, Ordering::Relaxed);
+            Ok(Some((0..SMALL_CHUNK).map(|i| i as u8).collect()))
+        }
+    }
+
+    #[test]
+    fn a_chunk_that_many_bricks_cut_is_decoded_a_few_times() {
+        let array = Chunked::new(Large(AtomicUsize::new(0)), vec![256, 256], vec![256, 256], vec![0]).unwrap();
+        lock(&array.kept).room = 0;
+        for end in [100, 256, 256].into_iter().cycle().take(60) {
+            let mut found = [0; 2];
+            array.read_box(&[255..256, end - 2..end], &mut found).unwrap();
+            assert_eq!(found, [end - 2, end - 1].map(|x| x as u8));
+        }
+        assert!(array.chunks.0.load(Ordering::Relaxed) <= 6);
     }
 
     #[test]

@@ -81,6 +81,10 @@ impl Bytes for Part {
         self.file.read_at(self.range.start + offset, out)
     }
 
+    fn is_plain(&self) -> bool {
+        self.file.is_plain()
+    }
+
     fn require(&self, needed: u64) -> Result<()> {
         require_length(needed, self.length()?)
     }

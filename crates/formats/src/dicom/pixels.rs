@@ -9,12 +9,11 @@ use dicom_dictionary_std::tags;
 use super::codec::{Codec, DECOMPRESS, decode_jpeg, decode_rle};
 use super::dataset::{self, DicomFile, Element};
 use super::jpeg_ls;
-use crate::array::scatter;
 use crate::bytes::{Bytes, Endian};
 use crate::common::jpeg::ycbcr_to_rgb;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::volume::DataType;
+use crate::volume::{DataType, scatter};
 
 /// What the images of one stack have in common.
 #[derive(Clone, Copy, PartialEq)]

@@ -162,6 +162,10 @@ impl Bytes for Records {
         Ok(())
     }
 
+    fn is_plain(&self) -> bool {
+        self.file.is_plain()
+    }
+
     fn require(&self, needed: u64) -> Result<()> {
         self.file.require(self.in_file(needed.saturating_sub(1)).saturating_add(1))
     }

@@ -4,11 +4,10 @@ use std::io::Write;
 
 use super::directory::{Field, encode_directory, encode_signature, tag};
 use super::{imagej, imagej_records, ome};
-use crate::array::scatter;
 use crate::common::losses;
 use crate::common::times::time_line;
 use crate::error::{Error, Result};
-use crate::volume::{Axis, DataType, Geometry, Header, Source, for_each_slab};
+use crate::volume::{Axis, DataType, Geometry, Header, Source, for_each_slab, scatter};
 use crate::{Endian, Output};
 
 /// ImageJ reads the parts of a fraction as signed.

@@ -8,6 +8,7 @@ mod separable;
 #[cfg(test)]
 mod tests;
 
+pub use area::RunningArea;
 pub use prefilter::prefilter;
 
 use super::{Width, widest};

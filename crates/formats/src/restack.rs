@@ -1,0 +1,165 @@
+//! Reads an array against its grain, as when z or time varies faster than x. Each slab would then take a pass over all
+//! of it. So it is read once, in tiles, and each tile is put aside in the order that is wanted.
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::array::{Array, Layout, Role};
+use super::bytes::{Bytes, Endian};
+use super::dense::Dense;
+use super::spool;
+use crate::error::{Error, Result};
+use crate::lock::lock;
+use crate::volume::{Axis, Block, Buffer, Header, Progress, SLAB_BYTES, Size, scatter};
+
+pub(super) struct Restack {
+    /// The axis that varies most slowly in the array.
+    grain: Axis,
+    /// How many frames are interleaved, and so are put aside together.
+    together: usize,
+    size: Size,
+    texel_bytes: usize,
+    tile: Size,
+    /// The axes, slowest in the array first.
+    order: [Axis; 3],
+    /// The group of frames that was last read.
+    state: Mutex<Option<(usize, State)>>,
+}
+
+#[derive(Clone)]
+enum State {
+    PassedOnce,
+    /// Another thread is making the copy, or there was no room for it.
+    Uncopied,
+    Copied(Arc<Tiles>),
+}
+
+struct Tiles {
+    bytes: Arc<dyn Bytes>,
+    blocks: Vec<(Block, u64)>,
+}
+
+/// Fills its last argument with a block of consecutive frames.
+pub(super) type ReadFrames<'a> = &'a dyn Fn(Range<usize>, &Block, &mut [u8]) -> Result<()>;
+
+impl Restack {
+    /// `None` for an array whose slices lie together.
+    pub fn of(layout: &Layout, header: &Header) -> Option<Self> {
+        Self::in_tiles_of(SLAB_BYTES, layout, header)
+    }
+
+    pub fn in_tiles_of(tile_bytes: usize, layout: &Layout, header: &Header) -> Option<Self> {
+        let long: Vec<_> = layout.0.iter().filter(|(_, length)| *length > 1).collect();
+        let mut from_rows = long.iter().skip_while(|(role, _)| !matches!(role, Role::X | Role::Y));
+        from_rows.find(|(role, _)| matches!(role, Role::Z | Role::Frame))?;
+        let inner = long.iter().skip_while(|(role, _)| role.axis().is_none());
+        let together = inner.filter(|(role, _)| *role == Role::Frame).map(|(_, length)| length).product::<usize>();
+        let mut order = Axis::ALL;
+        order.sort_by_key(|&axis| long.iter().position(|(role, _)| role.axis() == Some(axis)).unwrap_or(usize::MAX));
+        let (mut tile, mut room) = (header.size, tile_bytes / (together * header.texel_bytes()));
+        for axis in order.into_iter().rev() {
+            tile[axis] = room.clamp(1, tile[axis]);
+            room /= header.size[axis];
+        }
+        let (size, texel_bytes) = (header.size, header.texel_bytes());
+        Some(Self { grain: order[0], together, size, texel_bytes, tile, order, state: Mutex::default() })
+    }
+
+    /// Reads from the copy, which is made for the second pass, or for the first if `has_sequel`.
+    /// Returns false, having written nothing, if the caller should read the array itself.
+    pub fn try_read(
+        &self,
+        read: ReadFrames,
+        frame: usize,
+        block: &Block,
+        has_sequel: bool,
+        out: &mut [u8],
+    ) -> Result<bool> {
+        let group = frame / self.together;
+        let is_pass = 2 * block[self.grain].len() > self.size[self.grain]
+            && block.size().count() <= self.size.count() * self.together / 2;
+        let mut state = lock(&self.state);
+        let tiles = match state.clone().filter(|(own, _)| *own == group).map(|(_, state)| state) {
+            Some(State::Copied(tiles)) => {
+                drop(state);
+                tiles
+            }
+            Some(State::Uncopied) => return Ok(false),
+            _ if !is_pass => return Ok(false),
+            None if !has_sequel => {
+                *state = Some((group, State::PassedOnce));
+                return Ok(false);
+            }
+            _ => {
+                // Reading may run other work of the thread pool, so the lock cannot be held.
+                *state = Some((group, State::Uncopied));
+                drop(state);
+                let tiles = match self.copy(read, group) {
+                    // A full disk only costs time.
+                    Err(Error::NoRoom { .. }) => return Ok(false),
+                    made => Arc::new(made.inspect_err(|_| *lock(&self.state) = None)?),
+                };
+                *lock(&self.state) = Some((group, State::Copied(tiles.clone())));
+                tiles
+            }
+        };
+        self.read_copy(&tiles, frame % self.together, block, out).map(|()| true)
+    }
+
+    /// In the array's own order.
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        let counts = Size::from_fn(|axis| self.size[axis].div_ceil(self.tile[axis]));
+        (0..counts.count()).map(move |mut number| {
+            let mut block = Block::whole(self.size);
+            for axis in self.order.into_iter().rev() {
+                let start = number % counts[axis] * self.tile[axis];
+                block[axis] = start..self.size[axis].min(start + self.tile[axis]);
+                number /= counts[axis];
+            }
+            block
+        })
+    }
+
+    fn copy(&self, read: ReadFrames, group: usize) -> Result<Tiles> {
+        let frames = group * self.together..(group + 1) * self.together;
+        let bytes_of = |size: Size| size.count() * self.together * self.texel_bytes;
+        let mut values = Buffer::zeroed(bytes_of(self.tile))?;
+        if self.tile == self.size {
+            read(frames, &Block::whole(self.size), &mut values)?;
+            return Ok(Tiles { bytes: Arc::new(values.to_vec()), blocks: vec![(Block::whole(self.size), 0)] });
+        }
+        let (mut file, mut blocks, mut offset) = (spool::create()?, Vec::new(), 0);
+        for block in self.blocks() {
+            Progress::check_all()?;
+            let values = &mut values[..bytes_of(block.size())];
+            read(frames.clone(), &block, values)?;
+            file.write_all(values).map_err(spool::explain)?;
+            blocks.push((block, offset));
+            offset += values.len() as u64;
+        }
+        Ok(Tiles { bytes: Arc::new(file), blocks })
+    }
+
+    fn read_copy(&self, tiles: &Tiles, frame: usize, wanted: &Block, out: &mut [u8]) -> Result<()> {
+        let (width, strides) = (self.texel_bytes, Size::new(1, wanted.x.len(), wanted.x.len() * wanted.y.len()));
+        let mut part = Vec::new();
+        for (held, offset) in &tiles.blocks {
+            let shared =
+                Block::from_fn(|axis| held[axis].start.max(wanted[axis].start)..held[axis].end.min(wanted[axis].end));
+            if shared.size().count() == 0 {
+                continue;
+            }
+            let within = |axis: Axis| shared[axis].start - held[axis].start..shared[axis].end - held[axis].start;
+            let shape = vec![self.together, held.z.len(), held.y.len(), held.x.len()];
+            let tile = Dense { bytes: tiles.bytes.clone(), offset: *offset, endian: Endian::NATIVE, width, shape };
+            part.resize(shared.size().count() * width, 0);
+            tile.read_box(&[frame..frame + 1, within(Axis::Z), within(Axis::Y), within(Axis::X)], &mut part)?;
+            let start: usize =
+                Axis::ALL.map(|axis| (shared[axis].start - wanted[axis].start) * strides[axis]).iter().sum();
+            let walk = [Axis::Z, Axis::Y, Axis::X].map(|axis| (shared[axis].len(), strides[axis]));
+            scatter(&part, &walk, width, &mut out[start * width..]);
+        }
+        Ok(())
+    }
+}

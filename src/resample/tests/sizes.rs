@@ -1,0 +1,49 @@
+//! Results do not depend on how little of the source is held at once.
+
+use super::*;
+use crate::volume::Access;
+
+#[test]
+fn cells_too_large_for_a_brick_have_the_same_bits() {
+    let size = Size::new(150, 140, 130);
+    let cases = [
+        (1, DataType::F32, true, [1, 1, 1]),
+        (2, DataType::U16, false, [2, 1, 2]),
+        (1, DataType::F64, false, [1, 3, 2]),
+    ];
+    for (channels, dtype, has_holes, [x, y, z]) in cases {
+        let volume = noise(size, channels, dtype, has_holes);
+        let whole = ResampleOptions { skip_missing: has_holes, ..options(Method::Area, sized(x, y, z)) };
+        let expected = resample(&Backend::cpu(), &volume, &whole).unwrap();
+        for memory in [100_000, 3_000_000] {
+            let small = ResampleOptions { memory: Some(memory), ..whole.clone() };
+            let plan = Plan::new(&Backend::cpu(), Arc::new(volume.clone()), &small, None, Purpose::Memory).unwrap();
+            assert!(plan.memory() < 1000, "it holds {} bytes", plan.memory());
+            assert!(resample(&Backend::cpu(), &volume, &small).unwrap().bytes() == expected.bytes(), "{small:?}");
+        }
+    }
+}
+
+#[test]
+fn a_plain_file_is_read_in_thin_bricks_that_give_the_same_bits() {
+    let volume = noise(Size::new(1024, 512, 30), 1, DataType::F32, true);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a_1024x512x30_f32.raw");
+    std::fs::write(&path, volume.bytes()).unwrap();
+    let source = Dataset::open(&path, &Default::default()).unwrap().source();
+    assert_eq!(source.access(), Access::Plain);
+    let options = options(Method::Linear, sized(100, 50, 30));
+    assert_eq!(Plan::new(&Backend::cpu(), source.clone(), &options, None, Purpose::Memory).unwrap().bricks(), 2);
+    let found = resample_frame(&Backend::cpu(), source, &options, None).unwrap().0;
+    assert_eq!(format!("{:?}", numbers(&found)), shown(&volume, &options));
+}
+
+#[test]
+fn slices_that_outgrow_the_limit_are_said_and_an_impossible_size_is_refused() {
+    let volume = noise(Size::new(4, 4, 1), 1, DataType::F32, false);
+    let wide = ResampleOptions { memory: Some(64 << 20), ..options(Method::Linear, sized(8000, 8000, 1)) };
+    let plan = Plan::new(&Backend::cpu(), Arc::new(volume.clone()), &wide, None, Purpose::Memory).unwrap();
+    assert!(plan.notes.iter().any(|note| note.contains("733 MiB")), "{:?}", plan.notes);
+    let error = resample(&Backend::cpu(), &volume, &options(Method::Linear, sized(40_000, 40_000, 40_000)));
+    assert!(matches!(error, Err(Error::OutOfMemory { bytes: 256_000_000_000_000 })), "{error:?}");
+}
