@@ -69,9 +69,13 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
         probe
     });
     if arguments.json {
-        let samples: serde_json::Value = probes.map(|probe| json::probe(&probe, arguments.explain)).collect();
+        let samples = probes.map(|probe| json::probe(&probe, arguments.explain));
         let device = backend.device().map(|device| &device.name);
-        terminal::print_json(&serde_json::json!({"backend": backend.name(), "device": device, "samples": samples}))?;
+        terminal::print_json_with_list(
+            &serde_json::json!({"backend": backend.name(), "device": device}),
+            "samples",
+            samples,
+        )?;
     } else if arguments.output.is_none() || arguments.explain {
         let layout = copy.resolve(dataset.host_header())?;
         for (i, probe) in probes.enumerate() {

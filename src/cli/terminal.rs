@@ -52,8 +52,7 @@ pub(super) fn print_verbatim(text: &str) -> io::Result<()> {
         .map_err(|error| io::Error::new(error.kind(), Error::from(error).in_file(Path::new("standard output"))))
 }
 
-pub(super) fn print_json(value: &Value) -> io::Result<()> {
-    let mut value = value.clone();
+fn json_text(mut value: Value) -> String {
     word_messages(&mut value, false);
     // JSON lets most of these stand bare in a string. None of them is part of its own syntax but the line feed.
     let mut text = String::new();
@@ -63,7 +62,23 @@ pub(super) fn print_json(value: &Value) -> io::Result<()> {
             false => text.push(letter),
         }
     }
-    print_verbatim(&(text + "\n"))
+    text
+}
+
+pub(super) fn print_json(value: &Value) -> io::Result<()> {
+    print_verbatim(&(json_text(value.clone()) + "\n"))
+}
+
+/// An object with some fields, and then a list that is printed as it is made, however long it is.
+pub(super) fn print_json_with_list(fields: &Value, key: &str, items: impl Iterator<Item = Value>) -> io::Result<()> {
+    let mut text = format!("{},\n  \"{key}\": [", json_text(fields.clone()).trim_end_matches(['\n', '}']));
+    for (i, item) in items.enumerate() {
+        text += &format!("{}\n    {}", if i > 0 { "," } else { "" }, json_text(item).replace('\n', "\n    "));
+        if text.len() > 1 << 16 {
+            print_verbatim(&std::mem::take(&mut text))?;
+        }
+    }
+    print_verbatim(&(text + "\n  ]\n}\n"))
 }
 
 pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
