@@ -91,3 +91,9 @@ def test_errors_name_arguments():
         texture.fetch(np.zeros((3, 2)), lod=[0, 1])
     with pytest.raises(ts.ArgumentError, match="layer must be whole"):
         texture.fetch([0, 0], layer=0.5)
+
+
+def test_a_pitch_longer_than_the_row_needs_no_padding_in_the_array():
+    array = np.arange(12, dtype=np.float32).reshape(3, 4)
+    texture = ts.Texture(array, storage="pitched", pitch=128, backend="cpu")
+    assert texture.fetch([[1.5, 2.5]]).tolist() == [[9.0]]

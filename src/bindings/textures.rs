@@ -75,10 +75,10 @@ impl Uploaded {
     fn new(levels: usize, open: impl Fn(usize, &OpenOptions) -> Result<Dataset>, words: &[String]) -> Result<Self> {
         let (input, texture, kind) = options::parse(words)?;
         let (mut opening, frame) = (input.options(), input.frame.unwrap_or(0));
-        let pitch = opening.copy.pitch.take_if(|_| kind.storage == Some(TextureStorage::Pitched));
-        if let Some(pitch) = pitch {
-            // A copy refuses a pitch that is shorter than the row, but a texture does not.
-            opening.copy.pitch = (pitch > open(0, &opening)?.header().row_bytes()).then_some(pitch);
+        let pitch = opening.copy.pitch.filter(|_| kind.storage == Some(TextureStorage::Pitched));
+        if pitch.is_some() {
+            let host = open(0, &OpenOptions { copy: Default::default(), ..opening.clone() })?;
+            opening.copy = opening.copy.for_pitched_memory(host.header());
         }
         let dataset = open(0, &opening)?;
         let dumped = dataset.descriptor_options();

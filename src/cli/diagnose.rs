@@ -40,11 +40,8 @@ fn answer(arguments: &Diagnose) -> Result<Diagnosis> {
         open.coordinates.clear();
     }
     let mut input = TextureInput::open_as(&subject, open, arguments.input.frame, &arguments.texture, &arguments.kind)?;
-    if let Some(pitch) = copy.pitch.take_if(|_| arguments.kind.storage == Some(TextureStorage::Pitched)) {
-        // A copy refuses a pitch that is shorter than the row, but a texture does not.
-        let row = copy.with_defaults(input.dataset.header()).row_bytes();
-        let is_padded = pitch > row && (copy.extent.is_some() || copy.allow_overrun);
-        (input.options.pitch, copy.pitch) = (Some(pitch), is_padded.then_some(pitch));
+    if copy.pitch.is_some() && arguments.kind.storage == Some(TextureStorage::Pitched) {
+        (input.options.pitch, copy) = (copy.pitch, copy.for_pitched_memory(input.dataset.header()));
     }
     let array = copy.with_defaults(input.dataset.header()).header(input.dataset.header());
     let output_kind = input.stated_kind().unwrap_or(match (arguments.fetch.layer, array.size.y) {

@@ -35,13 +35,9 @@ impl<'a> TextureInput<'a> {
         kind: &'a KindArguments,
     ) -> Result<Self> {
         let pitch = open.copy.pitch.filter(|_| kind.storage == Some(TextureStorage::Pitched));
-        if let Some(pitch) = pitch {
-            // A copy refuses a pitch that is shorter than the row, but a texture does not.
-            open.copy.pitch = None;
-            let row = subject.open_quietly(&open)?.header().row_bytes();
-            // A file that has no room for the padding holds only the rows.
-            let is_padded = open.copy.extent.is_some() || open.copy.allow_overrun;
-            open.copy.pitch = (pitch > row && is_padded).then_some(pitch);
+        if pitch.is_some() {
+            let host = subject.open_quietly(&OpenOptions { copy: Default::default(), ..open.clone() })?;
+            open.copy = open.copy.for_pitched_memory(host.header());
         }
         let dataset = subject.open_quietly(&open)?;
         let mips = kind.mip.iter().map(|path| Dataset::open(path, &open)).collect::<Result<_>>()?;

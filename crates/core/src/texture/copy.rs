@@ -125,6 +125,14 @@ impl CopyOptions {
         Ok(Box::new(Copied { header: layout.header(host.header()), host, layout }))
     }
 
+    /// What is left of the copy when its pitch is that of pitched memory. A texture takes a pitch that is shorter than
+    /// the row, which a copy refuses. A host array with no room for the padding holds only the rows.
+    #[doc(hidden)]
+    pub fn for_pitched_memory(self, host: &Header) -> Self {
+        let (row, has_room) = (self.with_defaults(host).row_bytes(), self.extent.is_some() || self.allow_overrun);
+        Self { pitch: self.pitch.filter(|&pitch| has_room && pitch > row), ..self }
+    }
+
     #[doc(hidden)]
     pub fn with_defaults(&self, host: &Header) -> CopyLayout {
         let extent = self.extent.unwrap_or(host.size);
