@@ -31,7 +31,8 @@ def is_met(expression: str, accepted: set[str]) -> bool:
 def dependencies() -> list[dict[str, Any]]:
     """The metadata lists every optional crate too, so the tree says which are built."""
     cargo = partial(subprocess.check_output, cwd=ROOT, encoding="utf-8")
-    tree = cargo("cargo tree --workspace --locked --all-features --target all --edges no-dev --prefix none".split())
+    shipped = "--workspace --exclude texelscope-fuzz --all-features --target all --edges no-dev"
+    tree = cargo(f"cargo tree --locked --prefix none {shipped}".split())
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     packages = json.loads(cargo("cargo metadata --locked --all-features --format-version 1".split()))["packages"]
     # Only our own packages have no source.

@@ -11,7 +11,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -103,10 +102,9 @@ def make_seeds() -> None:
 
 
 def build() -> Path:
-    # The main package's versions are the ones to test.
-    shutil.copy(ROOT / "Cargo.lock", FUZZ)
+    """Without optimising other crates, which takes long, and with checks for overflow."""
     subprocess.run(["cargo", "fuzz", "build", "--dev", "--sanitizer", "none"], cwd=ROOT, check=True)
-    return next((FUZZ / "target").glob("*/debug/parsers"))
+    return next((ROOT / "target").glob("*/debug/parsers"))
 
 
 def fuzz(binary: Path, parser: str, seconds: float) -> tuple[float, int, bool]:

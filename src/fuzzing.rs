@@ -1,4 +1,4 @@
-//! What the package in `fuzz/` needs beyond the public API. It exists only in that build.
+//! What the package in `fuzz/` needs beyond the public API. It may change in any release.
 
 use std::path::Path;
 

@@ -63,7 +63,7 @@ mod cuda;
 mod dataset;
 mod diagnose;
 mod examples;
-#[cfg(fuzzing)]
+#[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "gui")]
 mod gui;
