@@ -29,7 +29,8 @@ pub(super) struct Restack {
 
 #[derive(Clone)]
 enum State {
-    PassedOnce,
+    /// How many steps along the grain have been read for a small part of them.
+    Passing(usize),
     /// Another thread is making the copy, or there was no room for it.
     Uncopied,
     Copied(Arc<Tiles>),
@@ -77,18 +78,20 @@ impl Restack {
         out: &mut [u8],
     ) -> Result<bool> {
         let group = frame / self.together;
-        let is_pass = 2 * block[self.grain].len() > self.size[self.grain]
-            && block.size().count() <= self.size.count() * self.together / 2;
+        let (steps, length, wanted) = (block[self.grain].len(), self.size[self.grain], block.size().count());
+        let in_steps = self.size.count() / length * steps;
+        // A small box is cheap in any order.
+        let is_wasteful = (2 * steps > length || 2 * wanted > in_steps) && 2 * wanted <= in_steps * self.together;
         let mut state = lock(&self.state);
-        let tiles = match state.clone().filter(|(own, _)| *own == group).map(|(_, state)| state) {
-            Some(State::Copied(tiles)) => {
+        let tiles = match state.clone().filter(|(own, _)| *own == group).map_or(State::Passing(0), |(_, state)| state) {
+            State::Copied(tiles) => {
                 drop(state);
                 tiles
             }
-            Some(State::Uncopied) => return Ok(false),
-            _ if !is_pass => return Ok(false),
-            None if !has_sequel => {
-                *state = Some((group, State::PassedOnce));
+            State::Uncopied => return Ok(false),
+            _ if !is_wasteful => return Ok(false),
+            State::Passing(passed) if !has_sequel && passed + steps <= length => {
+                *state = Some((group, State::Passing(passed + steps)));
                 return Ok(false);
             }
             _ => {
