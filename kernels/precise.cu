@@ -15,9 +15,9 @@ __device__ __forceinline__ uint3 first_sample(uint3 size, unsigned width, unsign
 }
 
 // Spline coefficients are all finite, so the cubic kernels need not look for weights of 0.
-template <int TAPS, class T>
+template <bool SKIPS_ZEROS, class T>
 __device__ __forceinline__ T add_tap(T sum, T weight, T value) {
-    return TAPS != 4 && weight == 0 ? sum : fma(weight, value, sum);
+    return SKIPS_ZEROS && weight == 0 ? sum : fma(weight, value, sum);
 }
 
 template <class T, int TAPS>
@@ -28,8 +28,8 @@ __device__ __forceinline__ T blend_plane(const T* corner, unsigned row_length, c
         const T* texels = corner + (Offset)j * row_length;
         T row = -0.0;
 #pragma unroll
-        for (int i = 0; i < TAPS; i++) row = add_tap<TAPS>(row, across[i], __ldg(texels + i));
-        plane = add_tap<TAPS>(plane, down[j], row);
+        for (int i = 0; i < TAPS; i++) row = add_tap<TAPS != 4>(row, across[i], __ldg(texels + i));
+        plane = add_tap<TAPS != 4>(plane, down[j], row);
     }
     return plane;
 }
@@ -86,7 +86,7 @@ __device__ __forceinline__ void march(const T* brick, uint3 held, const int* fir
             sums.values[i] = -0.0;
 #pragma unroll
             for (int tap = 0; tap < TAPS; tap++) {
-                sums.values[i] = add_tap<TAPS>(sums.values[i], __ldg(weights + entry * TAPS + tap), planes[tap][i]);
+                sums.values[i] = add_tap<TAPS != 4>(sums.values[i], __ldg(weights + entry * TAPS + tap), planes[tap][i]);
             }
         }
         if (GAP == 1 && size.x % WIDTH == 0) {
@@ -129,9 +129,12 @@ struct Places {
     double limits[3][2];
     double start[3];
 
-    __device__ __forceinline__ double position(int axis, unsigned x, unsigned y, unsigned z) const {
-        const double value = map.at(axis, x, y, z);
+    __device__ __forceinline__ double limited(int axis, double value) const {
         return value < limits[axis][0] ? limits[axis][0] : value > limits[axis][1] ? limits[axis][1] : value;
+    }
+
+    __device__ __forceinline__ double position(int axis, unsigned x, unsigned y, unsigned z) const {
+        return limited(axis, map.at(axis, x, y, z));
     }
 };
 
@@ -156,10 +159,11 @@ struct Landing {
     int first[3];
     T weights[3][TAPS];
 
-    __device__ __forceinline__ Landing(const Places& places, unsigned x, unsigned y, unsigned z) {
+    __device__ __forceinline__ Landing(const Places& places, unsigned x, unsigned y, double plane, bool is_within) {
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            const double position = places.position(axis, x, y, z);
+            const double mapped = places.map.in_plane(axis, x, y, plane);
+            const double position = is_within ? mapped : places.limited(axis, mapped);
             // Adding 1.5 * 2^52, rounded down, leaves the floor in the low bits. Conversions would be slower.
             const double rounder = 6755399441055744.0, shifted = __dadd_rd(position, rounder);
             first[axis] = __double2loint(shifted) - __double2loint(places.start[axis] + rounder) - (TAPS / 2 - 1);
@@ -167,7 +171,7 @@ struct Landing {
         }
     }
 
-    template <class Step>
+    template <bool SKIPS_ZEROS, class Step>
     __device__ __forceinline__ T blend(const T* corner, Step row_step, Step plane_step) const {
         T sum = -0.0;
 #pragma unroll
@@ -177,36 +181,63 @@ struct Landing {
             for (int j = 0; j < TAPS; j++) {
                 T row = -0.0;
 #pragma unroll
-                for (int i = 0; i < TAPS; i++) row = add_tap<TAPS>(row, weights[0][i], corner[k * plane_step + j * row_step + i]);
-                plane = add_tap<TAPS>(plane, weights[1][j], row);
+                for (int i = 0; i < TAPS; i++) row = add_tap<SKIPS_ZEROS>(row, weights[0][i], corner[k * plane_step + j * row_step + i]);
+                plane = add_tap<SKIPS_ZEROS>(plane, weights[1][j], row);
             }
-            sum = add_tap<TAPS>(sum, weights[2][k], plane);
+            sum = add_tap<SKIPS_ZEROS>(sum, weights[2][k], plane);
         }
         return sum;
     }
 };
 
-// Under a rotation, the first-level cache's rate of lines is the limit. So a warp is 16 x 2 samples, and a thread keeps
-// its upper four texels, which are often the next sample's lower four. A block makes 16 x 16 x 32 samples.
-template <class T>
-__device__ __forceinline__ void linear_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
-    const uint3 corner = block_corner(size, 16, 16, 32);
-    const unsigned x = corner.x + threadIdx.x % 16, y = corner.y + threadIdx.x / 16;
-    if (x >= size.x || y >= size.y) return;
-    const Offset slice = (Offset)held.x * held.y;
-    const T* kept = nullptr;
+// Makes the samples from `at` up to plane `end`. It keeps each sample's upper four texels, since most of the next one's
+// lower four are among them.
+template <class T, class Index, bool IS_WITHIN>
+__device__ __forceinline__ void linear_column(const T* brick, uint3 held, const Places& places, uint3 size, T* out, uint3 at,
+                                              unsigned end) {
+    const Index row = held.x, slice = row * held.y;
+    Index kept = (Index)-1 - 2 * row;
     T texels[8];
-#pragma unroll 4
-    for (unsigned z = corner.z; z < min(corner.z + 32, size.z); z++) {
-        const Landing<T, 2> at(places, x, y, z);
-        const T* lower = brick + offset_of(held, at.first[0], at.first[1], at.first[2]);
+    double plane = places.map.start[2] + at.z;
+    out += offset_of(size, at.x, at.y, at.z);
+#pragma unroll 1
+    for (unsigned z = at.z; z < end; z++, plane += 1, out += (Offset)size.x * size.y) {
+        const Landing<T, 2> landing(places, at.x, at.y, plane, IS_WITHIN);
+        const Index lower = landing.first[2] * slice + landing.first[1] * row + landing.first[0], moved = lower - kept;
 #pragma unroll
-        for (int i = 0; i < 4; i++) texels[i] = lower == kept ? texels[4 + i] : __ldg(lower + i / 2 * (Offset)held.x + i % 2);
+        for (int i = 0; i < 4; i++) {
+            const bool same = moved == 0, across = moved == (Index)(i % 2 ? -1 : 1), down = moved == (i / 2 ? -row : row);
+            texels[i] = same ? texels[4 + i] : down ? texels[4 + (i ^ 2)] : texels[4 + (i ^ 1)];
+            if (!(same | across | down)) texels[i] = __ldg(brick + (Index)(lower + i / 2 * row) + i % 2);
+        }
         kept = lower + slice;
 #pragma unroll
-        for (int i = 0; i < 4; i++) texels[4 + i] = __ldg(kept + i / 2 * (Offset)held.x + i % 2);
-        __stcs(out + offset_of(size, x, y, z), at.blend(texels, 2, 4));
+        for (int i = 0; i < 4; i++) texels[4 + i] = __ldg(brick + (Index)(kept + i / 2 * row) + i % 2);
+        // A tap of weight 0 can only turn the sum into NaN, or change the sign of a zero.
+        T sum = landing.template blend<false>(texels, 2, 4);
+        if (!(fabs(sum) > 0)) sum = landing.template blend<true>(texels, 2, 4);
+        __stcs(out, sum);
     }
+}
+
+// Under a rotation, the first-level cache's rate of lines is the limit, and a warp of 16 x 2 samples reads the fewest.
+// A block of 128 threads makes 16 x 8 x 32 samples.
+template <class T>
+__device__ __forceinline__ void linear_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
+    const uint3 corner = block_corner(size, 16, 8, 32);
+    const uint3 at = make_uint3(corner.x + threadIdx.x % 16, corner.y + threadIdx.x / 16, corner.z);
+    const unsigned end = min(at.z + 32, size.z);
+    bool is_within = true;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        const double first = places.map.at(axis, at.x, at.y, at.z), last = places.map.at(axis, at.x, at.y, end - 1);
+        is_within &= places.limited(axis, first) == first && places.limited(axis, last) == last;
+    }
+    is_within = __all_sync(~0u, is_within);
+    if (at.x >= size.x || at.y >= size.y) return;
+    if (offset_of(held, 0, 0, held.z) >> 31) linear_column<T, Offset, false>(brick, held, places, size, out, at, end);
+    else if (is_within) linear_column<T, unsigned, true>(brick, held, places, size, out, at, end);
+    else linear_column<T, unsigned, false>(brick, held, places, size, out, at, end);
 }
 
 // A block makes 16 x 8 x 8 samples. If the box of texels around them fits shared memory, it takes the taps from there,
@@ -239,10 +270,10 @@ __device__ __forceinline__ void cubic_affine(const T* brick, uint3 held, const P
     __syncthreads();
     const unsigned x = corner.x + lane % 16, y = corner.y + warp;
     for (unsigned z = corner.z + lane / 16; x <= last.x && y <= last.y && z <= last.z; z += 2) {
-        const Landing<T, 4> at(places, x, y, z);
+        const Landing<T, 4> at(places, x, y, places.map.start[2] + z, false);
         const int i = at.first[0], j = at.first[1], k = at.first[2];
-        const T sum = fits ? at.blend(box + (k - lowest[2]) * plane_step + (j - lowest[1]) * ROW_STEP + (i - lowest[0]), ROW_STEP, plane_step)
-                           : at.blend(brick + offset_of(held, i, j, k), (Offset)held.x, slice);
+        const T sum = fits ? at.template blend<false>(box + (k - lowest[2]) * plane_step + (j - lowest[1]) * ROW_STEP + (i - lowest[0]), ROW_STEP, plane_step)
+                           : at.template blend<false>(brick + offset_of(held, i, j, k), (Offset)held.x, slice);
         __stcs(out + offset_of(size, x, y, z), sum);
     }
 }
@@ -273,19 +304,21 @@ extern "C" __global__ void nearest_affine(const char* brick, uint3 held, Places 
     copy_texel(brick, offset_of(held, from[0], from[1], from[2]), bytes, out, offset_of(size, at.x, at.y, at.z));
 }
 
-#define BLEND_KERNELS(KERNEL, TAPS, T, NAME)                                                                          \
+#define BLEND_KERNELS(KERNEL, TAPS, T, NAME, BOUNDS)                                                                  \
     extern "C" __global__ void KERNEL##_separable_##NAME(const T* brick, uint3 held, const int* first,                \
                                                          const T* weights, uint3 size, T* out) {                      \
         march<T, TAPS>(brick, held, first, weights, size, out);                                                       \
     }                                                                                                                 \
-    extern "C" __global__ void KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size, T* out) { \
+    extern "C" __global__ void BOUNDS KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size,   \
+                                                             T* out) {                                                \
         KERNEL##_affine(brick, held, places, size, out);                                                              \
     }
 
-BLEND_KERNELS(linear, 2, float, f32)
-BLEND_KERNELS(linear, 2, double, f64)
-BLEND_KERNELS(cubic, 4, float, f32)
-BLEND_KERNELS(cubic, 4, double, f64)
+// 12 blocks leave each thread 40 registers: with more, too few threads hide the loads, and with fewer it spills.
+BLEND_KERNELS(linear, 2, float, f32, __launch_bounds__(128, 12))
+BLEND_KERNELS(linear, 2, double, f64, )
+BLEND_KERNELS(cubic, 4, float, f32, )
+BLEND_KERNELS(cubic, 4, double, f64, )
 
 #define AREA_KERNEL(T, NAME)                                                                                          \
     extern "C" __global__ void area_separable_##NAME(const T* brick, uint3 held, const int* first,                    \

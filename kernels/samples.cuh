@@ -8,7 +8,7 @@ __device__ __forceinline__ Offset offset_of(uint3 size, unsigned x, unsigned y, 
     return ((Offset)z * size.y + y) * size.x + x;
 }
 
-// The first of the samples that this block of 256 threads makes. Launches are one-dimensional, since the other two
+// The first of the samples that this block of threads makes. Launches are one-dimensional, since the other two
 // dimensions of a grid stop at 65535.
 __device__ __forceinline__ uint3 block_corner(uint3 size, unsigned width, unsigned height, unsigned depth) {
     const unsigned across = (size.x + width - 1) / width, down = (size.y + height - 1) / height;
@@ -22,7 +22,12 @@ struct Affine {
     double start[3];
 
     __device__ __forceinline__ double at(int axis, unsigned x, unsigned y, unsigned z) const {
+        return in_plane(axis, x, y, start[2] + z);
+    }
+
+    // `plane` counts from the whole output's first.
+    __device__ __forceinline__ double in_plane(int axis, unsigned x, unsigned y, double plane) const {
         const double* row = rows[axis];
-        return (row[0] * (start[0] + x) + row[1] * (start[1] + y)) + (row[2] * (start[2] + z) + row[3]);
+        return (row[0] * (start[0] + x) + row[1] * (start[1] + y)) + (row[2] * plane + row[3]);
     }
 };

@@ -58,7 +58,7 @@ impl Brick {
             (Places::Separable(_), Kernel::Cubic) => ("separable", [64, 8, 128]),
             (Places::Affine(_), Kernel::Nearest) => ("affine", [32, 8, 1]),
             (Places::Affine(_), Kernel::Cubic) => ("affine", [16, 8, 8]),
-            (Places::Affine(_), _) => ("affine", [16, 16, 32]),
+            (Places::Affine(_), _) => ("affine", [16, 8, 32]),
         };
         let name = match kernel {
             Kernel::Nearest => format!("nearest_{layout}"),
@@ -70,7 +70,12 @@ impl Brick {
             .with(self.values.argument())
             .with(Argument::size(self.header.size));
         match &stencil.places {
-            Places::Affine(places) => launch = launch.with(Argument::of(&places_fields(places))),
+            Places::Affine(places) => {
+                launch = launch.with(Argument::of(&places_fields(places)));
+                if kernel == Kernel::Linear {
+                    launch.threads[0] = 128;
+                }
+            }
             Places::Separable(axes) => {
                 let first: Vec<i32> =
                     Axis::ALL.iter().flat_map(|&axis| &axes[axis].first).map(|&first| first as i32).collect();
