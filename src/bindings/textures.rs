@@ -118,8 +118,7 @@ impl Uploaded {
         let bits = if fetches.are_alike(width) {
             self.texture.fetch_like(&like, &fetches.points.chunks_exact(width).map(padded).collect::<Vec<_>>())?
         } else {
-            let requests: Vec<_> = (0..fetches.count).map(|i| fetches.request(i, width)).collect();
-            self.texture.fetch_each(&requests)?.iter().flat_map(|bits| &bits[..channels]).copied().collect()
+            self.texture.fetch_packed(&(0..fetches.count).map(|i| fetches.request(i, width)).collect::<Vec<_>>())?
         };
         Ok((bits, descriptor.setup.fetched_type(), channels))
     }

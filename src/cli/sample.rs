@@ -11,17 +11,7 @@ use super::{Subject, terminal};
 use crate::formats::{Inputs, Output, npy_preamble};
 use crate::inspect::findings;
 use crate::present::{explain, json};
-use crate::{Coordinate, DataType, Endian, Error, Lookup, Request, Severity, Texture};
-
-/// The results, with `channels` values for each request.
-fn fetch(texture: &Texture, requests: &[Request], channels: usize) -> crate::Result<Vec<u32>> {
-    match requests.first() {
-        Some(like) if requests.iter().all(|it| (it.layer, it.lookup) == (like.layer, like.lookup)) => {
-            texture.fetch_like(like, &requests.iter().map(|request| request.at).collect::<Vec<Coordinate>>())
-        }
-        _ => Ok(texture.fetch_each(requests)?.iter().flat_map(|bits| &bits[..channels]).copied().collect()),
-    }
-}
+use crate::{DataType, Endian, Error, Lookup, Severity, Texture};
 
 pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     let subject = Subject::new(&arguments.volume)?;
@@ -55,7 +45,7 @@ pub(super) fn run(arguments: Sample) -> anyhow::Result<()> {
     }
     requests.iter_mut().for_each(|request| *request = map.apply_to(*request));
     let channels = descriptor.result_channels(arguments.fetch.lookup(descriptor)?);
-    let bits = fetch(&texture, &requests, channels)?;
+    let bits = texture.fetch_packed(&requests)?;
 
     if let Some(path) = &arguments.output {
         write_results(path, arguments.force, setup.fetched_type(), [requests.len(), channels], &bits)?;

@@ -90,6 +90,10 @@ impl Lent {
         Self(Queue::lent(device, Stream::lent(&device.context, stream), allocate))
     }
 
+    pub fn limits(&self) -> crate::Limits {
+        self.0.device.info.limits
+    }
+
     pub fn counts(&self) -> Result<Counts> {
         self.0.upload(&[0u64; 3]).map(Counts)
     }

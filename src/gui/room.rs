@@ -5,10 +5,7 @@ use crate::error::{Error, Result};
 use crate::present::numbers::byte_size;
 
 pub(super) fn free_memory() -> u64 {
-    let number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
-    let read = |path| std::fs::read_to_string(path).ok();
-    let free = read("/proc/meminfo").and_then(|info| Some(number(info.split_once("MemAvailable:")?.1)? << 10));
-    free.unwrap_or(u64::MAX).min(read("/sys/fs/cgroup/memory.max").and_then(|limit| number(&limit)).unwrap_or(u64::MAX))
+    crate::volume::available_memory().unwrap_or(u64::MAX)
 }
 
 /// `what` begins a sentence, as in "a comparison".

@@ -90,6 +90,16 @@ impl Texture {
         Ok(bits)
     }
 
+    /// The bits of the components that these fetches have, end to end. All or none must be gathers.
+    pub(crate) fn fetch_packed(&self, requests: &[Request]) -> Result<Vec<u32>> {
+        let Some(like) = requests.first() else { return Ok(Vec::new()) };
+        if requests.iter().all(|it| (it.layer, it.lookup) == (like.layer, like.lookup)) {
+            return self.fetch_like(like, &requests.iter().map(|request| request.at).collect::<Vec<_>>());
+        }
+        let channels = self.descriptor.result_channels(like.lookup);
+        Ok(self.fetch_each(requests)?.iter().flat_map(|bits| &bits[..channels]).copied().collect())
+    }
+
     /// One plain fetch, beside the host's value and the ideal one.
     pub fn probe(&self, at: Coordinate) -> Result<Probe> {
         self.probe_request(&at.into())

@@ -155,8 +155,12 @@ impl Encoder {
         Ok(dtype.nearest(fill.filter(|_| is_rounded).map_or(exact, |fill| beside_fill(*dtype, exact, fill))))
     }
 
-    pub fn notes(&self) -> impl Iterator<Item = String> {
+    pub fn describe(&self, changes: &Changes) -> Option<String> {
         let action = if self.is_copy { "storing as" } else { "the range of" };
+        changes.describe(&format!("{action} {}", self.output.dtype))
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = String> {
         let Header { dtype, scale, offset, .. } = self.output;
         let stood_in = self.stand_in.filter(|_| self.has_stood_in.load(Relaxed)).and_then(|own| {
             let written = self.stored(own).ok()? * scale + offset;
@@ -168,7 +172,7 @@ impl Encoder {
                     .then(|| format!("the nearest that the packing has to {FILL} = {wanted} is {}", written as f32)),
             }
         });
-        lock(&self.changes).describe(&format!("{action} {dtype}")).into_iter().chain(stood_in)
+        self.describe(&lock(&self.changes)).into_iter().chain(stood_in)
     }
 }
 

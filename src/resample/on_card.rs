@@ -58,8 +58,7 @@ impl<'a> Loan<'a> {
             if is_any_missing && !to.is_float() {
                 return Err(no_value_for_nan(to));
             }
-            let action = if options.method == Method::Nearest { "storing as" } else { "the range of" };
-            notes.extend(changes.describe(&format!("{action} {to}")));
+            notes.extend(Encoder::new(source, &outline.output, options.method == Method::Nearest).describe(&changes));
         }
         Ok(notes)
     }
@@ -125,7 +124,7 @@ impl<'a> Loan<'a> {
     fn by_texture(&mut self, mut setup: Setup, channel: usize, from: &Strided, to: &Strided) -> Result<()> {
         let (card, Recipe { options, outline, .. }) = (self.card, self.recipe);
         let size = outline.source.header().size;
-        crate::Limits::HOPPER.check(size)?;
+        card.limits().check(size)?;
         (setup.channels, setup.sampler.border) = (1, [setup.sampler.border[channel % 4]; 4]);
         let indices = self.indices(&Span::whole(size))?;
         let texels = card.gather(from, &indices, (setup.format, &[]), (counts_in(&mut self.uploaded, card)?, 0.0))?;
