@@ -36,11 +36,9 @@ __device__ __forceinline__ T blend_plane(const T* corner, unsigned row_length, c
 
 // Each thread takes a few samples of a row and marches along z with its blended planes in registers, so that enlarging reads
 // each source plane once.
-constexpr int MARCH_DEPTH = 128;
-
 template <class T, int TAPS>
 __device__ __forceinline__ void march(const T* brick, uint3 held, const int* first, const T* weights, uint3 size, T* out) {
-    constexpr int WIDTH = TAPS == 2 ? 16 / sizeof(T) : 2;
+    constexpr int WIDTH = TAPS == 2 ? 16 / sizeof(T) : 2, MARCH_DEPTH = 32 * TAPS;
     // The linear kernel is bound by its stores, so a thread's samples are neighbours and leave in one. The cubic kernel
     // is bound by its loads, so they are a warp apart, and each load of the warp stays within a cache line or two.
     constexpr int GAP = TAPS == 2 ? 1 : 32;
@@ -73,11 +71,11 @@ __device__ __forceinline__ void march(const T* brick, uint3 held, const int* fir
                 planes[TAPS - 1][i] = blend_plane<T, TAPS>(corners[i] + plane, held.x, across[i], down);
             }
         }
-        // The cubic kernel has too few threads to hide the wait for a new plane, so it asks for one early.
-        if (TAPS == 4 && wanted != lowest && wanted + TAPS + 2 < held.z) {
+        // There are too few threads to hide the wait for a new plane, so each asks for one early.
+        if (wanted != lowest && wanted + TAPS + 2 < held.z) {
             const Offset ahead = offset_of(held, 0, threadIdx.x % TAPS, wanted + TAPS + 2);
 #pragma unroll
-            for (int i = 0; i < WIDTH; i++) asm volatile("prefetch.global.L2 [%0];" ::"l"(corners[i] + ahead));
+            for (int i = 0; i < (GAP > 1 ? WIDTH : 1); i++) asm volatile("prefetch.global.L2 [%0];" ::"l"(corners[i] + ahead));
         }
         lowest = wanted;
         union { T values[WIDTH]; float4 all; } sums;
@@ -115,10 +113,10 @@ __device__ __forceinline__ void sum_box(const T* brick, uint3 held, const int* f
         double column = -0.0;
         for (unsigned k = 0; k < taps.z; k++) {
             for (unsigned j = 0; j < taps.y; j++) {
-                column = add_tap<0>(column, deep[k] * down[j], (double)corner[offset_of(held, i, j, k)]);
+                column = add_tap<true>(column, deep[k] * down[j], (double)corner[offset_of(held, i, j, k)]);
             }
         }
-        sum = add_tap<0>(sum, across[i], column);
+        sum = add_tap<true>(sum, across[i], column);
     }
     out[offset_of(size, at.x, at.y, at.z)] = sum;
 }
@@ -159,11 +157,12 @@ struct Landing {
     int first[3];
     T weights[3][TAPS];
 
-    __device__ __forceinline__ Landing(const Places& places, unsigned x, unsigned y, double plane, bool is_within) {
+    // `limited` has a bit for each axis on which the sample may lie beyond the limits.
+    __device__ __forceinline__ Landing(const Places& places, unsigned x, unsigned y, double plane, unsigned limited = 7) {
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
             const double mapped = places.map.in_plane(axis, x, y, plane);
-            const double position = is_within ? mapped : places.limited(axis, mapped);
+            const double position = limited >> axis & 1 ? places.limited(axis, mapped) : mapped;
             // Adding 1.5 * 2^52, rounded down, leaves the floor in the low bits. Conversions would be slower.
             const double rounder = 6755399441055744.0, shifted = __dadd_rd(position, rounder);
             first[axis] = __double2loint(shifted) - __double2loint(places.start[axis] + rounder) - (TAPS / 2 - 1);
@@ -192,7 +191,7 @@ struct Landing {
 
 // Makes the samples from `at` up to plane `end`. It keeps each sample's upper four texels, since most of the next one's
 // lower four are among them.
-template <class T, class Index, bool IS_WITHIN>
+template <class T, class Index, unsigned LIMITED>
 __device__ __forceinline__ void linear_column(const T* brick, uint3 held, const Places& places, uint3 size, T* out, uint3 at,
                                               unsigned end) {
     const Index row = held.x, slice = row * held.y;
@@ -202,7 +201,7 @@ __device__ __forceinline__ void linear_column(const T* brick, uint3 held, const 
     out += offset_of(size, at.x, at.y, at.z);
 #pragma unroll 1
     for (unsigned z = at.z; z < end; z++, plane += 1, out += (Offset)size.x * size.y) {
-        const Landing<T, 2> landing(places, at.x, at.y, plane, IS_WITHIN);
+        const Landing<T, 2> landing(places, at.x, at.y, plane, LIMITED);
         const Index lower = landing.first[2] * slice + landing.first[1] * row + landing.first[0], moved = lower - kept;
 #pragma unroll
         for (int i = 0; i < 4; i++) {
@@ -222,22 +221,26 @@ __device__ __forceinline__ void linear_column(const T* brick, uint3 held, const 
 
 // Under a rotation, the first-level cache's rate of lines is the limit, and a warp of 16 x 2 samples reads the fewest.
 // A block of 128 threads makes 16 x 8 x 32 samples.
-template <class T>
+template <class T, class Index = Offset>
 __device__ __forceinline__ void linear_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
     const uint3 corner = block_corner(size, 16, 8, 32);
     const uint3 at = make_uint3(corner.x + threadIdx.x % 16, corner.y + threadIdx.x / 16, corner.z);
     const unsigned end = min(at.z + 32, size.z);
-    bool is_within = true;
+    unsigned limited = 0;
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
         const double first = places.map.at(axis, at.x, at.y, at.z), last = places.map.at(axis, at.x, at.y, end - 1);
-        is_within &= places.limited(axis, first) == first && places.limited(axis, last) == last;
+        limited |= __any_sync(~0u, places.limited(axis, first) != first || places.limited(axis, last) != last) << axis;
     }
-    is_within = __all_sync(~0u, is_within);
     if (at.x >= size.x || at.y >= size.y) return;
-    if (offset_of(held, 0, 0, held.z) >> 31) linear_column<T, Offset, false>(brick, held, places, size, out, at, end);
-    else if (is_within) linear_column<T, unsigned, true>(brick, held, places, size, out, at, end);
-    else linear_column<T, unsigned, false>(brick, held, places, size, out, at, end);
+    // Limiting all three axes takes a sixth of a sample's instructions.
+    switch (sizeof(Index) == 4 ? limited : 7) {
+        case 0: return linear_column<T, Index, 0>(brick, held, places, size, out, at, end);
+        case 1: return linear_column<T, Index, 1>(brick, held, places, size, out, at, end);
+        case 2: return linear_column<T, Index, 2>(brick, held, places, size, out, at, end);
+        case 4: return linear_column<T, Index, 4>(brick, held, places, size, out, at, end);
+        default: return linear_column<T, Index, 7>(brick, held, places, size, out, at, end);
+    }
 }
 
 // A block makes 16 x 8 x 8 samples. If the box of texels around them fits shared memory, it takes the taps from there,
@@ -270,7 +273,7 @@ __device__ __forceinline__ void cubic_affine(const T* brick, uint3 held, const P
     __syncthreads();
     const unsigned x = corner.x + lane % 16, y = corner.y + warp;
     for (unsigned z = corner.z + lane / 16; x <= last.x && y <= last.y && z <= last.z; z += 2) {
-        const Landing<T, 4> at(places, x, y, places.map.start[2] + z, false);
+        const Landing<T, 4> at(places, x, y, places.map.start[2] + z);
         const int i = at.first[0], j = at.first[1], k = at.first[2];
         const T sum = fits ? at.template blend<false>(box + (k - lowest[2]) * plane_step + (j - lowest[1]) * ROW_STEP + (i - lowest[0]), ROW_STEP, plane_step)
                            : at.template blend<false>(brick + offset_of(held, i, j, k), (Offset)held.x, slice);
@@ -304,21 +307,26 @@ extern "C" __global__ void nearest_affine(const char* brick, uint3 held, Places 
     copy_texel(brick, offset_of(held, from[0], from[1], from[2]), bytes, out, offset_of(size, at.x, at.y, at.z));
 }
 
-#define BLEND_KERNELS(KERNEL, TAPS, T, NAME, BOUNDS)                                                                  \
+#define BLEND_KERNELS(KERNEL, TAPS, T, NAME)                                                                          \
     extern "C" __global__ void KERNEL##_separable_##NAME(const T* brick, uint3 held, const int* first,                \
                                                          const T* weights, uint3 size, T* out) {                      \
         march<T, TAPS>(brick, held, first, weights, size, out);                                                       \
     }                                                                                                                 \
-    extern "C" __global__ void BOUNDS KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size,   \
-                                                             T* out) {                                                \
+    extern "C" __global__ void KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size, T* out) { \
         KERNEL##_affine(brick, held, places, size, out);                                                              \
     }
 
-// 12 blocks leave each thread 40 registers: with more, too few threads hide the loads, and with fewer it spills.
-BLEND_KERNELS(linear, 2, float, f32, __launch_bounds__(128, 12))
-BLEND_KERNELS(linear, 2, double, f64, )
-BLEND_KERNELS(cubic, 4, float, f32, )
-BLEND_KERNELS(cubic, 4, double, f64, )
+BLEND_KERNELS(linear, 2, float, f32)
+BLEND_KERNELS(linear, 2, double, f64)
+BLEND_KERNELS(cubic, 4, float, f32)
+BLEND_KERNELS(cubic, 4, double, f64)
+
+// For a brick of fewer than 2^31 texels. 12 blocks leave each thread 40 registers: with more, too few threads hide the
+// loads, and with fewer it spills.
+extern "C" __global__ void __launch_bounds__(128, 12)
+    linear_affine_f32_short(const float* brick, uint3 held, Places places, uint3 size, float* out) {
+    linear_affine<float, unsigned>(brick, held, places, size, out);
+}
 
 #define AREA_KERNEL(T, NAME)                                                                                          \
     extern "C" __global__ void area_separable_##NAME(const T* brick, uint3 held, const int* first,                    \

@@ -54,14 +54,16 @@ impl Brick {
         let (size, dtype, kernel) = (stencil.size(), self.header.dtype, stencil.kernel);
         let (layout, tile) = match (&stencil.places, kernel) {
             (Places::Separable(_), Kernel::Nearest | Kernel::Area) => ("separable", [32, 8, 1]),
-            (Places::Separable(_), Kernel::Linear) => ("separable", [32 * 16 / dtype.bytes(), 8, 128]),
+            (Places::Separable(_), Kernel::Linear) => ("separable", [32 * 16 / dtype.bytes(), 8, 64]),
             (Places::Separable(_), Kernel::Cubic) => ("separable", [64, 8, 128]),
             (Places::Affine(_), Kernel::Nearest) => ("affine", [32, 8, 1]),
             (Places::Affine(_), Kernel::Cubic) => ("affine", [16, 8, 8]),
             (Places::Affine(_), _) => ("affine", [16, 8, 32]),
         };
+        let is_short = layout == "affine" && dtype == DataType::F32 && self.header.size.count() < 1 << 31;
         let name = match kernel {
             Kernel::Nearest => format!("nearest_{layout}"),
+            Kernel::Linear if is_short => "linear_affine_f32_short".into(),
             Kernel::Linear => format!("linear_{layout}_{dtype}"),
             Kernel::Cubic => format!("cubic_{layout}_{dtype}"),
             Kernel::Area => format!("area_{layout}_{dtype}"),
