@@ -58,5 +58,7 @@ pub fn for_each_tile<T: Send, S>(
             tile.slices.push(rows);
         }
     }
-    tiles.par_iter_mut().for_each_init(scratch, fill);
+    // Left to itself, rayon makes only two pieces for each core, and a core that ends early has none to take.
+    let most = tiles.len().div_ceil(16 * rayon::current_num_threads());
+    tiles.par_iter_mut().with_max_len(most).for_each_init(scratch, fill);
 }

@@ -127,11 +127,14 @@ impl<T: Real> Across<'_, T> {
         let [start, ahead] =
             [(plane * self.size.y + row) * self.size.x, (next_plane * self.size.y + row) * self.size.x];
         // The processor does not foresee the jump to the next plane.
-        for x in (0..self.size.x.min(PREFETCHED)).step_by(64 / size_of::<T>()) {
-            prefetch(self.values, (ahead + x) as isize);
+        if !self.stretch.as_ref().is_some_and(Stretch::prefetches) {
+            for x in (0..self.size.x.min(PREFETCHED)).step_by(64 / size_of::<T>()) {
+                prefetch(self.values, (ahead + x) as isize);
+            }
         }
+        let (texels, ahead) = (bytemuck::cast_slice(&self.values[start..]), ahead as isize - start as isize);
         if let Some(stretch) = &self.stretch
-            && stretch.try_blend(bytemuck::cast_slice(&self.values[start..]), bytemuck::cast_slice_mut(out))
+            && stretch.try_blend(texels, ahead, bytemuck::cast_slice_mut(out))
         {
             return;
         }

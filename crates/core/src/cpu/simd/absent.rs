@@ -37,7 +37,11 @@ impl Stretch {
         match width {}
     }
 
-    pub fn try_blend(&self, _: &[u32], _: &mut [u32]) -> bool {
+    pub fn prefetches(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn try_blend(&self, _: &[u32], _: isize, _: &mut [u32]) -> bool {
         match *self {}
     }
 }

@@ -39,12 +39,17 @@ impl Stretch {
         (stretch.windows <= MOST_WINDOWS).then_some(stretch)
     }
 
+    /// Whether it asks for the texels `ahead` by itself.
+    pub fn prefetches(&self) -> bool {
+        self.windows > 1
+    }
+
     /// Blends the row of f32 that starts `texels`. Returns false, having written nothing, if too few follow it.
-    pub fn try_blend(&self, texels: &[u32], out: &mut [u32]) -> bool {
+    pub fn try_blend(&self, texels: &[u32], ahead: isize, out: &mut [u32]) -> bool {
         let blend = if self.width.is_512() { avx512::sampling::row::blend } else { avx2::sampling::row::blend };
         texels
             .get(..self.reach)
-            .map(|texels| blend([self.taps, self.windows], &self.starts, &self.lanes, texels, out))
+            .map(|texels| blend([self.taps, self.windows], &self.starts, &self.lanes, (texels, ahead), out))
             .is_some()
     }
 }
