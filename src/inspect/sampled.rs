@@ -74,25 +74,36 @@ pub(crate) struct Units<'a> {
 }
 
 impl Units<'_> {
-    /// Of a plain texture's result.
-    #[inline]
-    pub fn physical(&self, bits: u32) -> f64 {
-        self.of_texel(self.descriptor.setup.in_texel_units(bits))
+    /// Of a fetch's result.
+    pub fn physical_of(&self, lookup: Lookup, bits: u32) -> f64 {
+        let mut value = [0.0];
+        self.fill_physical(lookup, &[bits], &mut value);
+        value[0]
     }
 
-    /// The same for any fetch. Only a plain texture's results lie on the steps that [`Self::physical`] rounds to.
-    #[inline]
-    pub fn physical_of(&self, lookup: Lookup, bits: u32) -> f64 {
+    /// The same for many results. Each case has a loop of its own, which can be vectorized.
+    pub fn fill_physical(&self, lookup: Lookup, bits: &[u32], out: &mut [f64]) {
         let (descriptor, setup) = (self.descriptor, &self.descriptor.setup);
+        // Only a plain texture's results lie on the steps that `in_texel_units` rounds to.
         let is_on_steps = descriptor.packing.is_none()
             && descriptor.srgb_channels() == 0
             && !descriptor.blends_levels()
             && !matches!(lookup, Lookup::Gather(_) | Lookup::Index(_));
-        if is_on_steps || setup.sampler.read == ReadMode::Element {
-            return self.physical(bits);
+        let (pairs, float) = (out.iter_mut().zip(bits), |bits| f64::from(f32::from_bits(bits)));
+        match (setup.fetched_type(), setup.sampler.read) {
+            (DataType::U32, _) => pairs.for_each(|(out, &bits)| *out = bits.into()),
+            (DataType::I32, _) => pairs.for_each(|(out, &bits)| *out = bits.cast_signed().into()),
+            (_, ReadMode::Element) => pairs.for_each(|(out, &bits)| *out = float(bits)),
+            _ if is_on_steps => pairs.for_each(|(out, &bits)| *out = setup.in_texel_units(bits)),
+            _ => {
+                // Seven digits, as an f32 has, let a byte of 200 read as 200.
+                let full = f64::from(setup.full_scale());
+                pairs.for_each(|(out, &bits)| *out = f64::from((float(bits) * full) as f32));
+            }
         }
-        // Seven digits, as an f32 has, let a byte of 200 read as 200.
-        self.of_texel((setup.fetched_value(bits) * f64::from(setup.full_scale())) as f32 as f64)
+        if !setup.format.is_float() && (descriptor.packing.is_some() || !self.host.stores_physical()) {
+            out.iter_mut().for_each(|value| *value = self.of_texel(*value));
+        }
     }
 
     #[inline]

@@ -206,13 +206,9 @@ impl Slice {
                 bits
             }
         };
-        let values = if descriptor.setup.format.is_float() {
-            bits.par_iter().with_min_len(2 * PIXELS_PER_TASK).map(|&bits| f64::from(f32::from_bits(bits))).collect()
-        } else if descriptor.is_plain_volume() {
-            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| units.physical(bits)).collect()
-        } else {
-            bits.par_iter().with_min_len(PIXELS_PER_TASK).map(|&bits| units.physical_of(lookup, bits)).collect()
-        };
+        let mut values = vec![0.0; bits.len()];
+        let pieces = values.par_chunks_mut(4096).zip(bits.par_chunks(4096)).with_min_len(PIXELS_PER_TASK / 4096);
+        pieces.for_each(|(values, bits)| units.fill_physical(lookup, bits, values));
         Ok(Self { texture: Layer { channels, values }, ..self })
     }
 

@@ -167,6 +167,9 @@ impl Palette {
     /// Colours pixels of `channels` values each. As in CUDA, a channel that is not there reads as 0.
     pub fn paint_row(self, values: &[f64], channels: usize, out: &mut [Rgba]) {
         let (scale, table) = (self.scale(), self.map.table());
+        if self.shown == Shown::Rgb && (3..=4).contains(&channels) && !self.is_log && scale.width != 0.0 {
+            return paint_rgb(&scale, values, channels, out);
+        }
         let is_usual =
             (channels, self.shown) == (1, Shown::Channel(0)) && self.map != ColourMap::Labels && !self.is_log;
         if !is_usual || scale.width == 0.0 {
@@ -210,9 +213,41 @@ impl Palette {
     }
 }
 
+/// What [`Palette::painter`] gives on a linear scale, in loops that are simple enough to be fast.
+fn paint_rgb(scale: &Scale, values: &[f64], channels: usize, out: &mut [Rgba]) {
+    let mut levels = [0; 4 * 64];
+    for (values, out) in values.chunks(64 * channels).zip(out.chunks_mut(64)) {
+        for (out, value) in levels.iter_mut().zip(values) {
+            *out = level((value / 2.0 - scale.start) / scale.width);
+        }
+        for (out, levels) in out.iter_mut().zip(levels.chunks_exact(channels)) {
+            *out = [levels[0] as u8, levels[1] as u8, levels[2] as u8, 255];
+        }
+        if values.iter().fold(false, |any, value| any | !value.is_finite()) {
+            for (out, pixel) in out.iter_mut().zip(values.chunks_exact(channels)) {
+                *out = pixel[..3].iter().copied().find_map(special).map_or(*out, |kind| SPECIALS[kind].1);
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_row_of_colours_is_painted_as_its_pixels_are() {
+        let palette = Palette::gray(Shown::Rgb, [-3.0, 200.0]);
+        let mut values: Vec<f64> = (0..1200).map(|i| f64::from(i * 37 % 251) - 20.5).collect();
+        (values[7], values[301], values[302]) = (f64::NAN, f64::INFINITY, f64::NAN);
+        for channels in 2..=4 {
+            let mut row = [[0; 4]; 150];
+            palette.paint_row(&values, channels, &mut row);
+            for (colour, pixel) in row.iter().zip(values.chunks(channels)) {
+                assert_eq!(*colour, palette.painter()(|channel| pixel.get(channel).copied().unwrap_or(0.0)));
+            }
+        }
+    }
 
     #[test]
     fn a_log_scale_gives_each_decade_the_same_room_and_passes_through_zero() {

@@ -42,7 +42,7 @@ fn the_fast_paths_equal_the_definition() {
 
 #[test]
 fn the_flat_path_equals_the_definition_on_every_topic() {
-    let mut taken = 0;
+    let (mut taken, mut whole_numbers) = (0, 0);
     for (&topic, seed) in Topic::ALL.iter().cycle().zip(0..900) {
         let mut case = TopicCase::new(topic, seed).unwrap();
         let (like, points): (_, Vec<_>) = (case.request(), (0..300).map(|_| case.request().at).collect());
@@ -61,11 +61,13 @@ fn the_flat_path_equals_the_definition_on_every_topic() {
                 if width.try_flat(&model, &like, &lattice, &mut fast) {
                     assert!(fast == defined, "{topic} {seed}, {width:?}, {like:?}, {:?}", case.descriptor);
                     taken += 1;
+                    let is_whole = !case.descriptor.setup.fetched_type().is_float();
+                    whole_numbers += usize::from(is_whole && model.is_blended(like.lookup));
                 }
             }
         }
     }
-    assert!(taken >= 900 * Width::available().count());
+    assert!(taken >= 900 * Width::available().count() && whole_numbers >= 30 * Width::available().count());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use super::{Lanes, VECTORS, single};
 use crate::cpu::blend::HALF;
-use crate::texture::Setup;
+use crate::texture::{ReadMode, Setup};
 use crate::volume::DataType;
 
 pub(super) const SIGN: i32 = i32::MIN;
@@ -87,6 +87,9 @@ fn blend_integers(setup: &Setup, taps: [Lanes; 8], weights: [[Lanes; 4]; 2]) -> 
     let mut sum = Lanes::from(0);
     for tap in 0..8 {
         sum = sum + (taps[tap] << spare_bits >> spare_bits) * weights[tap];
+    }
+    if setup.sampler.read == ReadMode::Element {
+        return (sum + 128) >> 8;
     }
     let rounded = match setup.format {
         DataType::U8 => ((sum << 8) + sum + 128) >> 8,

@@ -18,8 +18,8 @@ use crate::cpu::level::LevelChoice;
 use crate::cpu::tiles::{Tile, for_each_tile};
 use crate::cpu::{Addressing, Model, blend, prefetch, srgb};
 use crate::grid::Lattice;
-use crate::texture::{Lookup, Packing, ReadMode, Request, Setup, TextureKind};
-use crate::volume::Axis;
+use crate::texture::{Lookup, Packing, Request, Setup, TextureKind};
+use crate::volume::{Axis, DataType};
 
 /// The width and height of the samples that an affine lattice takes at once.
 const PATCH: [usize; 2] = [32, RUN / 32];
@@ -81,7 +81,7 @@ pub(in crate::cpu::simd) fn try_fetch(model: &Model, like: &Request, lattice: &L
         || matches!(like.lookup, Lookup::Gather(_) | Lookup::Index(_))
         || descriptor.size.x * descriptor.size.y > i32::MAX as usize
         || descriptor.size.x.max(descriptor.size.y) >= 1 << 17
-        || (is_blended && setup.sampler.read == ReadMode::Element && !setup.format.is_float())
+        || (is_blended && matches!(setup.format, DataType::U32 | DataType::I32))
         || (!is_blended && descriptor.packing == Some(Packing::Rgb10a2))
     {
         return false;
