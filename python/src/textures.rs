@@ -26,6 +26,8 @@ impl Drop for Texture {
     /// Freeing binds the card's context, which must not become the caller's.
     fn drop(&mut self) {
         if let Some(uploaded) = self.0.take().filter(Uploaded::is_on_gpu) {
+            // An array that it borrows is released last, on this thread, which has the GIL.
+            let _kept = uploaded.host_values();
             std::thread::Builder::new().spawn(move || drop(uploaded)).map(|thread| thread.join()).ok();
         }
     }

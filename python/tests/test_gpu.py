@@ -137,6 +137,30 @@ def test_large_host_arrays_go_through_the_card_whole(noise, shape):
         assert np.array_equal(on_card, on_host)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "float64"])
+@pytest.mark.parametrize("shape", [(9,), (5, 9), (4, 5, 9)])
+def test_a_texture_keeps_the_values_that_it_was_made_from(noise, dtype, shape):
+    array, at = noise(shape, dtype), (1.7, 2.2, 3.1)[: len(shape)]
+    on_host, on_card = (ts.Texture(array, backend=backend) for backend in ("cpu", "cuda"))
+    array[...] = 0
+    expected, found = on_host.explain(at), on_card.explain(at)
+    assert expected.value.any() and np.array_equal(found.value, expected.value)
+    assert (found.host, found.steps) == (expected.host, expected.steps)
+
+
+@pytest.mark.parametrize("method", ["linear", "cubic"])
+@pytest.mark.parametrize("shape", [(37, 50, 70), (2, 2, 2), (90, 3, 41)])
+def test_any_matrix_on_zeros_of_both_signs_and_missing_values(library, method, shape):
+    random = np.random.default_rng(1)
+    array = random.normal(size=shape).astype("f4")
+    for share, value in [(0.3, 0.0), (0.15, -0.0), (0.02, np.nan), (0.01, np.inf)]:
+        array[random.random(shape) < share] = value
+    matrices = [np.c_[random.normal(0, step, (3, 3)), random.normal(0, 9, 3)] for step in (0.2, 0.6, 1, 4)]
+    on_centres = [[1, 0.5, 0, 0], [1, 1, 0, -3], [-1, 0, 1, 0.5]]
+    for matrix, address in itertools.product([*matrices, on_centres], ["clamp", "wrap", "border"]):
+        check(library, array, shape=(45, 33, 47), matrix=matrix, method=method, address=address)
+
+
 def test_chunks_on_a_card_stay_there(noise):
     import cupy
     import dask.array as da

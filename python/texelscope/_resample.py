@@ -266,7 +266,7 @@ def matrix_rows(layout: Layout, matrix: Any) -> list[list[float]]:
         raise ArgumentError(
             f"matrix has the shape {given.shape}. Give {rank} x {rank} numbers, or {rank} x {rank + 1} with the offset"
         )
-    if len(given) > rank and not np.allclose(given[rank], np.eye(rank + 1)[rank], rtol=0, atol=1e-12):
+    if len(given) > rank and not abs(given[rank] - np.eye(rank + 1)[rank]).max() <= 1e-12:
         raise ArgumentError(
             f"matrix ends with the row {given[rank].tolist()}, and is not affine. End it with 0, ..., 1"
         )

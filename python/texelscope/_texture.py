@@ -73,7 +73,7 @@ class Texture:
 
     Args:
         array: Texels as ``[z, y, x]``, ``[y, x]`` or ``[x]``, with the channel last if ``kind`` or ``axes`` leaves a
-            dimension for it. z counts layers, or 6 x layer + face. They are copied. It may be the path of a file.
+            dimension for it. z counts layers, or 6 x layer + face. It may change afterwards, or be a file's path.
         kind: ``1d``, ``2d``, ``3d``, ``1d-layered``, ``2d-layered``, ``cube`` or ``cube-layered``. By default it is the
             file's, or follows from the array's dimensions.
         filter: ``linear`` (the default) or ``point``.

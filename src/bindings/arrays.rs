@@ -90,13 +90,13 @@ impl HostArray {
         }))
     }
 
-    /// Its own copy of the first frame.
+    /// The first frame. A dense one is borrowed.
     pub(super) fn to_volume(&self) -> Result<Volume> {
         let Dimensions { dtype, .. } = self.dimensions;
         let header = Header { channels: self.dimensions.channels(), ..Header::new(self.dimensions.size(), dtype) };
         header.check()?;
         let source = self.frame(0, &header, &Arc::new(places_of(header.size, None)))?;
-        source.resident().map_or_else(|| Volume::read(&*source, 0), |lent| Volume::from_bytes(header, lent.bytes()))
+        Volume::read(&*source, 0)
     }
 }
 

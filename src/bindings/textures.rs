@@ -1,6 +1,7 @@
 //! A texture of any kind, from the caller's arrays or from a file.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ use crate::present::{explain, json};
 use crate::texture::padded;
 use crate::{
     CopyLayout, DataType, Dataset, Descriptor, Finding, Lookup, OpenOptions, Request, Result, Texture, TextureData,
-    TextureStorage,
+    TextureStorage, Volume,
 };
 
 /// The arguments of many fetches. Each list has one row, or one for each fetch, and a row has x first.
@@ -50,15 +51,25 @@ impl Fetches {
 }
 
 pub struct Uploaded {
+    /// Its host values may be the caller's, which can have changed since.
     texture: Texture,
+    /// If so, this gets the card's own when a fetch is first explained.
+    restored: OnceLock<Texture>,
     layout: CopyLayout,
     /// About the file and the copy.
     findings: Vec<Finding>,
     pub notes: Vec<String>,
 }
 
+fn owned(data: TextureData) -> Result<TextureData> {
+    match data.levels() {
+        [lent] if lent.is_borrowed() => Ok(Volume::from_bytes(lent.header().clone(), lent.bytes())?.into()),
+        _ => Ok(data),
+    }
+}
+
 impl Uploaded {
-    /// The values are copied, as an upload copies them.
+    /// Later changes to the arrays do not reach it.
     pub fn of_arrays(levels: &[HostArray], words: &[String]) -> Result<Self> {
         let volumes = levels.iter().map(HostArray::to_volume).collect::<Result<Vec<_>>>()?;
         let open = |level: usize, open: &OpenOptions| match *open == OpenOptions::default() {
@@ -85,25 +96,34 @@ impl Uploaded {
         let mut options = kind.over(texture.over(dumped.map(|own| own.texture).or(dataset.texture_options())), dumped);
         options.pitch = pitch.or(options.pitch);
 
-        let mut data = dataset.read_texture(frame)?;
-        let mips = (1..levels).map(|level| open(level, &opening)?.read_texture(frame));
+        let (backend, mut data) = (super::backend(&texture.backend.choice)?, dataset.read_texture(frame)?);
+        // A second copy, on the host, would take longer than the upload.
+        if kind.make_mips || levels > 1 || !Texture::is_restorable(&backend, &data, &options) {
+            data = owned(data)?;
+        }
+        let mips = (1..levels).map(|level| owned(open(level, &opening)?.read_texture(frame)?));
         if kind.make_mips {
             data = data.with_box_mips(options.kind.or(dataset.texture_kind()).unwrap_or_default())?;
         } else if levels > 1 {
             data = data.with_mips(&mips.collect::<Result<Vec<TextureData>>>()?)?;
         }
-        let texture = Texture::create(&super::backend(&texture.backend.choice)?, &data, &options)?;
+        let texture = Texture::create(&backend, &data, &options)?;
         let of_file = dataset.notes().iter().filter(|note| !dataset.is_about_volume_only(note)).cloned();
         Ok(Self {
             notes: of_file.chain(texture.notes()).collect(),
             findings: [dataset.findings(), findings::of_copy(&opening.copy, dataset.host_header())].concat(),
             layout: opening.copy.resolve(dataset.host_header())?,
             texture,
+            restored: OnceLock::new(),
         })
     }
 
     pub fn descriptor(&self) -> &Descriptor {
         self.texture.descriptor()
+    }
+
+    pub fn host_values(&self) -> Volume {
+        self.texture.volume().clone()
     }
 
     pub fn is_on_gpu(&self) -> bool {
@@ -125,7 +145,11 @@ impl Uploaded {
 
     /// The first fetch, as `sample --explain` gives it in JSON and as text.
     pub fn explain(&self, fetches: &Fetches) -> Result<(Value, String)> {
-        let mut probe = self.texture.probe_request(&fetches.request(0, self.descriptor().kind.coordinates()))?;
+        if self.texture.volume().is_borrowed() && self.restored.get().is_none() {
+            self.restored.set(self.texture.restored()?).ok();
+        }
+        let texture = self.restored.get().unwrap_or(&self.texture);
+        let mut probe = texture.probe_request(&fetches.request(0, self.descriptor().kind.coordinates()))?;
         probe.findings.splice(..0, self.findings.iter().cloned());
         Ok((json::probe(&probe, true), explain::text(&probe, &self.layout, true)))
     }

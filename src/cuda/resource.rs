@@ -14,7 +14,7 @@ use super::queue::Queue;
 use super::staging::PIECE;
 use crate::error::Result;
 use crate::texture::{Descriptor, Packing, TextureKind, TextureOptions, TextureStorage};
-use crate::volume::{DataType, Header, Volume};
+use crate::volume::{Buffer, DataType, Header, Volume};
 
 /// A texture's address in ordinary memory is a multiple of this.
 const ALIGNMENT: usize = 512;
@@ -170,6 +170,22 @@ impl Resource {
         let stageable = if self.made_for.packing.is_none() { bytes.len() } else { 0 };
         let staged = self.queue.device.staged(stageable, |staging| staging.upload(stream, bytes, pieces, send));
         staged.unwrap_or_else(|| send(bytes.as_ptr().cast(), 0..bytes.len())).during("copy into the array")
+    }
+
+    /// The texels of a plain array, which `header` describes.
+    pub fn download(&self, header: &Header) -> Result<Volume> {
+        let Handle::Array(array) = self.handle else { unreachable!("only an array is read back") };
+        let Descriptor { size, setup, packing, .. } = self.made_for;
+        assert_eq!((size, setup.format, setup.channels, packing), (header.size, header.dtype, header.channels, None));
+        let (mut values, mut copy) = (Buffer::zeroed(header.frame_bytes())?, whole_copy(array, header));
+        std::mem::swap(&mut copy.srcMemoryType, &mut copy.dstMemoryType);
+        std::mem::swap(&mut copy.srcArray, &mut copy.dstArray);
+        (copy.dstHost, copy.dstPitch, copy.dstHeight) = (values.as_mut_ptr().cast(), copy.srcPitch, copy.srcHeight);
+        self.queue.stream.bind().during("use the card")?;
+        // SAFETY: the extent is that of both, and the stream is waited for.
+        unsafe { driver::cuMemcpy3DAsync_v2(&copy, self.queue.stream.handle) }.during("copy from the array")?;
+        self.queue.wait()?;
+        Volume::from_buffer(header.clone(), values)
     }
 
     pub(super) fn description(&self) -> ResourceDescription {

@@ -8,7 +8,8 @@ use crate::cpu::Model;
 use crate::error::{Error, Result};
 use crate::grid::Lattice;
 use crate::texture::{
-    Descriptor, DescriptorOptions, Packing, ReadMode, Request, Setup, TextureData, TextureOptions, Upload,
+    Descriptor, DescriptorOptions, Packing, ReadMode, Request, Setup, TextureData, TextureOptions, TextureStorage,
+    Upload,
 };
 use crate::volume::{Coordinate, DataType, Header, Volume};
 
@@ -124,6 +125,22 @@ impl Texture {
     /// The same into memory that a caller keeps from one picture to the next.
     pub(crate) fn fetch_into(&self, like: &Request, lattice: &Lattice, out: &mut [u32]) -> Result<()> {
         self.loaded.fetch_like(&self.descriptor, like, lattice, out)
+    }
+
+    /// Whether the card's array will hold the host's very bytes, so that [`Self::restored`] can get them back.
+    pub(crate) fn is_restorable(backend: &Backend, data: &TextureData, options: &DescriptorOptions) -> bool {
+        let (host, is_on_card) = (data.header(), backend.engines()[0].device().is_some());
+        options.resolve(data).is_ok_and(|Descriptor { storage, packing, setup, .. }| {
+            (storage, packing, setup.format, setup.channels) == (TextureStorage::Array, None, host.dtype, host.channels)
+                && (is_on_card && data.levels().len() == 1 && host.stores_physical())
+        })
+    }
+
+    /// The same, with the card's texels in place of the host's.
+    pub(crate) fn restored(&self) -> Result<Self> {
+        let LoadedTexels::Cuda(array) = &*self.loaded else { return Ok(self.clone()) };
+        let data = TextureData::from(array.download(self.data.header())?);
+        Ok(Self { upload: data.upload(&self.descriptor)?, data, ..self.clone() })
     }
 
     /// The host's level 0.

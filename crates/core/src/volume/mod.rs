@@ -71,6 +71,11 @@ impl Volume {
         Self::holding(header, Values::Lent(lender, bytes))
     }
 
+    #[doc(hidden)]
+    pub fn is_borrowed(&self) -> bool {
+        matches!(*self.bytes, Values::Lent(..))
+    }
+
     fn holding(mut header: Header, bytes: Values) -> Result<Self> {
         header.frames = 1;
         (header.time.coordinates, header.time.bounds) = (None, None);
