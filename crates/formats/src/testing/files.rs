@@ -53,7 +53,8 @@ pub fn keep_as_seed(path: &Path) {
         [only] if only == path && format != "raw" => fs::read(path).unwrap(),
         files => files
             .iter()
-            .fold(name(path), |seed, file| [&seed, NEXT_FILE, &name(file), b"\n", &fs::read(file).unwrap()].concat()),
+            .filter_map(|file| Some((name(file), fs::read(file).ok()?)))
+            .fold(name(path), |seed, (name, bytes)| [&seed, NEXT_FILE, &name, b"\n", &bytes].concat()),
     };
     if seed.len() <= 1 << 15 {
         let folder = Path::new(&seeds).join(format);

@@ -9,7 +9,8 @@ use std::sync::Arc;
 #[cfg(test)]
 pub use files::*;
 
-use crate::array::{ArraySource, Layout};
+use crate::array::Layout;
+use crate::array_source::ArraySource;
 use crate::bytes::Endian;
 use crate::error::Result;
 use crate::output::Output;
