@@ -261,3 +261,13 @@ pub(super) fn gradient(painter: &egui::Painter, place: Rect, map: ColourMap, lev
     }
     painter.add(mesh);
 }
+
+/// A side panel's scrolled part. Its bar lies in the panel's margin, where it covers no control.
+pub(super) fn scrolled(ui: &mut Ui, salt: u8, content: impl FnOnce(&mut Ui)) {
+    let usual = std::mem::replace(&mut ui.spacing_mut().scroll.bar_outer_margin, -8.0);
+    egui::ScrollArea::vertical().id_salt(salt).auto_shrink(false).show(ui, |ui| {
+        ui.spacing_mut().scroll.bar_outer_margin = usual;
+        content(ui);
+    });
+    ui.spacing_mut().scroll.bar_outer_margin = usual;
+}

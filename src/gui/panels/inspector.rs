@@ -16,7 +16,7 @@ use crate::gui::document::{Document, DocumentOrigin};
 use crate::gui::inquiry::{Inquiry, Premise, PrintedInquiry};
 use crate::gui::position::chosen_fetch;
 use crate::gui::settings::Settings;
-use crate::gui::widgets::{Choice, segmented};
+use crate::gui::widgets::{Choice, scrolled, segmented};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(in crate::gui) enum Tab {
@@ -104,19 +104,17 @@ impl Inspector {
             segmented(ui, "Tab", &mut self.tab, tabs.map(|(tab, tip)| Choice::new(tab, format!("{tab:?}"), tip)));
         });
         examples::guidance(ui, desk);
-        let scrolled = egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false);
+        let tab = self.tab as u8;
         match self.tab {
-            Tab::Report => {
-                scrolled.show(ui, |ui| document.visit.iter().for_each(|it| self.report.show(ui, desk, it))).inner
-            }
+            Tab::Report => scrolled(ui, tab, |ui| document.visit.iter().for_each(|it| self.report.show(ui, desk, it))),
             Tab::Probe => {
                 let chosen = chosen_fetch(document, desk.settings, last_fetch).filter(|_| desk.settings.is_pinned);
                 document.visit.iter().zip(chosen).for_each(|(visit, number)| report::thread(ui, visit, number));
                 self.probe.show(ui, desk);
             }
-            Tab::Diagnose => scrolled.show(ui, |ui| self.diagnose.show(ui, desk)).inner,
-            Tab::Upload => scrolled.show(ui, |ui| self.upload.show(ui, desk)).inner,
-            Tab::Compare => scrolled.show(ui, |ui| self.compare.show(ui, desk)).inner,
+            Tab::Diagnose => scrolled(ui, tab, |ui| self.diagnose.show(ui, desk)),
+            Tab::Upload => scrolled(ui, tab, |ui| self.upload.show(ui, desk)),
+            Tab::Compare => scrolled(ui, tab, |ui| self.compare.show(ui, desk)),
             Tab::Code => self.code.show(ui, desk),
         }
     }

@@ -37,7 +37,7 @@ pub(super) fn controls(ui: &mut egui::Ui, desk: &mut Desk) {
     if document.blank().is_some() {
         return;
     }
-    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+    super::widgets::scrolled(ui, 0, |ui| {
         // The list has said what a capture's texture is.
         if document.visit.is_none() {
             volume::show(ui, desk);

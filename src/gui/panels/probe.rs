@@ -114,7 +114,7 @@ impl ProbePanel {
                 );
             });
         }
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        widgets::scrolled(ui, 0, |ui| {
             self.kept.show(ui, desk);
             self.explain(ui, desk);
         });
