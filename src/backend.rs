@@ -55,7 +55,12 @@ pub struct Backend {
 impl Backend {
     /// The CPU.
     pub fn cpu() -> Self {
-        Self { engines: vec![Engine::Cpu], why_no_gpu: None }
+        Self::of(vec![Engine::Cpu])
+    }
+
+    fn of(engines: Vec<Engine>) -> Self {
+        crate::formats::memory::guard_buffers();
+        Self { engines, why_no_gpu: None }
     }
 
     /// The CPU, standing in for a card that is absent or has failed.
@@ -83,7 +88,7 @@ impl Backend {
             BackendChoice::Cuda(cards) if cards.is_empty() => Err(Error::invalid("no card is named", "Use cuda:0")),
             BackendChoice::Cuda(cards) => {
                 let engines = cards.iter().map(|&card| cuda::Device::open(card).map(Engine::Cuda));
-                Ok(Self { engines: engines.collect::<Result<_>>()?, why_no_gpu: None })
+                engines.collect::<Result<_>>().map(Self::of)
             }
         }
     }

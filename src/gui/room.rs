@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::present::numbers::byte_size;
 
 pub(super) fn free_memory() -> u64 {
-    crate::volume::available_memory().unwrap_or(u64::MAX)
+    crate::formats::memory::available().unwrap_or(u64::MAX)
 }
 
 /// `what` begins a sentence, as in "a comparison".

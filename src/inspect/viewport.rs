@@ -75,6 +75,13 @@ impl Viewport {
             let fix = format!("A picture takes 1 to {MOST_PIXELS} pixels: zoom less");
             return Err(Error::invalid(format!("the picture would be {width} x {height} pixels"), fix));
         }
+        // Four channels from both sides as f64, with their bits, coordinates and colours.
+        const BYTES_FOR_PIXEL: usize = 128;
+        let bytes = (width * height).saturating_mul(BYTES_FOR_PIXEL);
+        if crate::volume::Buffer::check_room(bytes).is_err() {
+            let cause = format!("a picture of {width} x {height} pixels needs up to {bytes} bytes of memory");
+            return Err(Error::invalid(cause, "That much is not free: zoom less"));
+        }
         let sheet = Sheet::new(size, self.plane, self.cut);
         let numbers = self.corner.into_iter().chain(self.step).chain([self.depth]);
         if !numbers.chain(sheet.directions().inverse().to_cols_array()).all(f64::is_finite) {

@@ -11,6 +11,7 @@ mod export;
 mod footprint;
 mod gather;
 mod labels;
+mod layer;
 mod missing;
 mod on_card;
 mod options;

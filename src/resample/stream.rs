@@ -9,6 +9,7 @@ use std::thread::{self, JoinHandle};
 
 use super::Progress;
 use super::gather::{Origin, Spares};
+use super::layer::{Layer, Sink, Spool, paste};
 use super::outside::Outside;
 use super::sampling::{Brick, Sampling};
 use super::tiling::Tiling;
@@ -86,7 +87,7 @@ impl Lane {
         job: &Arc<Job>,
         frame: usize,
         slices: Range<usize>,
-        out: &Mutex<&mut [u8]>,
+        out: &Mutex<Sink>,
         progress: &Progress,
     ) -> Result<()> {
         let (tiling, header) = (&job.tiling, &job.sampling.encoder().output);
@@ -104,12 +105,17 @@ impl Lane {
                     brick.sample(&block, out)?;
                     job.outside.as_ref().map_or(Ok(()), |outside| outside.blank(&block, job.sampling.encoder(), out))
                 };
-                if tiling.per_layer() == 1 {
-                    sample(&mut lock(out)[start..][..length])?;
+                if tiling.per_layer() == 1
+                    && let Sink::Slices(out) = &mut *lock(out)
+                {
+                    sample(&mut out[start..][..length])?;
                 } else {
                     let mut samples = Buffer::zeroed(length)?;
                     sample(&mut samples)?;
-                    paste(&samples, &block, header, &mut lock(out)[start..]);
+                    match &mut *lock(out) {
+                        Sink::Slices(out) => paste(&samples, &block, header, &mut out[start..]),
+                        Sink::Spool(spool) => spool.add(block.clone(), &samples)?,
+                    }
                 }
                 progress.advance(length as u64)?;
             }
@@ -125,15 +131,6 @@ impl Drop for Lane {
     }
 }
 
-/// Copies a block into whole slices, of which `out` starts with the block's first.
-fn paste(samples: &[u8], block: &Block, header: &Header, out: &mut [u8]) {
-    for (i, row) in samples.chunks_exact(block.x.len() * header.texel_bytes()).enumerate() {
-        let (y, z) = (block.y.start + i % block.y.len(), i / block.y.len());
-        out[z * header.slice_bytes() + y * header.row_bytes() + block.x.start * header.texel_bytes()..][..row.len()]
-            .copy_from_slice(row);
-    }
-}
-
 pub(super) struct Resampled {
     job: Arc<Job>,
     progress: Progress,
@@ -143,7 +140,7 @@ pub(super) struct Resampled {
 struct State {
     lanes: Vec<Lane>,
     /// When a layer has more tiles than there are engines, all its slices are made at once: its frame, z and values.
-    layer: Option<(usize, usize, Buffer)>,
+    layer: Option<(usize, usize, Layer)>,
 }
 
 impl Resampled {
@@ -157,7 +154,7 @@ impl Resampled {
         Self { state: Mutex::new(State { lanes: lanes.collect(), layer: None }), job, progress: progress.clone() }
     }
 
-    fn fill(&self, lanes: &mut [Lane], frame: usize, slices: Range<usize>, out: &mut [u8]) -> Result<()> {
+    fn fill(&self, lanes: &mut [Lane], frame: usize, slices: Range<usize>, out: Sink) -> Result<()> {
         let out = Mutex::new(out);
         let fill = |lane: &mut Lane| lane.fill(&self.job, frame, slices.clone(), &out, &self.progress);
         let Some((first, others)) = lanes.split_first_mut() else { return Ok(()) };
@@ -185,18 +182,21 @@ impl Source for Resampled {
             let part = whole.start.max(slices.start)..whole.end.min(slices.end);
             let out = &mut out[(part.start - slices.start) * slice_bytes..][..part.len() * slice_bytes];
             if tiling.per_layer() <= lanes.len() || part == whole {
-                self.fill(lanes, frame, part, out)?;
+                self.fill(lanes, frame, part, Sink::Slices(out))?;
                 continue;
             }
-            let values = match layer.take().filter(|(held_frame, z, _)| (*held_frame, *z) == (frame, first)) {
+            let mut values = match layer.take().filter(|(held_frame, z, _)| (*held_frame, *z) == (frame, first)) {
                 Some((_, _, values)) => values,
                 None => {
-                    let mut values = Buffer::zeroed(whole.len() * slice_bytes)?;
-                    self.fill(lanes, frame, whole, &mut values)?;
+                    let mut values = match tiling.is_spooled {
+                        true => Layer::Spooled(Spool::new()?),
+                        false => Layer::InMemory(Buffer::zeroed(whole.len() * slice_bytes)?),
+                    };
+                    self.fill(lanes, frame, whole, values.sink())?;
                     values
                 }
             };
-            out.copy_from_slice(&values[(part.start - first) * slice_bytes..][..out.len()]);
+            values.read(first, part, self.header(), out)?;
             *layer = Some((frame, first, values));
         }
         Ok(())

@@ -1,10 +1,11 @@
 //! Cuts the output into tiles whose bricks fit the memory at hand.
 
 use super::gather::Span;
+use super::layer::Spool;
 use super::sampling::Sampling;
 use crate::Result;
 use crate::backend::Engine;
-use crate::volume::{Access, Axis, Block, Size, available_memory};
+use crate::volume::{Access, Axis, Block, Size};
 
 /// Once there must be several bricks, larger ones gain nothing, and the first would keep the writer waiting.
 const LARGEST_USEFUL_BRICK: usize = 1 << 30;
@@ -29,7 +30,8 @@ pub(super) struct Budget {
 impl Budget {
     pub fn new(memory: Option<u64>, engines: &[Engine], frames: usize) -> Result<Self> {
         let host =
-            usize::try_from(memory.unwrap_or_else(|| available_memory().unwrap_or(8 << 30) / 2)).unwrap_or(usize::MAX);
+            usize::try_from(memory.unwrap_or_else(|| crate::formats::memory::available().unwrap_or(8 << 30) / 2))
+                .unwrap_or(usize::MAX);
         let mut room = host / 4 * 3;
         for engine in engines {
             room = room.min(engine.free_memory()?.map_or(room, |free| free / 4 * 3));
@@ -50,6 +52,8 @@ pub(super) struct Tiling {
     pub tile: Size,
     /// The fewest slices that are sampled at once.
     pub least_depth: usize,
+    /// Whether a layer's slices wait in a temporary file.
+    pub is_spooled: bool,
 }
 
 /// What one slice of a slab takes: it is sampled, and held beside the one that is being written.
@@ -60,11 +64,14 @@ fn bytes_in_flight(sampling: &dyn Sampling) -> usize {
 
 impl Tiling {
     pub fn undivided(output: Size) -> Self {
-        Self { output, tile: output, least_depth: 1 }
+        Self { output, tile: output, least_depth: 1, is_spooled: false }
     }
 
     pub fn choose(sampling: &dyn Sampling, access: Access, budget: Budget, engines: &[Engine]) -> Self {
         let mut tiling = Self::fitting(sampling, budget, engines);
+        if tiling.per_layer() > engines.len() {
+            tiling = tiling.or_spooled(sampling, budget, engines);
+        }
         if matches!(engines, [Engine::Cpu]) && tiling.per_layer() == 1 {
             if access == Access::Plain {
                 tiling = tiling.thinned(sampling);
@@ -74,6 +81,17 @@ impl Tiling {
             tiling.least_depth = affordable.min(tiling.output.z / 4).clamp(1, DEEPEST_USEFUL_SLAB);
         }
         tiling
+    }
+
+    /// Few large slices fit the memory, and the bricks of such thin tiles are mostly halo, or corners that no sample
+    /// reads. That waste would grow with the slices.
+    fn or_spooled(self, sampling: &dyn Sampling, budget: Budget, engines: &[Engine]) -> Self {
+        let deep = Self::fitting(sampling, Budget { layer: usize::MAX, ..budget }, engines);
+        let texels = |tiling: Self| sampling.span(&tiling.middle()).size.count() as f64 / tiling.tile.count() as f64;
+        let layer = deep.tile.z.saturating_mul(sampling.encoder().output.slice_bytes());
+        // The way through the file costs about half as much as a texel of a brick.
+        let gains = texels(deep) + 0.5 < texels(self) && (layer <= budget.layer || Spool::has_room_for(layer));
+        if gains { Self { is_spooled: layer > budget.layer, ..deep } } else { self }
     }
 
     /// Small bricks let reading overlap sampling from the start, and reuse each other's memory. The slices that they
@@ -97,8 +115,7 @@ impl Tiling {
         let size = output.size;
         let bytes = |span: &Span| span.size.count().saturating_mul(sampling.texel_bytes());
         // Each engine takes a band of every slice, so that all of them work on the slab that the writer waits for.
-        let mut tiling =
-            Self { output: size, tile: Size { y: size.y.div_ceil(engines.len()), ..size }, least_depth: 1 };
+        let mut tiling = Self { tile: Size { y: size.y.div_ceil(engines.len()), ..size }, ..Self::undivided(size) };
         // However little memory is allowed, a brick should be more than its halo.
         let floor = bytes(&sampling.span(&Self { tile: Size::new(1, 1, 1), ..tiling }.middle()));
         let is_whole = floor == bytes(&sampling.span(&Block::whole(size)));
@@ -164,7 +181,7 @@ impl Tiling {
     pub fn memory(&self, sampling: &dyn Sampling, engines: usize) -> u64 {
         let output = &sampling.encoder().output;
         let bricks = (self.count() * output.frames).min(2 * engines);
-        let layer = if self.per_layer() > engines { self.tile.z * output.slice_bytes() } else { 0 };
+        let layer = if self.per_layer() > engines && !self.is_spooled { self.tile.z * output.slice_bytes() } else { 0 };
         let slabs = bytes_in_flight(sampling).saturating_mul(self.least_depth - 1);
         (sampling
             .span(&self.middle())

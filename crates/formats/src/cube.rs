@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::array::{ArraySource, Layout};
+use super::array::Layout;
+use super::array_source::ArraySource;
 use super::bytes::skip;
 use super::text::{self, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader};

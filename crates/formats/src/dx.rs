@@ -3,7 +3,8 @@
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
-use super::array::{ArraySource, Layout};
+use super::array::Layout;
+use super::array_source::ArraySource;
 use super::bytes::{Bytes, FileReader, Stream, skip};
 use super::text::{self, LineFeeds, Numbers, read_line};
 use super::{Endian, Hints, Input, Opened, Reader, choose_variable};

@@ -6,6 +6,7 @@
 
 mod adapted;
 mod array;
+mod array_source;
 mod bytes;
 pub mod cf;
 mod common;
@@ -24,6 +25,7 @@ mod keeping;
 mod ktx2;
 mod limits;
 pub mod lock;
+pub mod memory;
 mod metaimage;
 mod mrc;
 mod netcdf;
@@ -144,6 +146,7 @@ pub fn format_of(path: &Path) -> Option<&'static str> {
 
 /// Opens a file or folder, and names its format.
 pub fn open(path: &Path, hints: &Hints) -> Result<(&'static str, Opened)> {
+    memory::guard_buffers();
     let input = Input::open_as(path, hints.raw.is_some())?;
     let explained = |error| foreign::wide_text(&input).unwrap_or(error);
     let reader = match hints.raw {

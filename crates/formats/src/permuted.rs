@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::array::{Array, ArraySource, Layout, Role};
+use super::array::{Array, Layout, Role};
+use super::array_source::ArraySource;
 use crate::error::Result;
 use crate::volume::rearrange::permuted_header;
 use crate::volume::{Access, Axis, Block, PerAxis, Source};

@@ -1,7 +1,7 @@
 //! Results do not depend on how little of the source is held at once.
 
 use super::*;
-use crate::volume::Access;
+use crate::volume::{Access, Source};
 
 #[test]
 fn cells_too_large_for_a_brick_have_the_same_bits() {
@@ -22,6 +22,25 @@ fn cells_too_large_for_a_brick_have_the_same_bits() {
             assert!(resample(&Backend::cpu(), &volume, &small).unwrap().bytes() == expected.bytes(), "{small:?}");
         }
     }
+}
+
+#[test]
+fn a_layer_too_deep_for_the_memory_waits_in_a_file() {
+    let volume = noise(Size::new(90, 70, 60), 2, DataType::U16, false);
+    let turn = Grid::Rotate { about: [0.0, 1.0, 0.0].into(), degrees: 40.0, size: None };
+    let whole = options(Method::Linear, turn);
+    let (expected, small) =
+        (resample(&Backend::cpu(), &volume, &whole).unwrap(), ResampleOptions { memory: Some(300_000), ..whole });
+    let plan = Plan::new(&Backend::cpu(), Arc::new(volume), &small, None, Purpose::Memory).unwrap();
+    // Two slices fit the memory, and tiles so thin take hundreds of bricks.
+    assert!((2..100).contains(&plan.bricks()), "{} bricks", plan.bricks());
+    let mut found = vec![0; expected.bytes().len()];
+    let in_slabs = |samples: &dyn Source| {
+        let slabs = found.chunks_mut(7 * samples.header().slice_bytes()).zip((0..60).step_by(7));
+        slabs.into_iter().try_for_each(|(out, z)| samples.read_slices(0, z..60.min(z + 7), out))
+    };
+    plan.run(&Progress::default(), in_slabs).unwrap();
+    assert!(found == expected.bytes());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 use std::panic::RefUnwindSafe;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use memmap2::MmapMut;
 use rayon::prelude::*;
@@ -31,13 +31,7 @@ impl Pool {
     }
 }
 
-/// What the system and the container could give without swapping. Only Linux says.
-pub fn available_memory() -> Option<u64> {
-    let number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
-    let read = |path| std::fs::read_to_string(path).ok();
-    let free = number(read("/proc/meminfo")?.split_once("MemAvailable:")?.1)? << 10;
-    Some(free.min(read("/sys/fs/cgroup/memory.max").and_then(|limit| number(&limit)).unwrap_or(u64::MAX)))
-}
+static AVAILABLE: OnceLock<fn() -> Option<u64>> = OnceLock::new();
 
 fn fresh(bytes: usize) -> Result<MmapMut> {
     Buffer::check_room(bytes)?;
@@ -48,10 +42,17 @@ fn fresh(bytes: usize) -> Result<MmapMut> {
 }
 
 impl Buffer {
+    /// Says how to learn the free memory.
+    pub fn limit_by(available: fn() -> Option<u64>) {
+        AVAILABLE.get_or_init(|| available);
+    }
+
     /// Linux grants more than it has, and kills the process that uses it. So a large request is checked first.
     pub fn check_room(bytes: usize) -> Result<()> {
         const TOO_SMALL_TO_MATTER: usize = 64 << 20;
-        match bytes > TOO_SMALL_TO_MATTER && available_memory().is_some_and(|free| bytes as u64 > free) {
+        match bytes > TOO_SMALL_TO_MATTER
+            && AVAILABLE.get().and_then(|free| free()).is_some_and(|free| bytes as u64 > free)
+        {
             true => Err(Error::OutOfMemory { bytes: bytes as u64 }),
             false => Ok(()),
         }

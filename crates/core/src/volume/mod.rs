@@ -24,7 +24,7 @@ pub use attributes::{Attribute, Attributes};
 pub use axis::AxisInfo;
 pub use axis::{bearing_named, quantity_named};
 use buffer::Values;
-pub use buffer::{Buffer, Lender, Pool, available_memory, copy_on_all_cores};
+pub use buffer::{Buffer, Lender, Pool, copy_on_all_cores};
 pub use earth::EarthGrid;
 pub use geometry::{Geometry, Space};
 pub use header::Header;

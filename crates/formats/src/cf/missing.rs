@@ -5,7 +5,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::variable::Variable;
-use crate::array::{Array, ArraySource, Layout};
+use crate::array::{Array, Layout};
+use crate::array_source::ArraySource;
 use crate::error::Result;
 use crate::volume::{Attribute, Attributes, Convert, DataType, Header, Progress, Source, for_each_slab, with_type};
 

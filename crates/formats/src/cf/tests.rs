@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::array::{ArraySource, Role};
+use crate::array::Role;
+use crate::array_source::ArraySource;
 use crate::error::Result;
 use crate::volume::{Attribute, Attributes, DataType, Header, Size, Volume};
 use crate::{Endian, Hints, testing};

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::dimensions::Meaning;
-use crate::array::{Array, ArraySource, Layout, Role};
+use crate::array::{Array, Layout, Role};
+use crate::array_source::ArraySource;
 use crate::error::{Error, Result};
 use crate::limits::MOST_COORDINATES;
 use crate::volume::{Attributes, DataType, Header, Metadata, Source};

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::paths::{folder_of, has_extension, visible_entries, without_gz};
-use crate::array::{ArraySource, Layout};
+use crate::array::Layout;
+use crate::array_source::ArraySource;
 use crate::bytes::{self, Bytes, DEFLATE_RATIO, Decoded, FileReader, Stream, require_length};
 use crate::encoding::is_garbled;
 use crate::error::{Error, Result};

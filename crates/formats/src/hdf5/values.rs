@@ -12,7 +12,8 @@ use hdf5_reader::messages::layout::{ChunkIndexing, DataLayout};
 use hdf5_reader::{ByteOrder, Dataset, Datatype, FilterRegistry, extensible_array, fixed_array};
 
 use super::{Container, explain, filters};
-use crate::array::{ArraySource, Layout};
+use crate::array::Layout;
+use crate::array_source::ArraySource;
 use crate::common::chunked::{Chunked, Chunks, Streamed};
 use crate::error::{Error, Result};
 use crate::setting::RAW;

@@ -6,7 +6,7 @@ use netcdf_reader::classic::data;
 use netcdf_reader::classic::header::{self, ClassicHeader};
 use netcdf_reader::{NcAttrValue, NcAttribute, NcFormat, NcType, NcVariable};
 
-use crate::array::ArraySource;
+use crate::array_source::ArraySource;
 use crate::bytes::{Bytes, require_length};
 use crate::cf::{Catalogue, Content, Dimension, Kind, Variable};
 use crate::error::{Error, Result};

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::array::{Array, ArraySource, Layout};
+use crate::array::{Array, Layout};
+use crate::array_source::ArraySource;
 use crate::dense::crop;
 use crate::error::Result;
 use crate::testing::random_range;

@@ -14,7 +14,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::array::{ArraySource, Layout};
+use super::array::Layout;
+use super::array_source::ArraySource;
 use super::bytes::{Bytes, Window};
 use super::limits::MOST_COORDINATES;
 use super::text::{self, Numbers};

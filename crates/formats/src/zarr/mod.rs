@@ -17,7 +17,8 @@ mod write_ome;
 #[cfg(not(feature = "zarr"))]
 mod values {
     use super::*;
-    use crate::array::{ArraySource, Layout};
+    use crate::array::Layout;
+    use crate::array_source::ArraySource;
 
     fn lacking() -> Error {
         Error::unsupported("in this build, reading Zarr", "Build Texelscope with `--features zarr`")

@@ -15,7 +15,8 @@ use zarrs::storage::{MaybeBytes, MaybeBytesIterator, ReadableStorageTraits, Stor
 
 use super::Folder;
 use super::folder::Entry;
-use crate::array::{ArraySource, Layout};
+use crate::array::Layout;
+use crate::array_source::ArraySource;
 use crate::common::chunked::{Chunked, Chunks, Streamed};
 use crate::common::compression::Compression;
 use crate::error::{Error, Result};
