@@ -33,6 +33,8 @@ def in_turns(*works: Callable[[], object], runs: int = 9) -> list[float]:
     times: list[list[float]] = [[] for _ in works]
     for _ in range(runs + 1):
         for work, own in zip(works, times, strict=True):
+            # OpenMP's threads spin for a while after their work, and would take a core from the next.
+            time.sleep(0.02)
             start = time.perf_counter()
             result = work()
             own.append(time.perf_counter() - start)
@@ -81,15 +83,15 @@ def on_card() -> Iterator[bool]:
     import voltools
     from cupyx.scipy import ndimage
 
-    def card_seconds(*works: Callable[[], object]) -> list[float]:
-        """Of ten calls in a row, from an idle card to an idle card, so that Python's time counts where it shows."""
+    def card_seconds(*works: Callable[[], object], calls: int = 50) -> list[float]:
+        """Of calls in a row, from an idle card to an idle card, so that Python's time counts where it shows."""
 
-        def ten(work: Callable[[], object]) -> None:
-            for _ in range(10):
+        def in_a_row(work: Callable[[], object]) -> None:
+            for _ in range(calls):
                 work()
             cupy.cuda.Device().synchronize()
 
-        return [seconds / 10 for seconds in in_turns(*(partial(ten, work) for work in works), runs=3)]
+        return [seconds / calls for seconds in in_turns(*(partial(in_a_row, work) for work in works), runs=3)]
 
     floor = our_seconds(COMMAND, "cuda")["gpu/A/floor"]
     host = cube(512)
@@ -104,6 +106,8 @@ def on_card() -> Iterator[bool]:
     yield report("A, linear", ours, "the floor", floor, 1 / 1.2)
     ours, theirs = card_seconds(partial(ts.resample, array, matrix=matrix), partial(turned, array))
     yield report("B, linear", ours, "CuPy", theirs, 2.2)
+    ours, theirs = card_seconds(partial(ts.resample, array, matrix=matrix), partial(turned, array), calls=1)
+    print(f"a lone call, after a pause: {1e3 * ours:.3f} ms, and CuPy {1e3 * theirs:.3f} ms")
 
     # voltools prefilters its input in place, so it gets its own.
     spoilt = array.copy()

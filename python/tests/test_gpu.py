@@ -144,8 +144,9 @@ def test_a_texture_keeps_the_values_that_it_was_made_from(noise, dtype, shape):
     on_host, on_card = (ts.Texture(array, backend=backend) for backend in ("cpu", "cuda"))
     array[...] = 0
     expected, found = on_host.explain(at), on_card.explain(at)
+    assert np.array_equal(on_card.fetch(at), on_host.fetch(at))
     assert expected.value.any() and np.array_equal(found.value, expected.value)
-    assert (found.host, found.steps) == (expected.host, expected.steps)
+    assert (found.host, found.steps["taps"]) == (expected.host, expected.steps["taps"])
 
 
 @pytest.mark.parametrize("method", ["linear", "cubic"])

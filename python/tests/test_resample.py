@@ -233,3 +233,10 @@ def test_threads_and_forked_children_can_use_it():
         child.start()
     child.join()
     assert child.exitcode == 0
+
+
+def test_arguments_that_change_in_place_are_read_again():
+    ramp, matrix, shape = np.float32([0, 10, 20, 30]), np.array([[1, 0.5]]), [2]
+    assert ts.resample(ramp, shape, matrix=matrix).tolist() == [5, 15]
+    matrix[0, 1], shape[0] = 1, 3
+    assert ts.resample(ramp, shape, matrix=matrix).tolist() == [10, 20, 30]

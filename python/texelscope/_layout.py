@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from ._errors import ArgumentError, warn
@@ -42,14 +43,17 @@ class Layout:
         """Those that are resampled, in the array's order."""
         return "".join(role for role in self.roles if role in "zyx")
 
-    @property
+    @cached_property
     def order(self) -> list[int]:
         return sorted(range(len(self.roles)), key=lambda dimension: "tzyxc".index(self.roles[dimension]))
 
     def arranged(self, array: Any) -> Any:
         """A view as [frames..., z, y, x, channel]."""
-        added = tuple(slice(None) if role in self.roles else None for role in "zyxc")
-        return permuted(array, self.order)[(..., *added)]
+        return permuted(array, self.order)[self._with_absent_axes]
+
+    @cached_property
+    def _with_absent_axes(self) -> tuple[object, ...]:
+        return (..., *(slice(None) if role in self.roles else None for role in "zyxc"))
 
     def x_first(self, values: Sequence[T], absent: T) -> list[T]:
         """From one value for each dimension, or for each that is resampled, to one for each of x, y and z."""

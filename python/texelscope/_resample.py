@@ -1,5 +1,7 @@
 """`resample`."""
 
+import functools
+import pickle
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar, Unpack, overload
@@ -111,7 +113,7 @@ def resample(array: Any, shape: Sequence[int] | None = None, **options: Unpack[R
 
 
 def _holds_truths(array: Any) -> bool:
-    return str(array.dtype) in ("bool", "torch.bool")
+    return bool(array.dtype == (sys.modules["torch"].bool if libraries.is_tensor(array) else np.bool_))
 
 
 def _unmasked(lazy: Any) -> Any:
@@ -165,10 +167,27 @@ def _checked_out(out: Any, values: Any, job: Job) -> Any:
 
 def _job(array: Any, shape: Sequence[int] | None, given: dict[str, Any]) -> Job:
     layout = Layout.of(array.shape, given.pop("axes", None))
-    source = dict(zip(layout.roles, array.shape, strict=True))
-    if any(source.get(role, 1) == 0 for role in "zyxc") or any(length != length for length in array.shape):
-        raise ArgumentError(f"array has the shape {tuple(array.shape)}. Each axis needs a known length of at least 1")
-    grid = _grid(layout, array.shape, shape, given)
+    asked = (layout, tuple(array.shape), type_name(array.dtype), shape, given)
+    # Checking the arguments takes longer than queueing a kernel, so the same ones are checked once.
+    try:
+        pickled = pickle.dumps(asked)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return _checked_job(*asked)
+    return _remembered_job(pickled)
+
+
+@functools.lru_cache(maxsize=32)
+def _remembered_job(pickled: bytes) -> Job:
+    return _checked_job(*pickle.loads(pickled))
+
+
+def _checked_job(
+    layout: Layout, lengths: tuple[int, ...], dtype: str, shape: Sequence[int] | None, given: dict[str, Any]
+) -> Job:
+    source = dict(zip(layout.roles, lengths, strict=True))
+    if any(source.get(role, 1) == 0 for role in "zyxc") or any(length != length for length in lengths):
+        raise ArgumentError(f"array has the shape {lengths}. Each axis needs a known length of at least 1")
+    grid = _grid(layout, lengths, shape, given)
     if "source_spacing" in given:
         given["source_spacing"] = _per_axis(layout, given["source_spacing"], "source_spacing")
     if not isinstance(address := given.get("address", ""), str):
@@ -178,8 +197,8 @@ def _job(array: Any, shape: Sequence[int] | None, given: dict[str, Any]) -> Job:
     elif address:
         # An axis that the array lacks has nothing beyond it.
         given["address"] = layout.x_first([address] * len(layout.spatial), "clamp")
-    size, is_absent = layout.x_first(array.shape, 1), [role not in layout.roles for role in "xyz"]
-    arguments = (size, is_absent, source.get("c", 1), type_name(array.dtype), native_options(grid, given))
+    size, is_absent = layout.x_first(lengths, 1), [role not in layout.roles for role in "xyz"]
+    arguments = (size, is_absent, source.get("c", 1), dtype, native_options(grid, given))
     job = Job(layout, _plan, planned(_plan, arguments)[1])
     if any(absent and length > 1 for absent, length in zip(is_absent, job.native.size, strict=True)):
         raise ArgumentError(f"the grid adds an axis to the array's {layout.spatial}. Give a value for each of those")
