@@ -56,16 +56,23 @@ pub(in crate::gui) fn is_program(path: &Path) -> bool {
     is_elf || is_source(path) || has_extension(path, &["py"])
 }
 
-/// `opened` is a program, or its source, that the user has tried to open.
-pub(in crate::gui) fn run(opened: Option<&Path>) -> Box<dyn Dialog> {
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let (program, arguments) = match opened {
+/// With its arguments.
+fn program_for(opened: Option<&Path>) -> (PathBuf, String) {
+    // A bare name would be looked for on the PATH.
+    let whole = opened.and_then(|path| std::path::absolute(path).ok());
+    match whole.as_deref() {
         Some(path) if is_source(path) => (path.with_extension(""), String::new()),
         Some(path) if has_extension(path, &["py"]) => {
             ("python3".into(), Words(vec![path.display().to_string()]).command_line().unwrap_or_default())
         }
-        _ => (opened.unwrap_or(Path::new("")).to_owned(), String::new()),
-    };
+        program => (program.unwrap_or(Path::new("")).to_owned(), String::new()),
+    }
+}
+
+/// `opened` is a program, or its source, that the user has tried to open.
+pub(in crate::gui) fn run(opened: Option<&Path>) -> Box<dyn Dialog> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let (program, arguments) = program_for(opened);
     Box::new(Run {
         source: opened.filter(|path| is_source(path)).map(name),
         program: PathField::new(&program, true),
@@ -245,5 +252,18 @@ impl Dialog for Run {
 
     fn is_busy(&self) -> bool {
         self.running.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_in_the_current_folder_is_offered_by_its_whole_path() {
+        let whole = std::env::current_dir().unwrap().join("regrid");
+        for opened in ["regrid.cu", "regrid"] {
+            assert_eq!(program_for(Some(Path::new(opened))), (whole.clone(), String::new()));
+        }
     }
 }
