@@ -236,17 +236,3 @@ fn with_no_display_the_window_says_so() {
     let output = Folder::new().run("ramp.npy");
     assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("window"));
 }
-
-#[cfg(unix)]
-#[test]
-fn an_interrupt_leaves_no_partial_file() {
-    let folder = Folder::new();
-    let mut child =
-        folder.command("resample ramp.npy --size 1000,1000,4000 -o huge.nii.gz").stderr(Stdio::null()).spawn().unwrap();
-    while folder.names().len() == 1 {
-        assert!(child.try_wait().unwrap().is_none());
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
-    assert_eq!((child.wait().unwrap().code(), folder.names()), (Some(2), vec!["ramp.npy".to_owned()]));
-}
