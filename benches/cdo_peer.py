@@ -5,17 +5,19 @@ Usage: cdo_peer.py TEXELSCOPE CDO FILE.nc...   agreement, as a share of each var
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import warnings
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import netCDF4
 import numpy as np
 import xarray as xr
-from timing import median_seconds, report
+from timing import report
 
 warnings.filterwarnings("ignore")
 TOLERANCE = 1e-5
@@ -111,11 +113,14 @@ def job_e() -> list[bool]:
         grid = write_grid(np.linspace(90, -90, round(180 / step) + 1), np.arange(0, 360, step))
 
         def seconds(*words: object) -> float:
-            def afresh() -> None:
+            """Removing the last output is no part of the job."""
+            times = []
+            for _ in range(10):
                 (folder / "out.nc").unlink(missing_ok=True)
+                start = perf_counter()
                 run(*words, folder / "out.nc")
-
-            return median_seconds(afresh)
+                times.append(perf_counter() - start)
+            return statistics.median(times[1:])
 
         ours = seconds(texelscope, "resample", path, "--like", grid, "--method", method, "--backend", "cpu", "-o")
         theirs = min(seconds(cdo, "-P", threads, f"{operator},{grid}", path) for threads in (1, os.cpu_count()))

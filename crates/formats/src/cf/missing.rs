@@ -8,7 +8,9 @@ use super::variable::Variable;
 use crate::array::{Array, Layout};
 use crate::array_source::ArraySource;
 use crate::error::Result;
-use crate::volume::{Attribute, Attributes, Convert, DataType, Header, Progress, Source, for_each_slab, with_type};
+use crate::volume::{
+    Access, Attribute, Attributes, Convert, DataType, Header, Progress, Source, for_each_slab, with_type,
+};
 
 /// Our own attribute: `_FillValue` is there only to keep NetCDF's default from applying.
 pub(super) const UNUSED_FILL: &str = "fill_value_is_unused";
@@ -160,11 +162,12 @@ impl Marks {
         with_type!(self.dtype, T => {
             let marks: Vec<T> = bytemuck::pod_collect_to_vec(&self.values);
             let [least, most] = self.range.map(T::nearest);
+            let is_bounded = self.range.iter().any(|end| end.is_finite());
             let is_beyond = |value: &T| (*value < least) | (*value > most);
             let pieces = bytemuck::cast_slice_mut::<_, T>(bytes).par_chunks_mut(1 << 14).map(|piece| {
                 // Folds with no early exit vectorize, and most pieces have nothing to change.
                 let has = |mark: &T| piece.iter().fold(false, |any, value| any | (value == mark));
-                let is_found = marks.iter().any(has) || piece.iter().fold(false, |any, value| any | is_beyond(value));
+                let is_found = marks.iter().any(has) || is_bounded && piece.iter().fold(false, |any, value| any | is_beyond(value));
                 if let Some(fill) = fill.filter(|_| is_found).map(T::nearest) {
                     piece.iter_mut().filter(|value| is_beyond(value) || marks.contains(value)).for_each(|value| *value = fill);
                 }
@@ -192,12 +195,24 @@ struct Masked {
 
 impl Array for Masked {
     fn read_box(&self, ranges: &[Range<usize>], out: &mut [u8]) -> Result<()> {
+        // A plain file is read in pieces that are still in the cache when they are searched.
+        const IN_CACHE: usize = 1 << 18;
+        let outermost = ranges.iter().position(|range| range.len() > 1);
+        if let Some(cut) = outermost.filter(|_| out.len() > IN_CACHE && self.access() == Access::Plain) {
+            let step = out.len() / ranges[cut].len();
+            let count = (IN_CACHE / step).max(1);
+            return out.par_chunks_mut(count * step).enumerate().try_for_each(|(i, out)| {
+                let (mut piece, start) = (ranges.to_vec(), ranges[cut].start + i * count);
+                piece[cut] = start..start + out.len() / step;
+                self.read_box(&piece, out)
+            });
+        }
         self.array.read_box(ranges, out)?;
         self.marks.find(out, Some(self.fill));
         Ok(())
     }
 
-    fn access(&self) -> crate::volume::Access {
+    fn access(&self) -> Access {
         self.array.access()
     }
 
@@ -268,5 +283,29 @@ impl SpareFill {
         attributes.set("_FillValue", Attribute::Numbers(self.dtype, bytes));
         attributes.set(UNUSED_FILL, Attribute::text("true"));
         attributes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bytes::Endian;
+    use crate::dense::Dense;
+
+    #[test]
+    fn a_large_box_of_a_plain_file_is_masked_in_every_piece() {
+        let (values, mut file) =
+            (Vec::from_iter((0..3 * 400 * 300).map(|i| (i % 977) as f32)), tempfile::tempfile().unwrap());
+        std::io::Write::write_all(&mut file, bytemuck::cast_slice(&values)).unwrap();
+        let bytes = std::sync::Arc::new(file);
+        let array = Box::new(Dense { bytes, offset: 0, endian: Endian::NATIVE, width: 4, shape: vec![3, 400, 300] });
+        let marks = Marks { dtype: DataType::F32, values: 5f32.to_ne_bytes().into(), range: [0.0, 900.0] };
+        let (masked, mut read) = (Masked { array, marks, fill: -1.0 }, vec![0f32; 2 * 390 * 290]);
+        assert_eq!(masked.access(), Access::Plain);
+        masked.read_box(&[1..3, 7..397, 4..294], bytemuck::cast_slice_mut(&mut read)).unwrap();
+        for (i, found) in read.into_iter().enumerate() {
+            let value = values[((1 + i / (390 * 290)) * 400 + 7 + i / 290 % 390) * 300 + 4 + i % 290];
+            assert_eq!(found, if value == 5.0 || value > 900.0 { -1.0 } else { value });
+        }
     }
 }
