@@ -34,6 +34,12 @@ __device__ __forceinline__ T blend_plane(const T* corner, unsigned row_length, c
     return plane;
 }
 
+// One entry of a table of weights, which comes in one load.
+template <class T, int TAPS>
+struct alignas(TAPS * sizeof(T) < 16 ? TAPS * sizeof(T) : 16) Weights {
+    T of[TAPS];
+};
+
 // Each thread takes a few samples of a row and marches along z with its blended planes in registers, so that enlarging reads
 // each source plane once.
 template <class T, int TAPS>
@@ -45,47 +51,53 @@ __device__ __forceinline__ void march(const T* brick, uint3 held, const int* fir
     uint3 at = first_sample<32>(size, WIDTH, MARCH_DEPTH);
     if (GAP > 1) at.x -= threadIdx.x % 32 * (WIDTH - 1);
     if (at.x >= size.x || at.y >= size.y) return;
-    const T* corners[WIDTH];
-    T across[WIDTH][TAPS], down[TAPS], planes[TAPS][WIDTH] = {};
+    const Weights<T, TAPS>* table = (const Weights<T, TAPS>*)weights;
+    int columns[WIDTH];
+    Weights<T, TAPS> across[WIDTH];
 #pragma unroll
     for (int i = 0; i < WIDTH; i++) {
         const unsigned x = min(at.x + i * GAP, size.x - 1);
-        corners[i] = brick + offset_of(held, first[x], first[size.x + at.y], 0);
-#pragma unroll
-        for (int tap = 0; tap < TAPS; tap++) across[i][tap] = weights[x * TAPS + tap];
+        columns[i] = first[x];
+        across[i] = table[x];
     }
-#pragma unroll
-    for (int tap = 0; tap < TAPS; tap++) down[tap] = weights[(size.x + at.y) * TAPS + tap];
+    const Weights<T, TAPS> down = table[size.x + at.y];
+    brick += (Offset)first[size.x + at.y] * held.x;
+    const Offset slice = (Offset)held.x * held.y;
 
+    T planes[TAPS][WIDTH] = {};
     int lowest = -TAPS;
     out += offset_of(size, at.x, at.y, at.z);
     const unsigned begin = size.x + size.y + at.z, end = begin + min(MARCH_DEPTH, size.z - at.z);
+#pragma unroll 1
     for (unsigned entry = begin; entry < end; entry++, out += (Offset)size.x * size.y) {
         const int wanted = __ldg(first + entry);
+        // Two weights can wait in registers while the planes are blended. Four would crowd them.
+        Weights<T, TAPS> deep;
+        if (TAPS == 2) deep = table[entry];
+#pragma unroll 1
         for (int missing = min((unsigned)(wanted - lowest), TAPS); missing > 0; missing--) {
-            const Offset plane = offset_of(held, 0, 0, wanted + TAPS - missing);
+            const T* row = brick + (wanted + TAPS - missing) * slice;
 #pragma unroll
             for (int i = 0; i < WIDTH; i++) {
 #pragma unroll
                 for (int tap = 1; tap < TAPS; tap++) planes[tap - 1][i] = planes[tap][i];
-                planes[TAPS - 1][i] = blend_plane<T, TAPS>(corners[i] + plane, held.x, across[i], down);
+                planes[TAPS - 1][i] = blend_plane<T, TAPS>(row + columns[i], held.x, across[i].of, down.of);
             }
         }
         // There are too few threads to hide the wait for a new plane, so each asks for one early.
         if (wanted != lowest && wanted + TAPS + 2 < held.z) {
-            const Offset ahead = offset_of(held, 0, threadIdx.x % TAPS, wanted + TAPS + 2);
+            const T* ahead = brick + (wanted + TAPS + 2) * slice + (Offset)(threadIdx.x % TAPS) * held.x;
 #pragma unroll
-            for (int i = 0; i < (GAP > 1 ? WIDTH : 1); i++) asm volatile("prefetch.global.L2 [%0];" ::"l"(corners[i] + ahead));
+            for (int i = 0; i < (GAP > 1 ? WIDTH : 1); i++) asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead + columns[i]));
         }
         lowest = wanted;
+        if (TAPS != 2) deep = table[entry];
         union { T values[WIDTH]; float4 all; } sums;
 #pragma unroll
         for (int i = 0; i < WIDTH; i++) {
             sums.values[i] = -0.0;
 #pragma unroll
-            for (int tap = 0; tap < TAPS; tap++) {
-                sums.values[i] = add_tap<TAPS != 4>(sums.values[i], __ldg(weights + entry * TAPS + tap), planes[tap][i]);
-            }
+            for (int tap = 0; tap < TAPS; tap++) sums.values[i] = add_tap<TAPS != 4>(sums.values[i], deep.of[tap], planes[tap][i]);
         }
         if (GAP == 1 && size.x % WIDTH == 0) {
             __stcs((float4*)out, sums.all);
@@ -126,6 +138,8 @@ struct Places {
     Affine map;
     double limits[3][2];
     double start[3];
+    // 1.5 * 2^52, less the start. Adding that, rounded down, leaves a texel of the brick in the low bits. Conversions are slower.
+    double rounders[3];
 
     __device__ __forceinline__ double limited(int axis, double value) const {
         return value < limits[axis][0] ? limits[axis][0] : value > limits[axis][1] ? limits[axis][1] : value;
@@ -163,9 +177,8 @@ struct Landing {
         for (int axis = 0; axis < 3; axis++) {
             const double mapped = places.map.in_plane(axis, x, y, plane);
             const double position = limited >> axis & 1 ? places.limited(axis, mapped) : mapped;
-            // Adding 1.5 * 2^52, rounded down, leaves the floor in the low bits. Conversions would be slower.
-            const double rounder = 6755399441055744.0, shifted = __dadd_rd(position, rounder);
-            first[axis] = __double2loint(shifted) - __double2loint(places.start[axis] + rounder) - (TAPS / 2 - 1);
+            const double rounder = places.rounders[axis], shifted = __dadd_rd(position, rounder);
+            first[axis] = __double2loint(shifted) - (TAPS / 2 - 1);
             fill_weights(position - (shifted - rounder), weights[axis]);
         }
     }
@@ -194,38 +207,45 @@ struct Landing {
 template <class T, class Index, unsigned LIMITED>
 __device__ __forceinline__ void linear_column(const T* brick, uint3 held, const Places& places, uint3 size, T* out, uint3 at,
                                               unsigned end) {
-    const Index row = held.x, slice = row * held.y;
+    const Index row = held.x, slice = row * held.y, out_slice = (Index)size.x * size.y;
     Index kept = (Index)-1 - 2 * row;
     T texels[8];
     double plane = places.map.start[2] + at.z;
     out += offset_of(size, at.x, at.y, at.z);
 #pragma unroll 1
-    for (unsigned z = at.z; z < end; z++, plane += 1, out += (Offset)size.x * size.y) {
+    for (int step = 0; step < (int)(end - at.z); step++, plane += 1) {
         const Landing<T, 2> landing(places, at.x, at.y, plane, LIMITED);
         const Index lower = landing.first[2] * slice + landing.first[1] * row + landing.first[0], moved = lower - kept;
+        kept = lower + slice;
+        const T* rows[4] = {brick + lower, brick + (Index)(lower + row), brick + kept, brick + (Index)(kept + row)};
+        // Otherwise each load that may be skipped works out its own address.
+        asm("" : "+l"(rows[0]), "+l"(rows[1]));
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             const bool same = moved == 0, across = moved == (Index)(i % 2 ? -1 : 1), down = moved == (i / 2 ? -row : row);
             texels[i] = same ? texels[4 + i] : down ? texels[4 + (i ^ 2)] : texels[4 + (i ^ 1)];
-            if (!(same | across | down)) texels[i] = __ldg(brick + (Index)(lower + i / 2 * row) + i % 2);
+            if (!(same | across | down)) texels[i] = __ldg(rows[i / 2] + i % 2);
         }
-        kept = lower + slice;
 #pragma unroll
-        for (int i = 0; i < 4; i++) texels[4 + i] = __ldg(brick + (Index)(kept + i / 2 * row) + i % 2);
+        for (int i = 0; i < 4; i++) texels[4 + i] = __ldg(rows[2 + i / 2] + i % 2);
         // A tap of weight 0 can only turn the sum into NaN, or change the sign of a zero.
         T sum = landing.template blend<false>(texels, 2, 4);
         if (!(fabs(sum) > 0)) sum = landing.template blend<true>(texels, 2, 4);
-        __stcs(out, sum);
+        __stcs(out + step * out_slice, sum);
     }
 }
 
-// Under a rotation, the first-level cache's rate of lines is the limit, and a warp of 16 x 2 samples reads the fewest.
+// Under a rotation, the first-level cache's rate of lines is the limit. A warp of 16 x 2 samples reads the fewest, and fewer
+// still if its right half moves by `stagger` (at most 8) in y and z, to lie along the same source rows as its left.
 // A block of 128 threads makes 16 x 8 x 32 samples.
 template <class T, class Index = Offset>
-__device__ __forceinline__ void linear_affine(const T* brick, uint3 held, const Places& places, uint3 size, T* out) {
+__device__ __forceinline__ void linear_affine(const T* brick, uint3 held, const Places& places, int2 stagger, uint3 size, T* out) {
     const uint3 corner = block_corner(size, 16, 8, 32);
-    const uint3 at = make_uint3(corner.x + threadIdx.x % 16, corner.y + threadIdx.x / 16, corner.z);
-    const unsigned end = min(at.z + 32, size.z);
+    if (threadIdx.x % 16 < 8) stagger = make_int2(0, 0);
+    // The halves still cover the output: rows wrap around, and the first and last blocks along z take up the difference.
+    const unsigned rows = (size.y + 7) / 8 * 8, y = (corner.y + threadIdx.x / 16 + rows + stagger.x) % rows;
+    const uint3 at = make_uint3(corner.x + threadIdx.x % 16, y, corner.z == 0 ? 0 : corner.z + stagger.y);
+    const unsigned end = corner.z + 32 >= size.z ? size.z : min(corner.z + 32 + stagger.y, size.z);
     unsigned limited = 0;
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
@@ -307,25 +327,31 @@ extern "C" __global__ void nearest_affine(const char* brick, uint3 held, Places 
     copy_texel(brick, offset_of(held, from[0], from[1], from[2]), bytes, out, offset_of(size, at.x, at.y, at.z));
 }
 
-#define BLEND_KERNELS(KERNEL, TAPS, T, NAME)                                                                          \
-    extern "C" __global__ void KERNEL##_separable_##NAME(const T* brick, uint3 held, const int* first,                \
-                                                         const T* weights, uint3 size, T* out) {                      \
-        march<T, TAPS>(brick, held, first, weights, size, out);                                                       \
-    }                                                                                                                 \
-    extern "C" __global__ void KERNEL##_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size, T* out) { \
-        KERNEL##_affine(brick, held, places, size, out);                                                              \
+#define BLEND_KERNELS(T, NAME)                                                                                              \
+    extern "C" __global__ void linear_separable_##NAME(const T* brick, uint3 held, const int* first, const T* weights,      \
+                                                       uint3 size, T* out) {                                                \
+        march<T, 2>(brick, held, first, weights, size, out);                                                                \
+    }                                                                                                                       \
+    extern "C" __global__ void cubic_separable_##NAME(const T* brick, uint3 held, const int* first, const T* weights,       \
+                                                      uint3 size, T* out) {                                                 \
+        march<T, 4>(brick, held, first, weights, size, out);                                                                \
+    }                                                                                                                       \
+    extern "C" __global__ void linear_affine_##NAME(const T* brick, uint3 held, Places places, int2 stagger, uint3 size,    \
+                                                    T* out) {                                                               \
+        linear_affine(brick, held, places, stagger, size, out);                                                             \
+    }                                                                                                                       \
+    extern "C" __global__ void cubic_affine_##NAME(const T* brick, uint3 held, Places places, uint3 size, T* out) {         \
+        cubic_affine(brick, held, places, size, out);                                                                       \
     }
 
-BLEND_KERNELS(linear, 2, float, f32)
-BLEND_KERNELS(linear, 2, double, f64)
-BLEND_KERNELS(cubic, 4, float, f32)
-BLEND_KERNELS(cubic, 4, double, f64)
+BLEND_KERNELS(float, f32)
+BLEND_KERNELS(double, f64)
 
-// For a brick of fewer than 2^31 texels. 12 blocks leave each thread 40 registers: with more, too few threads hide the
-// loads, and with fewer it spills.
+// For a brick of fewer than 2^31 texels, and slices of fewer than 2^26 samples. 12 blocks leave each thread 40 registers:
+// with more, too few threads hide the loads, and with fewer it spills.
 extern "C" __global__ void __launch_bounds__(128, 12)
-    linear_affine_f32_short(const float* brick, uint3 held, Places places, uint3 size, float* out) {
-    linear_affine<float, unsigned>(brick, held, places, size, out);
+    linear_affine_f32_short(const float* brick, uint3 held, Places places, int2 stagger, uint3 size, float* out) {
+    linear_affine<float, unsigned>(brick, held, places, stagger, size, out);
 }
 
 #define AREA_KERNEL(T, NAME)                                                                                          \

@@ -83,6 +83,16 @@ def test_every_method_type_and_address(library, noise, method, dtype):
         check(library, noise((19, 37, 70), dtype), method=method, address=address, border=3, **grid, **sampler)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_every_sample_of_a_turn_is_made_where_warps_are_staggered(library, noise, dtype):
+    turns = itertools.product([(1, 1, 1), (0, 1, 0), (0, 0, 1)], [-44, -30, 8, 44])
+    for shape, turn in itertools.product([(1, 9, 16), (33, 3, 8), (37, 16, 40), (64, 21, 24), (100, 13, 16)], turns):
+        array = noise(shape, dtype)
+        out = library.put(np.full_like(array, np.nan))
+        ts.resample(library.put(array), rotate=turn, out=out)
+        np.testing.assert_array_equal(library.get(out), ts.resample(array, rotate=turn, backend="cpu"), str(turn))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_missing_values_and_other_output_types(library, noise, method):
     array = noise((19, 21, 40)) * 300 - 20

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use glam::{DMat2, DVec2};
+
 use super::device::{Device, Module};
 use super::handles::Memory;
 use super::queue::{Argument, Launch, Queue};
 use super::texture::affine_fields;
 use crate::Result;
-use crate::grid::{AffinePlaces, Kernel, Places, Stencil};
+use crate::grid::{AffineBlock, AffinePlaces, Kernel, Places, Stencil};
 use crate::volume::{Axis, DataType, Header, PerAxis, Size};
 
 pub(crate) struct Brick {
@@ -60,10 +62,12 @@ impl Brick {
             (Places::Affine(_), Kernel::Cubic) => ("affine", [16, 8, 8]),
             (Places::Affine(_), _) => ("affine", [16, 8, 32]),
         };
-        let is_short = layout == "affine" && dtype == DataType::F32 && self.header.size.count() < 1 << 31;
+        let has_short_indices = self.header.size.count() < 1 << 31 && size.x * size.y < 1 << 26;
         let name = match kernel {
             Kernel::Nearest => format!("nearest_{layout}"),
-            Kernel::Linear if is_short => "linear_affine_f32_short".into(),
+            Kernel::Linear if layout == "affine" && dtype == DataType::F32 && has_short_indices => {
+                "linear_affine_f32_short".into()
+            }
             Kernel::Linear => format!("linear_{layout}_{dtype}"),
             Kernel::Cubic => format!("cubic_{layout}_{dtype}"),
             Kernel::Area => format!("area_{layout}_{dtype}"),
@@ -75,6 +79,7 @@ impl Brick {
             Places::Affine(places) => {
                 launch = launch.with(Argument::of(&places_fields(places)));
                 if kernel == Kernel::Linear {
+                    launch = launch.with(Argument::of(&stagger(&places.map)));
                     launch.threads[0] = 128;
                 }
             }
@@ -104,5 +109,38 @@ impl Brick {
 /// `struct Places` of kernels/precise.cu.
 fn places_fields(places: &AffinePlaces) -> Vec<f64> {
     let start = places.start.to_array().map(|start| start as f64);
-    [&affine_fields(&places.map), places.limits.to_array().as_flattened(), &start].concat()
+    let rounders = start.map(|start| (3u64 << 51) as f64 - start);
+    [&affine_fields(&places.map), places.limits.to_array().as_flattened(), &start, &rounders].concat()
+}
+
+/// The steps in y and z after which the sample 8 further along x lies on about the same source row.
+fn stagger(map: &AffineBlock) -> [i32; 2] {
+    const HALF_WARP: usize = 8;
+    let [x, y, z] = [0, 1, 2].map(|axis| DVec2::new(map.rows[1][axis], map.rows[2][axis]));
+    let steps = DMat2::from_cols(y, z).inverse() * x * -(HALF_WARP as f64);
+    // A half that wrote parts of sectors would cost more than it saves.
+    let writes_sectors = map.block.x.len().is_multiple_of(HALF_WARP);
+    // NaN, from a map that has no such steps, is not short either.
+    let is_short = steps.to_array().iter().all(|step| step.abs() <= HALF_WARP as f64);
+    if writes_sectors && is_short { steps.to_array().map(|step| step.round() as i32) } else { [0; 2] }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DAffine3, DVec3};
+
+    use super::*;
+    use crate::volume::Block;
+
+    #[test]
+    fn a_warp_is_staggered_only_by_short_steps_and_in_whole_sectors() {
+        let of = |map, width| stagger(&AffineBlock::new(map, Block::new(0..width, 0..50, 0..70)));
+        let turned = |axis: DVec3, degrees: f64| DAffine3::from_axis_angle(axis.normalize(), degrees.to_radians());
+        assert_eq!(of(turned(DVec3::ONE, -30.0), 64), [3, -2]);
+        assert_eq!(of(turned(DVec3::Z, 30.0), 64), [-5, 0]);
+        assert_eq!(of(turned(DVec3::Z, 30.0), 63), [0, 0]);
+        for map in [DAffine3::IDENTITY, DAffine3::ZERO, turned(DVec3::Z, 50.0), turned(DVec3::Y, 90.0)] {
+            assert_eq!(of(map, 64), [0, 0]);
+        }
+    }
 }
