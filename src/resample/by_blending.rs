@@ -19,7 +19,7 @@ use crate::Result;
 use crate::backend::{Engine, LoadedBrick};
 use crate::grid::{Kernel, Mapping, Real};
 use crate::texture::AddressMode;
-use crate::volume::{Block, Buffer, Convert, Header, PerAxis, SLAB_BYTES, with_type};
+use crate::volume::{Block, Buffer, Convert, Header, PerAxis, Pool, SLAB_BYTES, with_type};
 
 pub(super) struct ByBlending<T> {
     source: Header,
@@ -29,6 +29,8 @@ pub(super) struct ByBlending<T> {
     address: PerAxis<AddressMode>,
     border: [f64; 4],
     skip_missing: bool,
+    /// Whether the source or its border could hold a missing value.
+    can_miss: bool,
     encoder: Encoder,
     labels: LabelDetector,
     /// If no brick is held, the size of the pieces in which the source passes through.
@@ -46,10 +48,13 @@ impl<T: Real> ByBlending<T> {
         output: &Encoding,
     ) -> Result<Self> {
         let footprint = Footprint::new(source, mapping, kernel, address, T::TYPE)?;
+        let border = options.texture.border.map(|physical| (physical - source.offset) / source.scale);
+        let is_finite = |value: &f64| T::nearest(*value).widen().is_finite();
         Ok(Self {
             source: source.clone(),
             linear: (kernel == Kernel::Cubic).then(|| footprint.as_linear(mapping)),
-            border: options.texture.border.map(|physical| (physical - source.offset) / source.scale),
+            can_miss: source.dtype.is_float() || source.fill.is_some() || !border.iter().all(is_finite),
+            border,
             skip_missing: options.skip_missing,
             encoder: Encoder::new(source, output, false),
             labels: LabelDetector::default(),
@@ -69,7 +74,11 @@ impl<T: Real> ByBlending<T> {
 
     /// What a texel takes as floats, with its mask.
     pub fn working_bytes(&self) -> usize {
-        self.source.channels * size_of::<T>() * if self.skip_missing || self.linear.is_some() { 2 } else { 1 }
+        self.source.channels * size_of::<T>() * if self.may_have_mask() { 2 } else { 1 }
+    }
+
+    fn may_have_mask(&self) -> bool {
+        self.skip_missing || self.linear.is_some() && self.can_miss
     }
 
     fn observe_labels(&self, stored: &[u8], row_bytes: usize) {
@@ -129,10 +138,12 @@ impl<T: Real> ByBlending<T> {
         }
         let fill = fill.unwrap_or(f64::NAN);
         with_type!(dtype, Stored => {
-            let texels = bytemuck::cast_slice::<_, Stored>(stored).chunks_exact(channels);
-            for (out, texel) in bytemuck::cast_slice_mut::<_, T>(out).iter_mut().zip(texels) {
-                let value = texel[channel].widen();
-                *out = T::nearest(if value == fill { f64::NAN } else { value });
+            let (stored, out) = (bytemuck::cast_slice::<_, Stored>(stored), bytemuck::cast_slice_mut::<_, T>(out));
+            let working = |value: Stored| T::nearest(if value.widen() == fill { f64::NAN } else { value.widen() });
+            // Only a loop with a fixed step vectorizes.
+            match channels {
+                1 => out.iter_mut().zip(stored).for_each(|(out, &value)| *out = working(value)),
+                _ => out.iter_mut().zip(stored.chunks_exact(channels)).for_each(|(out, texel)| *out = working(texel[channel])),
             }
         });
     }
@@ -140,7 +151,7 @@ impl<T: Real> ByBlending<T> {
     /// Takes the missing values out of a channel where the method needs that, and returns what to remember of them.
     fn set_missing_aside(&self, values: &mut [T], span: &Span) -> Result<Option<Buffer>> {
         let is_cubic = self.linear.is_some();
-        if !(self.skip_missing || is_cubic && values.par_iter().any(|value| !value.widen().is_finite())) {
+        if !self.may_have_mask() || !self.skip_missing && values.par_iter().all(|value| value.widen().is_finite()) {
             return Ok(None);
         }
         let mut mask = Buffer::zeroed(size_of_val(values))?;
@@ -190,6 +201,7 @@ impl<T: Real> Sampling for ByBlending<T> {
         if let Some(piece_bytes) = self.piece_bytes {
             return Ok(Box::new(WideCells::new(self, piece_bytes, origin)));
         }
+        let spares = origin.spares.scratch.clone();
         let is_unchanged = self.takes_stored_values() && !self.skip_missing && self.linear.is_none();
         if let Some(volume) = origin.as_brick(&span, engine).filter(|_| is_unchanged) {
             self.observe_labels(volume.bytes(), self.source.row_bytes());
@@ -197,6 +209,7 @@ impl<T: Real> Sampling for ByBlending<T> {
                 channels: vec![(engine.load_volume(volume)?, None)],
                 span: Span::whole(self.source.size),
                 sampling: self,
+                spares,
             }));
         }
         let load = |values, prefilter| engine.load_brick(Header::new(span.size, T::TYPE), values, prefilter);
@@ -205,7 +218,7 @@ impl<T: Real> Sampling for ByBlending<T> {
             let mask = mask.map(|mask| load(mask, PerAxis::splat(false))).transpose()?;
             channels.push((load(values, self.footprint.prefilter)?, mask));
         }
-        Ok(Box::new(BlendedBrick { sampling: self, span, channels }))
+        Ok(Box::new(BlendedBrick { sampling: self, span, channels, spares }))
     }
 
     fn notes(&self) -> Vec<String> {
@@ -218,6 +231,7 @@ struct BlendedBrick<T> {
     span: Span,
     /// Values, and the mask of missing ones.
     channels: Vec<(LoadedBrick, Option<LoadedBrick>)>,
+    spares: Pool,
 }
 
 impl<T: Real> Brick for BlendedBrick<T> {
@@ -229,7 +243,7 @@ impl<T: Real> Brick for BlendedBrick<T> {
         }
         let linear = sampling.linear.as_ref().map(|linear| linear.stencil(block, &self.span));
         let sample = |brick: &LoadedBrick, stencil| {
-            let mut samples = Buffer::zeroed(block.size().count() * size_of::<T>())?;
+            let mut samples = self.spares.take(block.size().count() * size_of::<T>())?;
             brick.sample(stencil, &mut samples).map(|()| samples)
         };
         let mut sampled = Vec::new();

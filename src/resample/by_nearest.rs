@@ -11,7 +11,7 @@ use crate::Result;
 use crate::backend::{Engine, LoadedBrick};
 use crate::grid::{Kernel, Mapping};
 use crate::texture::AddressMode;
-use crate::volume::{Block, Buffer, DataType, Header, PerAxis};
+use crate::volume::{Block, DataType, Header, PerAxis, Pool};
 
 pub(super) struct ByNearest {
     source: Header,
@@ -64,9 +64,10 @@ impl Sampling for ByNearest {
     }
 
     fn load(self: Arc<Self>, engine: &Engine, origin: Origin, span: Span) -> Result<Box<dyn Brick>> {
+        let spares = origin.spares.scratch.clone();
         if let Some(volume) = origin.as_brick(&span, engine) {
             let (stored, span) = (engine.load_volume(volume)?, Span::whole(self.source.size));
-            return Ok(Box::new(NearestBrick { stored, sampling: self, span }));
+            return Ok(Box::new(NearestBrick { stored, sampling: self, span, spares }));
         }
         let field =
             Field { border: self.border.clone(), convert: Box::new(|stored, copy| copy.copy_from_slice(stored)) };
@@ -76,6 +77,7 @@ impl Sampling for ByNearest {
             stored: engine.load_brick(header, values, PerAxis::splat(false))?,
             sampling: self,
             span,
+            spares,
         }))
     }
 
@@ -88,6 +90,7 @@ struct NearestBrick {
     sampling: Arc<ByNearest>,
     span: Span,
     stored: LoadedBrick,
+    spares: Pool,
 }
 
 impl Brick for NearestBrick {
@@ -97,7 +100,7 @@ impl Brick for NearestBrick {
         if encoder.takes_stored_as_is(source) {
             return self.stored.sample(&stencil, out);
         }
-        let mut picked = Buffer::zeroed(block.size().count() * source.texel_bytes())?;
+        let mut picked = self.spares.take(block.size().count() * source.texel_bytes())?;
         self.stored.sample(&stencil, &mut picked)?;
         encoder.store_stored(source, &picked, out)
     }

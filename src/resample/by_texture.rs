@@ -14,7 +14,7 @@ use crate::cpu::{Addressing, blend};
 use crate::grid::{Lattice, Mapping};
 use crate::lock::lock;
 use crate::texture::{AddressMode, Changes, Setup, convert_texels, texel_header, upload};
-use crate::volume::{Axis, Block, Buffer, Coordinate, Header, PerAxis, Volume};
+use crate::volume::{Axis, Block, Coordinate, Header, PerAxis, Pool, Volume};
 
 pub(super) struct ByTexture {
     source: Header,
@@ -148,7 +148,7 @@ impl Sampling for ByTexture {
             None => self.gather_texels(origin, &span),
         };
         let textures = texels?.iter().map(|texels| engine.load_texels(texels)).collect::<Result<_>>()?;
-        Ok(Box::new(TextureBrick { sampling: self, span, textures }))
+        Ok(Box::new(TextureBrick { sampling: self, span, textures, spares: origin.spares.scratch.clone() }))
     }
 
     fn notes(&self) -> Vec<String> {
@@ -162,6 +162,7 @@ struct TextureBrick {
     sampling: Arc<ByTexture>,
     span: Span,
     textures: Vec<LoadedTexels>,
+    spares: Pool,
 }
 
 impl TextureBrick {
@@ -197,7 +198,7 @@ impl Brick for TextureBrick {
             return self.fetch(block, &mut [bytemuck::cast_slice_mut(out)]);
         }
         let length = block.size().count() * setup.channels;
-        let mut scratch = Buffer::zeroed(length * self.textures.len() * 4)?;
+        let mut scratch = self.spares.take(length * self.textures.len() * 4)?;
         let mut fetched: Vec<&mut [u32]> = bytemuck::cast_slice_mut(&mut scratch).chunks_exact_mut(length).collect();
         self.fetch(block, &mut fetched)?;
         let bits = |channel: usize, first: usize| {

@@ -62,11 +62,15 @@ pub(super) struct Origin<'a> {
     pub spares: &'a Spares,
 }
 
-/// The memory of earlier bricks, and of what was read for them.
+/// The memory of earlier bricks, of what was read for them, and of their samples.
 #[derive(Clone, Default)]
 pub(super) struct Spares {
     bricks: Pool,
     reads: Pool,
+    /// On their way to the encoder.
+    pub scratch: Pool,
+    /// On their way into whole slices.
+    pub samples: Pool,
 }
 
 impl<'a> Origin<'a> {

@@ -88,7 +88,7 @@ impl Recipe {
     }
 }
 
-struct Unread(Header);
+pub(super) struct Unread(pub Header);
 
 impl Source for Unread {
     fn header(&self) -> &Header {

@@ -9,14 +9,14 @@ use std::thread::{self, JoinHandle};
 
 use super::Progress;
 use super::gather::{Origin, Spares};
-use super::layer::{Layer, Sink, Spool, paste};
+use super::layer::{Layer, Sink, paste};
 use super::outside::Outside;
 use super::sampling::{Brick, Sampling};
 use super::tiling::Tiling;
 use crate::Result;
 use crate::backend::Engine;
 use crate::lock::lock;
-use crate::volume::{Block, Buffer, Header, Source, slabs_at_least};
+use crate::volume::{Block, Header, Pool, Source, slabs_at_least};
 
 /// Everything about a resampling that its threads share.
 pub(super) struct Job {
@@ -91,6 +91,7 @@ impl Lane {
         progress: &Progress,
     ) -> Result<()> {
         let (tiling, header) = (&job.tiling, &job.sampling.encoder().output);
+        let spares = self.spares.samples.clone();
         let first_tile = slices.start / tiling.tile.z * tiling.per_layer();
         for tile in (self.index..tiling.per_layer()).step_by(job.engines.len()).map(|tile| first_tile + tile) {
             let (brick, block) = (self.brick(job, (frame, tile), progress)?, tiling.block(tile));
@@ -110,11 +111,11 @@ impl Lane {
                 {
                     sample(&mut out[start..][..length])?;
                 } else {
-                    let mut samples = Buffer::zeroed(length)?;
+                    let mut samples = spares.take(length)?;
                     sample(&mut samples)?;
                     match &mut *lock(out) {
                         Sink::Slices(out) => paste(&samples, &block, header, &mut out[start..]),
-                        Sink::Spool(spool) => spool.add(block.clone(), &samples)?,
+                        Sink::Spool(shelf) => shelf.add(block.clone(), &samples)?,
                     }
                 }
                 progress.advance(length as u64)?;
@@ -135,6 +136,7 @@ pub(super) struct Resampled {
     job: Arc<Job>,
     progress: Progress,
     state: Mutex<State>,
+    layers: Pool,
 }
 
 struct State {
@@ -151,7 +153,8 @@ impl Resampled {
             next: None,
             spares: Spares::default(),
         });
-        Self { state: Mutex::new(State { lanes: lanes.collect(), layer: None }), job, progress: progress.clone() }
+        let state = Mutex::new(State { lanes: lanes.collect(), layer: None });
+        Self { state, job, progress: progress.clone(), layers: Pool::default() }
     }
 
     fn fill(&self, lanes: &mut [Lane], frame: usize, slices: Range<usize>, out: Sink) -> Result<()> {
@@ -185,12 +188,12 @@ impl Source for Resampled {
                 self.fill(lanes, frame, part, Sink::Slices(out))?;
                 continue;
             }
-            let mut values = match layer.take().filter(|(held_frame, z, _)| (*held_frame, *z) == (frame, first)) {
+            let values = match layer.take().filter(|(held_frame, z, _)| (*held_frame, *z) == (frame, first)) {
                 Some((_, _, values)) => values,
                 None => {
                     let mut values = match tiling.is_spooled {
-                        true => Layer::Spooled(Spool::new()?),
-                        false => Layer::InMemory(Buffer::zeroed(whole.len() * slice_bytes)?),
+                        true => Layer::spooled(self.header())?,
+                        false => Layer::InMemory(self.layers.take(whole.len() * slice_bytes)?),
                     };
                     self.fill(lanes, frame, whole, values.sink())?;
                     values

@@ -1,7 +1,9 @@
 //! Cuts the output into tiles whose bricks fit the memory at hand.
 
+use std::iter::successors;
+
 use super::gather::Span;
-use super::layer::Spool;
+use super::layer::Layer;
 use super::sampling::Sampling;
 use crate::Result;
 use crate::backend::Engine;
@@ -90,7 +92,7 @@ impl Tiling {
         let texels = |tiling: Self| sampling.span(&tiling.middle()).size.count() as f64 / tiling.tile.count() as f64;
         let layer = deep.tile.z.saturating_mul(sampling.encoder().output.slice_bytes());
         // The way through the file costs about half as much as a texel of a brick.
-        let gains = texels(deep) + 0.5 < texels(self) && (layer <= budget.layer || Spool::has_room_for(layer));
+        let gains = texels(deep) + 0.5 < texels(self) && (layer <= budget.layer || Layer::can_spool(layer));
         if gains { Self { is_spooled: layer > budget.layer, ..deep } } else { self }
     }
 
@@ -119,9 +121,10 @@ impl Tiling {
         // However little memory is allowed, a brick should be more than its halo.
         let floor = bytes(&sampling.span(&Self { tile: Size::new(1, 1, 1), ..tiling }.middle()));
         let is_whole = floor == bytes(&sampling.span(&Block::whole(size)));
+        let deepest = (budget.layer / output.slice_bytes()).max(1);
         loop {
             if tiling.per_layer() > engines.len() {
-                tiling.tile.z = tiling.tile.z.min((budget.layer / output.slice_bytes()).max(1));
+                tiling.tile.z = tiling.tile.z.min(deepest);
             }
             let allowed = if tiling.count() <= engines.len() { budget.lone_brick } else { budget.brick };
             let fits = |span: Span| {
@@ -129,11 +132,17 @@ impl Tiling {
                     !sampling.needs_texture() || engines.iter().all(|engine| engine.limits().allow(span.size));
                 within_limits && bytes(&span) <= allowed.max(floor.saturating_mul(8))
             };
-            if is_whole
-                || tiling.tile.count() == 1
-                || (0..tiling.count()).all(|index| fits(sampling.span(&tiling.block(index))))
-            {
+            if is_whole || tiling.tile.count() == 1 {
                 return tiling;
+            }
+            let all_fit = |tiling: &Self| (0..tiling.count()).all(|index| fits(sampling.span(&tiling.block(index))));
+            if all_fit(&tiling) {
+                let is_possible = |wider: &Self| {
+                    wider.per_layer() > engines.len() && wider.tile.z <= deepest && fits(sampling.span(&wider.middle()))
+                };
+                let steps: Vec<_> =
+                    successors(Some(tiling), |last| last.widened(sampling, is_possible)).skip(1).collect();
+                return steps.into_iter().rfind(all_fit).unwrap_or(tiling);
             }
             let halved = |axis: Axis| {
                 let mut halved = tiling;
@@ -150,6 +159,23 @@ impl Tiling {
             tiling =
                 Axis::ALL.into_iter().filter(|&axis| tiling.tile[axis] > 1).min_by_key(cost).map_or(tiling, halved);
         }
+    }
+
+    /// Halving leaves up to half of the room unused, and smaller bricks are more halo. This takes some of it back.
+    fn widened(self, sampling: &dyn Sampling, is_possible: impl Fn(&Self) -> bool) -> Option<Self> {
+        // Starting to read a row costs about as much as this many texels.
+        const ROW_START: f64 = 64.0;
+        let cost = |tiling: &Self| {
+            let span = sampling.span(&tiling.middle()).size;
+            (span.x as f64 + ROW_START) * span.y as f64 * span.z as f64 * tiling.count() as f64
+        };
+        let along = |axis: Axis| {
+            let mut wider = self;
+            wider.tile[axis] = self.output[axis].div_ceil((self.counts()[axis] * 7 / 8).max(1));
+            wider
+        };
+        let better = Axis::ALL.map(along).into_iter().filter(|wider| is_possible(wider) && cost(wider) < cost(&self));
+        better.min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }
 
     fn counts(&self) -> Size {

@@ -204,7 +204,12 @@ pub struct Decoded {
 
 enum State {
     Unstarted,
-    Streaming { stream: Stream, position: u64 },
+    /// `gaps` counts the reads that skipped ahead.
+    Streaming {
+        stream: Stream,
+        position: u64,
+        gaps: usize,
+    },
     Spooled(Arc<File>),
 }
 
@@ -233,13 +238,20 @@ impl Decoded {
 
 impl Bytes for Decoded {
     fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        const FEW_GAPS: usize = 8;
         let mut state = lock(&self.state);
         // A failed read leaves the state unstarted, since the decoder's position is then unknown.
-        let (mut stream, position) = match std::mem::replace(&mut *state, State::Unstarted) {
-            State::Streaming { stream, position } if position <= offset => (stream, position),
-            State::Unstarted => ((self.start)()?, 0),
-            // Starting again is cheaper than a spool for a header, or for a second pass from the top.
-            State::Streaming { .. } if offset < 1 << 16 => ((self.start)()?, 0),
+        let (mut stream, position, gaps) = match std::mem::replace(&mut *state, State::Unstarted) {
+            State::Streaming { stream, position, gaps } if position <= offset => (stream, position, gaps),
+            State::Unstarted => ((self.start)()?, 0, 0),
+            // Starting again is cheaper than a spool for a header, or for a second pass from the top. But a pass with
+            // many gaps has read a box, and others will follow.
+            State::Streaming { gaps, .. } if offset < 1 << 16 => {
+                match (gaps > FEW_GAPS).then(|| self.spool(&mut state)) {
+                    None | Some(Err(Error::NoRoom { .. })) => ((self.start)()?, 0, 0),
+                    Some(file) => return file?.read_at(offset, out),
+                }
+            }
             other => {
                 *state = other;
                 return self.spool(&mut state)?.read_at(offset, out);
@@ -248,7 +260,7 @@ impl Bytes for Decoded {
         let mut found = position + skip(&mut stream, offset - position)?;
         found += read_up_to(&mut stream, out)? as u64;
         require_length(offset.saturating_add(out.len() as u64), found)?;
-        *state = State::Streaming { stream, position: found };
+        *state = State::Streaming { stream, position: found, gaps: gaps + usize::from(offset > position) };
         Ok(())
     }
 
@@ -269,13 +281,13 @@ impl Bytes for Decoded {
         if self.is_verified.load(Relaxed) || matches!(*state, State::Spooled(_)) {
             return Ok(());
         }
-        let (mut stream, position) = match std::mem::replace(&mut *state, State::Unstarted) {
-            State::Streaming { stream, position } => (stream, position),
-            _ => ((self.start)()?, 0),
+        let (mut stream, position, gaps) = match std::mem::replace(&mut *state, State::Unstarted) {
+            State::Streaming { stream, position, gaps } => (stream, position, gaps),
+            _ => ((self.start)()?, 0, 0),
         };
         // If a part was left, reading may well go on there, and starting again is cheaper than a spool.
         if drain(&mut stream)? == 0 {
-            *state = State::Streaming { stream, position };
+            *state = State::Streaming { stream, position, gaps };
         }
         self.is_verified.store(true, Relaxed);
         Ok(())
@@ -335,4 +347,33 @@ pub fn drain(stream: &mut impl Read) -> Result<u64> {
         Progress::check_all()?;
     }
     Ok(all)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+
+    use super::*;
+
+    /// How often the decoder starts, for reads of 1,000 bytes at these offsets.
+    fn starts(offsets: impl Iterator<Item = u64>) -> usize {
+        let (values, count) = (Vec::from_iter((0..1 << 20).map(|i| (i % 251) as u8)), Arc::new(AtomicUsize::new(0)));
+        let (source, counter) = (values.clone(), count.clone());
+        let decoded = Decoded::new(1 << 20, move || {
+            counter.fetch_add(1, Relaxed);
+            Ok(Box::new(io::Cursor::new(source.clone())))
+        });
+        for offset in offsets {
+            let mut out = [0; 1000];
+            decoded.read_at(offset, &mut out).unwrap();
+            assert_eq!(out, values[offset as usize..][..1000]);
+        }
+        count.load(Relaxed)
+    }
+
+    #[test]
+    fn boxes_that_start_near_the_top_take_two_passes_in_all() {
+        assert_eq!(starts((0..20).flat_map(|band| (0..10).map(move |slice| slice * 100_000 + band * 1000))), 2);
+        assert_eq!(starts((0..1000).map(|i| i * 1000)), 1);
+    }
 }

@@ -1,17 +1,15 @@
 //! Reads an array against its grain, as when z or time varies faster than x. Each slab would then take a pass over all
 //! of it. So it is read once, in tiles, and each tile is put aside in the order that is wanted.
 
-use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::array::{Array, Layout, Role};
-use super::bytes::{Bytes, Endian};
-use super::dense::Dense;
-use super::spool;
+use super::array::{Layout, Role};
+use super::shelf::Shelf;
+use super::spool::UNPACKING;
 use crate::error::{Error, Result};
 use crate::lock::lock;
-use crate::volume::{Axis, Block, Buffer, Header, Progress, SLAB_BYTES, Size, scatter};
+use crate::volume::{Axis, Block, Buffer, Header, Progress, SLAB_BYTES, Size};
 
 pub(super) struct Restack {
     /// The axis that varies most slowly in the array.
@@ -33,12 +31,7 @@ enum State {
     Passing(usize),
     /// Another thread is making the copy, or there was no room for it.
     Uncopied,
-    Copied(Arc<Tiles>),
-}
-
-struct Tiles {
-    bytes: Arc<dyn Bytes>,
-    blocks: Vec<(Block, u64)>,
+    Copied(Arc<Shelf>),
 }
 
 /// Fills its last argument with a block of consecutive frames.
@@ -107,7 +100,7 @@ impl Restack {
                 tiles
             }
         };
-        self.read_copy(&tiles, frame % self.together, block, out).map(|()| true)
+        tiles.read(frame % self.together, block, out).map(|()| true)
     }
 
     /// In the array's own order.
@@ -124,45 +117,17 @@ impl Restack {
         })
     }
 
-    fn copy(&self, read: ReadFrames, group: usize) -> Result<Tiles> {
+    fn copy(&self, read: ReadFrames, group: usize) -> Result<Shelf> {
         let frames = group * self.together..(group + 1) * self.together;
         let bytes_of = |size: Size| size.count() * self.together * self.texel_bytes;
         let mut values = Buffer::zeroed(bytes_of(self.tile))?;
-        if self.tile == self.size {
-            read(frames, &Block::whole(self.size), &mut values)?;
-            return Ok(Tiles { bytes: Arc::new(values.to_vec()), blocks: vec![(Block::whole(self.size), 0)] });
-        }
-        let (mut file, mut blocks, mut offset) = (spool::create()?, Vec::new(), 0);
+        let mut shelf = Shelf::new(UNPACKING, self.texel_bytes)?;
         for block in self.blocks() {
             Progress::check_all()?;
             let values = &mut values[..bytes_of(block.size())];
             read(frames.clone(), &block, values)?;
-            file.write_all(values).map_err(spool::explain)?;
-            blocks.push((block, offset));
-            offset += values.len() as u64;
+            shelf.add(block, values)?;
         }
-        Ok(Tiles { bytes: Arc::new(file), blocks })
-    }
-
-    fn read_copy(&self, tiles: &Tiles, frame: usize, wanted: &Block, out: &mut [u8]) -> Result<()> {
-        let (width, strides) = (self.texel_bytes, Size::new(1, wanted.x.len(), wanted.x.len() * wanted.y.len()));
-        let mut part = Vec::new();
-        for (held, offset) in &tiles.blocks {
-            let shared =
-                Block::from_fn(|axis| held[axis].start.max(wanted[axis].start)..held[axis].end.min(wanted[axis].end));
-            if shared.size().count() == 0 {
-                continue;
-            }
-            let within = |axis: Axis| shared[axis].start - held[axis].start..shared[axis].end - held[axis].start;
-            let shape = vec![self.together, held.z.len(), held.y.len(), held.x.len()];
-            let tile = Dense { bytes: tiles.bytes.clone(), offset: *offset, endian: Endian::NATIVE, width, shape };
-            part.resize(shared.size().count() * width, 0);
-            tile.read_box(&[frame..frame + 1, within(Axis::Z), within(Axis::Y), within(Axis::X)], &mut part)?;
-            let start: usize =
-                Axis::ALL.map(|axis| (shared[axis].start - wanted[axis].start) * strides[axis]).iter().sum();
-            let walk = [Axis::Z, Axis::Y, Axis::X].map(|axis| (shared[axis].len(), strides[axis]));
-            scatter(&part, &walk, width, &mut out[start * width..]);
-        }
-        Ok(())
+        Ok(shelf)
     }
 }

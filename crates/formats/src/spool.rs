@@ -6,8 +6,14 @@ use std::io::{self, Read, Write};
 use crate::error::{Error, Result};
 use crate::volume::Progress;
 
+pub(super) const UNPACKING: &str = "it must be unpacked";
+
 pub(super) fn explain(error: io::Error) -> Error {
-    let cause = format!("it must be unpacked in {}, and that failed: {error}", std::env::temp_dir().display());
+    no_room(UNPACKING, &error)
+}
+
+pub(super) fn no_room(need: &str, error: &io::Error) -> Error {
+    let cause = format!("{need} in {}, and that failed: {error}", std::env::temp_dir().display());
     Error::no_room(cause, "Free some space there, or name another temporary folder in TMPDIR (TMP on Windows)")
 }
 

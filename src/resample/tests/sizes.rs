@@ -1,7 +1,8 @@
 //! Results do not depend on how little of the source is held at once.
 
 use super::*;
-use crate::volume::{Access, Source};
+use crate::resample::recipe::Unread;
+use crate::volume::{Access, SLAB_BYTES, Source};
 
 #[test]
 fn cells_too_large_for_a_brick_have_the_same_bits() {
@@ -65,4 +66,21 @@ fn slices_that_outgrow_the_limit_are_said_and_an_impossible_size_is_refused() {
     assert!(plan.notes.iter().any(|note| note.contains("733 MiB")), "{:?}", plan.notes);
     let error = resample(&Backend::cpu(), &volume, &options(Method::Linear, sized(40_000, 40_000, 40_000)));
     assert!(matches!(error, Err(Error::OutOfMemory { bytes: 256_000_000_000_000 })), "{error:?}");
+}
+
+#[test]
+fn cubic_bricks_fill_their_room_and_keep_none_for_a_mask_that_cannot_be_needed() {
+    let plan = |dtype, memory| {
+        let header = Header::new(Size::new(1100, 1100, 216), dtype);
+        let options = ResampleOptions { memory: Some(memory), ..options(Method::Cubic, sized(880, 880, 173)) };
+        Plan::new(&Backend::cpu(), Arc::new(Unread(header)), &options, None, Purpose::Memory).unwrap()
+    };
+    for memory in [48 << 20, 64 << 20, 100 << 20] {
+        let (whole_numbers, floats) = (plan(DataType::U16, memory), plan(DataType::F32, memory));
+        assert!(2 * whole_numbers.bricks() < floats.bricks(), "{} and {}", whole_numbers.bricks(), floats.bricks());
+        for plan in [whole_numbers, floats] {
+            let beside_buffers = plan.memory() - 3 * SLAB_BYTES as u64;
+            assert!((memory / 2..=memory).contains(&beside_buffers), "{beside_buffers} of {memory}");
+        }
+    }
 }

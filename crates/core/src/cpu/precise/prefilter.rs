@@ -9,6 +9,9 @@ use crate::volume::{Axis, DataType, Header, PerAxis};
 /// The filter's pole: the square root of 3, less 2.
 const POLE: f64 = -0.267_949_192_431_122_7;
 
+/// Each step along a line waits for the one before, so several lines take turns.
+const LINES_AT_ONCE: usize = 8;
+
 /// Filters along the chosen axes. The ends act as if constant beyond, and the brick's halo absorbs that.
 pub fn prefilter(header: &Header, axes: PerAxis<bool>, bytes: &mut [u8]) {
     match header.dtype {
@@ -21,12 +24,18 @@ fn filter<T: Real>(header: &Header, axes: PerAxis<bool>, values: &mut [T]) {
     let size = header.size;
     values.par_chunks_exact_mut(size.x * size.y).for_each(|plane| {
         if axes[Axis::X] {
-            plane.chunks_exact_mut(size.x).for_each(|row| {
-                vectorized(
-                    #[inline(always)]
-                    || filter_line(row),
-                )
-            });
+            vectorized(
+                #[inline(always)]
+                || {
+                    let mut groups = plane.chunks_exact_mut(LINES_AT_ONCE * size.x);
+                    for group in &mut groups {
+                        filter_lines::<T, LINES_AT_ONCE>(group);
+                    }
+                    for line in groups.into_remainder().chunks_exact_mut(size.x) {
+                        filter_lines::<T, 1>(line);
+                    }
+                },
+            );
         }
         if axes[Axis::Y] {
             vectorized(
@@ -59,16 +68,33 @@ fn factors<T: Real>() -> [T; 5] {
     ]
 }
 
+/// Filters along each of `COUNT` lines that lie end to end.
 #[inline(always)]
-fn filter_line<T: Real>(line: &mut [T]) {
+fn filter_lines<T: Real, const COUNT: usize>(values: &mut [T]) {
     let [pole, first, forward, last, back] = factors::<T>();
-    line[0] = line[0] * first;
-    for i in 1..line.len() {
-        line[i] = pole.fused(line[i - 1], line[i] * forward);
+    let length = values.len() / COUNT;
+    let mut lines = values.chunks_exact_mut(length);
+    let mut lines: [_; COUNT] = std::array::from_fn(|_| &mut lines.next().unwrap_or_default()[..length]);
+    let mut carried = [pole; COUNT];
+    for (line, carried) in lines.iter_mut().zip(&mut carried) {
+        *carried = line[0] * first;
+        line[0] = *carried;
     }
-    line[line.len() - 1] = line[line.len() - 1] * last;
-    for i in (1..line.len()).rev() {
-        line[i - 1] = pole.fused(line[i], line[i - 1] * back);
+    for i in 1..length {
+        for (line, carried) in lines.iter_mut().zip(&mut carried) {
+            *carried = pole.fused(*carried, line[i] * forward);
+            line[i] = *carried;
+        }
+    }
+    for (line, carried) in lines.iter_mut().zip(&mut carried) {
+        *carried = *carried * last;
+        line[length - 1] = *carried;
+    }
+    for i in (0..length - 1).rev() {
+        for (line, carried) in lines.iter_mut().zip(&mut carried) {
+            *carried = pole.fused(*carried, line[i] * back);
+            line[i] = *carried;
+        }
     }
 }
 
@@ -85,5 +111,33 @@ fn filter_rows<T: Real>(rows: &mut [&mut [T]]) {
             }
         }
         rows.reverse();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::volume::Size;
+
+    #[test]
+    fn lines_along_x_have_the_bits_of_the_same_lines_along_y() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (length, count) in [(1, 9), (2, 8), (37, 3), (37, 19)] {
+            let transposed =
+                |values: &[f32]| Vec::from_iter((0..values.len()).map(|i| values[i % count * length + i / count]));
+            let mut lines = Vec::from_iter((0..length * count).map(|_| rng.f32()));
+            let mut columns = transposed(&lines);
+            filter(
+                &Header::new(Size::new(length, count, 1), DataType::F32),
+                PerAxis::new(true, false, false),
+                &mut lines,
+            );
+            filter(
+                &Header::new(Size::new(count, length, 1), DataType::F32),
+                PerAxis::new(false, true, false),
+                &mut columns,
+            );
+            assert_eq!(transposed(&lines), columns);
+        }
     }
 }
