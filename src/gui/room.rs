@@ -3,6 +3,7 @@
 
 use crate::error::{Error, Result};
 use crate::present::numbers::byte_size;
+use crate::volume::Buffer;
 
 pub(super) fn free_memory() -> u64 {
     crate::formats::memory::available().unwrap_or(u64::MAX)
@@ -10,12 +11,11 @@ pub(super) fn free_memory() -> u64 {
 
 /// `what` begins a sentence, as in "a comparison".
 pub(super) fn require(what: &str, bytes: usize) -> Result<()> {
-    const NOT_WORTH_ASKING: usize = 64 << 20;
-    // The rest is left for the pictures, and for the system.
-    let free = if bytes > NOT_WORTH_ASKING { free_memory() / 8 * 7 } else { u64::MAX };
-    if bytes as u64 <= free {
+    // An eighth is left for the pictures, and for the system.
+    if Buffer::check_room(bytes.saturating_add(bytes / 7)).is_ok() {
         return Ok(());
     }
+    let free = free_memory() / 8 * 7;
     let cause = format!("{what} needs {} of memory, and {} is free", byte_size(bytes as u64), byte_size(free));
     Err(Error::invalid(cause, "Close other programs, or export a smaller part and open that"))
 }

@@ -158,8 +158,6 @@ pub(super) fn upload_bytes(descriptor: &Descriptor, data: &TextureData) -> [usiz
     let (setup, host) = (&descriptor.setup, data.header());
     let texels: usize = (0..descriptor.levels).map(|level| descriptor.level_size(level).count()).sum();
     let bytes = texels.saturating_mul(setup.channels * setup.format.bytes());
-    let is_shared = (host.dtype, host.channels) == (setup.format, setup.channels)
-        && (host.stores_physical() || !setup.format.is_float())
-        && descriptor.packing.is_none();
+    let is_shared = crate::texture::uploads_unchanged(host, setup) && descriptor.packing.is_none();
     [bytes, if is_shared { 0 } else { bytes }]
 }

@@ -67,6 +67,8 @@ pub struct Projection {
 impl Texture {
     /// Looks through the volume at right angles to a viewport, from the side of lesser depth. Both back ends give the same bits.
     pub fn project(&self, viewport: &Viewport, options: &RayOptions) -> Result<Projection> {
+        // A hit is held beside the parts that it is taken apart into.
+        viewport.check_room(self.descriptor().size, 2 * size_of::<Hit>())?;
         self.project_rows(self.descriptor().size, viewport, options, 0..viewport.pixels[1])
     }
 

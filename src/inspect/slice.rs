@@ -15,6 +15,11 @@ use crate::volume::{Block, Coordinate, DataType, PerAxis, Size, TexelIndex, Volu
 /// For fewer, waking another thread takes longer than the work.
 pub(crate) const PIXELS_PER_TASK: usize = 64 << 10;
 
+/// At the peak, a channel is held as f64 for both sides and once more as it is made, beside the pixel's coordinate.
+fn bytes_for_pixel(channels: usize) -> usize {
+    3 * size_of::<f64>() * channels.min(4) + size_of::<Coordinate>()
+}
+
 /// Physical values for each pixel of a viewport, row by row, with the channel varying fastest.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -69,6 +74,8 @@ impl Slice {
         options: &TextureOptions,
         viewport: Viewport,
     ) -> Result<(Self, Vec<String>)> {
+        let channels = dataset.header().channels.max(options.channels.unwrap_or(1));
+        viewport.check_room(dataset.header().size, bytes_for_pixel(channels))?;
         let empty = Self::empty(dataset.header().size, viewport)?;
         if viewport.cut != Cut::Straight {
             let volume = dataset.read_frame(frame)?;
@@ -168,6 +175,8 @@ impl Slice {
     /// `lookup`, and the host's side is the finer of the levels that it reads.
     pub fn of_texture(texture: &Texture, viewport: Viewport, lookup: Lookup) -> Result<Self> {
         let (size, level) = (texture.descriptor().size, finer_level(texture.descriptor(), lookup));
+        let channels = texture.volume().header().channels.max(texture.descriptor().result_channels(lookup));
+        viewport.check_room(size, bytes_for_pixel(channels))?;
         Self::empty(size, viewport)?.with_level(&texture.data().levels()[level], size).with_fetches(texture, lookup)
     }
 

@@ -217,3 +217,14 @@ fn the_gpu_equals_the_model() {
     let found = verify(&Backend::new(&"cuda".parse().unwrap()).unwrap(), 2_000_000, 5, &Default::default()).unwrap();
     assert!(found.samples >= 2_000_000 && found.differences == 0, "{found:?}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_picture_is_refused_with_its_size_only_if_the_memory_would_not_hold_it() {
+    crate::formats::memory::guard_buffers();
+    let size = ramp().header().size;
+    let viewport = Viewport { pixels: [2048, 1024], ..Viewport::whole(size, Plane::Xy, 0.0) };
+    viewport.check_room(size, 36).unwrap();
+    let message = viewport.check_room(size, 1 << 24).unwrap_err().to_string();
+    assert!(message.contains("2048 x 1024 pixels needs 33554432 MiB"), "{message}");
+}

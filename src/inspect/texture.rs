@@ -131,7 +131,8 @@ impl Texture {
     pub(crate) fn is_restorable(backend: &Backend, data: &TextureData, options: &DescriptorOptions) -> bool {
         let (host, is_on_card) = (data.header(), backend.engines()[0].device().is_some());
         options.resolve(data).is_ok_and(|Descriptor { storage, packing, setup, .. }| {
-            (storage, packing, setup.format, setup.channels) == (TextureStorage::Array, None, host.dtype, host.channels)
+            (storage, packing) == (TextureStorage::Array, None)
+                && crate::texture::uploads_unchanged(host, &setup)
                 && (is_on_card && data.levels().len() == 1 && host.stores_physical())
         })
     }

@@ -3,7 +3,7 @@
 use super::{Cut, Sheet};
 use crate::grid::{Samples, Target};
 use crate::named::named_enum;
-use crate::volume::{Axis, PerAxis, Size};
+use crate::volume::{Axis, Buffer, PerAxis, Size};
 use crate::{Error, Result};
 
 named_enum! {
@@ -75,13 +75,6 @@ impl Viewport {
             let fix = format!("A picture takes 1 to {MOST_PIXELS} pixels: zoom less");
             return Err(Error::invalid(format!("the picture would be {width} x {height} pixels"), fix));
         }
-        // Four channels from both sides as f64, with their bits, coordinates and colours.
-        const BYTES_FOR_PIXEL: usize = 128;
-        let bytes = (width * height).saturating_mul(BYTES_FOR_PIXEL);
-        if crate::volume::Buffer::check_room(bytes).is_err() {
-            let cause = format!("a picture of {width} x {height} pixels needs up to {bytes} bytes of memory");
-            return Err(Error::invalid(cause, "That much is not free: zoom less"));
-        }
         let sheet = Sheet::new(size, self.plane, self.cut);
         let numbers = self.corner.into_iter().chain(self.step).chain([self.depth]);
         if !numbers.chain(sheet.directions().inverse().to_cols_array()).all(f64::is_finite) {
@@ -91,6 +84,18 @@ impl Viewport {
             ));
         }
         Ok(sheet)
+    }
+
+    /// Refuses a picture, of a size that a caller chose, that the free memory would not hold.
+    pub(super) fn check_room(&self, size: Size, bytes_for_pixel: usize) -> Result<()> {
+        self.sheet(size)?;
+        let [width, height] = self.pixels;
+        let bytes = (width * height).saturating_mul(bytes_for_pixel);
+        Buffer::check_room(bytes).map_err(|_| {
+            let cause =
+                format!("a picture of {width} x {height} pixels needs {} MiB of memory", bytes.div_ceil(1 << 20));
+            Error::invalid(cause, "That much is not free: zoom less")
+        })
     }
 
     /// The place of a pixel's centre in the volume.

@@ -27,4 +27,4 @@ pub use request::padded;
 pub use request::{Lookup, Request};
 pub use sampler::coordinate_units;
 pub use sampler::{AddressMode, Filter, ReadMode, Sampler};
-pub use upload::{Changes, convert_texels, texel_header, upload};
+pub use upload::{Changes, convert_texels, texel_header, upload, uploads_unchanged};

@@ -47,7 +47,7 @@ pub fn texel_header(source: &Header, setup: &Setup) -> Header {
 /// The texels that CUDA would be given. They share the volume's memory if nothing has to change.
 pub fn upload(volume: &Volume, setup: &Setup, first_channel: usize) -> Result<(Volume, Changes)> {
     let (source, header) = (volume.header(), texel_header(volume.header(), setup));
-    if keeps_bits(source, setup) && source.channels == setup.channels {
+    if uploads_unchanged(source, setup) {
         return Ok((volume.clone(), Changes::default()));
     }
     let mut texels = Buffer::zeroed(header.frame_bytes())?;
@@ -57,6 +57,11 @@ pub fn upload(volume: &Volume, setup: &Setup, first_channel: usize) -> Result<(V
         .map(|(stored, texels)| convert_texels(source, setup, first_channel, stored, texels))
         .reduce(Changes::default, Changes::merge);
     Ok((Volume::from_buffer(header, texels)?, changes))
+}
+
+/// Whether the texels are the source's very bytes.
+pub fn uploads_unchanged(source: &Header, setup: &Setup) -> bool {
+    keeps_bits(source, setup) && source.channels == setup.channels
 }
 
 fn keeps_bits(source: &Header, setup: &Setup) -> bool {
