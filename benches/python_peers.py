@@ -66,16 +66,22 @@ def on_workers() -> Iterator[bool]:
     import dask.array
     from distributed import Client, LocalCluster, wait
 
-    def seconds(workers: int) -> float:
+    def seconds(workers: int, method: Any, runs: int = 25) -> float:
         cluster = LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None)
         with cluster, Client(cluster):
             source = dask.array.random.default_rng(0).random((256,) * 3, np.float32, chunks=(32, 256, 256)).persist()
             wait(source)
             # Under clamp the border changes nothing but the tasks' names, so that no result is reused.
-            jobs = iter([ts.resample(source, scale=2, backend="cpu", border=run) for run in range(10)])
-            return in_turns(lambda: wait(next(jobs).persist()))[0]
+            jobs = [ts.resample(source, scale=2, method=method, backend="cpu", border=run) for run in range(runs + 1)]
+            start = time.process_time()
+            (median,) = in_turns(lambda: wait(jobs.pop().persist()), runs=runs)
+            # Unless a core is left for them, this is taken from the workers.
+            own = (time.process_time() - start) / (runs + 1)
+            print(f"with {workers}, the scheduler and the client use {1e3 * own:.0f} ms of CPU a run")
+            return median
 
-    yield report("C, 2 workers", seconds(2), "1 worker", seconds(1), 1 / 0.6)
+    for method in ("linear", "cubic"):
+        yield report(f"C, {method}, 2 workers", seconds(2, method), "1 worker", seconds(1, method), 1 / 0.6)
 
 
 def on_card() -> Iterator[bool]:

@@ -17,6 +17,8 @@ from . import _libraries as libraries
 from ._job import Job, Part
 from ._options import numpy_type
 
+SHORT_PLAN_BYTES = 1024
+
 
 @dataclass(frozen=True)
 class Run:
@@ -57,7 +59,9 @@ def resample_lazily(job: Job, array: Any, chunks: Any) -> Any:
     made = tuple((n,) if role == "c" else own for role, n, own in zip(layout.roles, shape, wanted, strict=True))
 
     name = "resample-" + tokenize(array.name, layout.roles, job.arguments, job.variable, made)
-    tasks: dict[Any, Any] = {f"plan-{name}": job}
+    # Every task would wait for a shared one, so only a plan with long lists of coordinates is shared.
+    plan = job if len(job.arguments) <= SHORT_PLAN_BYTES else f"plan-{name}"
+    tasks: dict[Any, Any] = {} if plan is job else {plan: job}
     source_edges, edges = ([np.cumsum([0, *own]).tolist() for own in each] for each in (array.chunks, made))
     needs: dict[Any, Any] = {}
     for place in itertools.product(*(range(len(own)) for own in made)):
@@ -68,7 +72,7 @@ def resample_lazily(job: Job, array: Any, chunks: Any) -> Any:
         spans = layout.replaced([[span] for span in box], needs[part])
         runs = [_runs(own, cuts) for own, cuts in zip(spans, source_edges, strict=True)]
         keys = [(array.name, *(run.chunk for run in each)) for each in itertools.product(*runs)]
-        tasks[(name, *place)] = (Task(part, runs), f"plan-{name}", keys)
+        tasks[(name, *place)] = (Task(part, runs), plan, keys)
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[array])
     return dask.array.Array(graph, name, made, meta=meta).rechunk(wanted)
 

@@ -1,6 +1,6 @@
 """`resample`."""
 
-import functools
+import contextlib
 import pickle
 import sys
 from collections.abc import Mapping, Sequence
@@ -169,16 +169,10 @@ def _job(array: Any, shape: Sequence[int] | None, given: dict[str, Any]) -> Job:
     layout = Layout.of(array.shape, given.pop("axes", None))
     asked = (layout, tuple(array.shape), type_name(array.dtype), shape, given)
     # Checking the arguments takes longer than queueing a kernel, so the same ones are checked once.
-    try:
-        pickled = pickle.dumps(asked)
-    except (pickle.PicklingError, TypeError, AttributeError):
-        return _checked_job(*asked)
-    return _remembered_job(pickled)
-
-
-@functools.lru_cache(maxsize=32)
-def _remembered_job(pickled: bytes) -> Job:
-    return _checked_job(*pickle.loads(pickled))
+    with contextlib.suppress(pickle.PicklingError, TypeError, AttributeError):
+        job: Job = planned(_checked_job, asked)[0]
+        return job
+    return _checked_job(*asked)
 
 
 def _checked_job(
