@@ -62,26 +62,45 @@ def on_cpu() -> Iterator[bool]:
         yield report(f"{job}, {method}", ours, "volresample", theirs, target)
 
 
+def spin(block: npt.NDArray[np.float32], seconds: float) -> npt.NDArray[np.float32]:
+    """Uses a core for so long, without the GIL and within the cache."""
+    end, values = time.thread_time() + seconds, np.ones(1 << 16, np.float32)
+    while time.thread_time() < end:
+        np.sin(values, out=values)
+    return block
+
+
 def on_workers() -> Iterator[bool]:
     import dask.array
     from distributed import Client, LocalCluster, wait
 
-    def seconds(workers: int, method: Any, runs: int = 25) -> float:
-        cluster = LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None)
-        with cluster, Client(cluster):
-            source = dask.array.random.default_rng(0).random((256,) * 3, np.float32, chunks=(32, 256, 256)).persist()
-            wait(source)
-            # Under clamp the border changes nothing but the tasks' names, so that no result is reused.
-            jobs = [ts.resample(source, scale=2, method=method, backend="cpu", border=run) for run in range(runs + 1)]
-            start = time.process_time()
-            (median,) = in_turns(lambda: wait(jobs.pop().persist()), runs=runs)
-            # Unless a core is left for them, this is taken from the workers.
-            own = (time.process_time() - start) / (runs + 1)
-            print(f"with {workers}, the scheduler and the client use {1e3 * own:.0f} ms of CPU a run")
-            return median
+    def seconds(make: Callable[[Any, int], Any], runs: int = 25) -> list[float]:
+        """On both of a cluster's workers and on one of them, in turns. Each has a source of its own."""
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+        with cluster, Client(cluster) as client:
+
+            def work_on(workers: list[str] | None) -> Callable[[], object]:
+                noise = dask.array.random.default_rng(1 if workers else 0)
+                source = client.persist(noise.random((256,) * 3, np.float32, chunks=(32, 256, 256)), workers=workers)
+                wait(source)
+                jobs = [make(source, run) for run in range(runs + 1)]
+                return lambda: wait(client.persist(jobs.pop(), workers=workers))
+
+            return in_turns(work_on(None), work_on(list(client.nthreads())[:1]), runs=runs)
+
+    def doubled(method: Any, source: Any, run: int) -> Any:
+        # Under clamp the border changes nothing but the tasks' names, so that no result is reused.
+        return ts.resample(source, scale=2, method=method, backend="cpu", border=run)
+
+    def spun(source: Any, run: int) -> Any:
+        blocks = dask.array.zeros(source.npartitions, chunks=1)
+        return blocks.map_blocks(spin, 0.025, name=f"spin-{source.name}-{run}", meta=blocks._meta)
 
     for method in ("linear", "cubic"):
-        yield report(f"C, {method}, 2 workers", seconds(2, method), "1 worker", seconds(1, method), 1 / 0.6)
+        two, one = seconds(partial(doubled, method))
+        yield report(f"C, {method}, 2 workers", two, "1 worker", one, 1 / 0.6)
+    two, one = seconds(spun)
+    print(f"Dask's own limit, with 8 tasks that spin for 25 ms: {1e3 * two:.0f} and {1e3 * one:.0f} ms")
 
 
 def on_card() -> Iterator[bool]:
