@@ -139,7 +139,8 @@ def main() -> int:
         # The fuzzer counts wall time, of which a busy machine gives it only a part.
         while seconds < 60 * arguments.minutes and not found:
             # Each start replays the corpus, so a very short run would do nothing else.
-            more_seconds, more_executions, found = fuzz(binary, parser, max(60 * arguments.minutes - seconds, 30))
+            wall_seconds = max(1.02 * (60 * arguments.minutes - seconds), 30)
+            more_seconds, more_executions, found = fuzz(binary, parser, wall_seconds)
             seconds, executions = seconds + more_seconds, executions + more_executions
             record.write_text(json.dumps([seconds, executions]))
         verdict = f"FOUND: see {ARTIFACTS / parser}.log" if found else ""
