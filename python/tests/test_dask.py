@@ -2,10 +2,12 @@ import os
 import signal
 import time
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
 import zarr
+from dask.core import get_dependencies
 from distributed import Client, LocalCluster
 
 import texelscope as ts
@@ -60,6 +62,19 @@ def test_a_chunk_reads_only_the_blocks_that_it_needs(address, along):
     assert not read
     assert (lazy.blocks[0, 0].compute() == 0.5).all()
     assert sorted(read) == [(y, x) for y in sorted(along) for x in sorted(along)]
+
+
+@pytest.mark.parametrize("address", ["clamp", "wrap"])
+def test_a_chunk_takes_only_the_rims_of_its_neighbours(noise, address):
+    array = noise((96, 96, 96))
+    source = da.from_array(array, 32)
+    lazy = ts.resample(source, scale=2, address=address)
+    graph = dict(lazy.dask)
+    inputs = get_dependencies(graph, (lazy.name, 1, 1, 1)) - {(source.name, 1, 1, 1)}
+    rims = dask.get(graph, list(inputs))
+    assert len(rims) == 26
+    assert max(sum(piece.size for piece in rim.values()) for rim in rims) <= 32**3 / 4
+    np.testing.assert_array_equal(lazy.compute(), ts.resample(array, scale=2, address=address))
 
 
 def test_a_cluster_writes_the_right_store_though_a_worker_is_killed(noise, tmp_path):
