@@ -77,7 +77,7 @@ def add_seeds(parser: str, seeds: Iterable[bytes]) -> None:
 def make_seeds() -> None:
     """Takes the files that the formats' tests write and read, and the strings in the tests of typed text."""
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"TEXELSCOPE_SEEDS": folder}
+        environment = os.environ | {"TEXELSCOPE_FUZZ_SEEDS": folder}
         command = ["cargo", "test", "--lib", "--package", "texelscope-formats", "--features", "zarr"]
         subprocess.run(command, cwd=ROOT, env=environment, check=True)
         subprocess.run(["cargo", "test", "--test", "run", "damage"], cwd=ROOT, env=environment, check=True)

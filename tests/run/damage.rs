@@ -32,7 +32,7 @@ fn damage_is_named() {
     }
 }
 
-/// With `TEXELSCOPE_SEEDS`, it also leaves the fuzzer its seeds.
+/// With `TEXELSCOPE_FUZZ_SEEDS`, it also leaves the fuzzer its seeds.
 #[test]
 fn damage_behind_the_checksums_never_panics() {
     let extremes =
@@ -43,7 +43,7 @@ fn damage_behind_the_checksums_never_panics() {
         let file = fs::read(fixture(name)).unwrap();
         let sound = fuzzing::unpacked(&file);
         assert_eq!(fuzzing::recording(&sound), Recording::from_bytes(&file).ok());
-        if let Some(folder) = std::env::var_os("TEXELSCOPE_SEEDS").map(|seeds| Path::new(&seeds).join("capture")) {
+        if let Some(folder) = std::env::var_os("TEXELSCOPE_FUZZ_SEEDS").map(|seeds| Path::new(&seeds).join("capture")) {
             fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), &sound)).unwrap();
             fs::write(folder.join(name).with_extension("capture"), &file).unwrap();
         }

@@ -44,7 +44,7 @@ pub fn files_under(path: &Path) -> Vec<PathBuf> {
 
 /// The fuzzer starts from what the tests read. `fuzz/run.py` names a folder for it.
 pub fn keep_as_seed(path: &Path) {
-    let Some(seeds) = std::env::var_os("TEXELSCOPE_SEEDS") else { return };
+    let Some(seeds) = std::env::var_os("TEXELSCOPE_FUZZ_SEEDS") else { return };
     let Some(format) = crate::format_of(path) else { return };
     let own = path.ancestors().find(|folder| folder.is_dir() && folder.parent() == Some(&std::env::temp_dir()));
     let own = own.filter(|_| !path.starts_with(env!("CARGO_MANIFEST_DIR")));
