@@ -29,17 +29,21 @@ def cube(side: int) -> npt.NDArray[np.float32]:
 
 
 def in_turns(*works: Callable[[], object], runs: int = 9) -> list[float]:
-    """Medians of the time until each has ended. They take turns, so that a busy machine slows all alike."""
-    times: list[list[float]] = [[] for _ in works]
-    for _ in range(runs + 1):
-        for work, own in zip(works, times, strict=True):
-            # OpenMP's threads spin for a while after their work, and would take a core from the next.
-            time.sleep(0.02)
-            start = time.perf_counter()
-            result = work()
-            own.append(time.perf_counter() - start)
-            del result
-    return [statistics.median(own[1:]) for own in times]
+    return medians(*(partial(timed, work) for work in works), runs=runs)
+
+
+def medians(*timers: Callable[[], float], runs: int) -> list[float]:
+    """They take turns, so that a busy machine slows all alike. The first turn only warms up."""
+    turns = [[timer() for timer in timers] for _ in range(runs + 1)]
+    return [statistics.median(own) for own in zip(*turns[1:], strict=True)]
+
+
+def timed(work: Callable[[], object]) -> float:
+    # OpenMP's threads spin for a while after their work, and would take a core from the next.
+    time.sleep(0.02)
+    start = time.perf_counter()
+    _held_until_timed = work()
+    return time.perf_counter() - start
 
 
 def on_cpu() -> Iterator[bool]:
@@ -74,30 +78,27 @@ def on_workers() -> Iterator[bool]:
     import dask.array
     from distributed import Client, LocalCluster, wait
 
-    def seconds(make: Callable[[Any, int], Any], runs: int = 25) -> list[float]:
-        """On both of a cluster's workers and on one of them, in turns. Each has a source of its own."""
+    def seconds(make: Callable[[Any], Any]) -> list[float]:
+        """On both of a cluster's workers and on one of them, in turns."""
         cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
         with cluster, Client(cluster) as client:
 
-            def work_on(workers: list[str] | None) -> Callable[[], object]:
-                noise = dask.array.random.default_rng(1 if workers else 0)
-                source = client.persist(noise.random((256,) * 3, np.float32, chunks=(32, 256, 256)), workers=workers)
+            def on(workers: list[str] | None) -> float:
+                # A source that is kept between runs drifts to one worker, as Dask drops the replicas that it made.
+                noise = dask.array.random.default_rng().random((256,) * 3, np.float32, chunks=(32, 256, 256))
+                source = client.persist(noise, workers=workers)
                 wait(source)
-                jobs = [make(source, run) for run in range(runs + 1)]
-                return lambda: wait(client.persist(jobs.pop(), workers=workers))
+                job = make(source)
+                return timed(lambda: wait(client.persist(job, workers=workers)))
 
-            return in_turns(work_on(None), work_on(list(client.nthreads())[:1]), runs=runs)
+            return medians(partial(on, None), partial(on, list(client.nthreads())[:1]), runs=25)
 
-    def doubled(method: Any, source: Any, run: int) -> Any:
-        # Under clamp the border changes nothing but the tasks' names, so that no result is reused.
-        return ts.resample(source, scale=2, method=method, backend="cpu", border=run)
-
-    def spun(source: Any, run: int) -> Any:
+    def spun(source: Any) -> Any:
         blocks = dask.array.zeros(source.npartitions, chunks=1)
-        return blocks.map_blocks(spin, 0.025, name=f"spin-{source.name}-{run}", meta=blocks._meta)
+        return blocks.map_blocks(spin, 0.025, name=f"spin-{source.name}", meta=blocks._meta)
 
     for method in ("linear", "cubic"):
-        two, one = seconds(partial(doubled, method))
+        two, one = seconds(partial(ts.resample, scale=2, method=method, backend="cpu"))
         yield report(f"C, {method}, 2 workers", two, "1 worker", one, 1 / 0.6)
     two, one = seconds(spun)
     print(f"Dask's own limit, with 8 tasks that spin for 25 ms: {1e3 * two:.0f} and {1e3 * one:.0f} ms")
