@@ -1,7 +1,7 @@
 """Checks that at ten times the size, CPU time and peak memory grow no faster than the data, and that --memory holds.
 
 Usage: growth.py TEXELSCOPE FOLDER [RUNS]
-It needs 4 GB in FOLDER for a while, numpy, and a Unix.
+It needs 4 GB in FOLDER for a while, as much free memory, numpy, and a Unix.
 """
 
 import subprocess
@@ -30,8 +30,8 @@ SAMPLING = {
     "area to one sample": f"{BOUNDED} --size 1,1,1 --method area",
     **{own: f"{BOUNDED} --scale 0.8 --method {own}" for own in ("texture", "nearest", "linear", "cubic", "area")},
 }
-# That limit, with the buffers and the decoded chunks that it leaves out.
-MOST_MIB = 64 + 200
+# That limit, with what it leaves out: the buffers, the decoded chunks, and what the allocator keeps.
+MOST_MIB = 64 + 100 + 100 + 50
 RUNS = int(sys.argv[3]) if sys.argv[3:] else 3
 # Repeated runs differ by this much, and so do volumes that fit a cache and those that do not.
 SLACK = 1.25
@@ -46,7 +46,11 @@ MEASURE = (
 def measure(texelscope: Path, folder: str, line: str) -> tuple[float, float]:
     """The least CPU seconds and MiB of the runs."""
     command = [sys.executable, "-c", MEASURE, str(texelscope), *line.split()]
-    runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(RUNS)]
+    runs = []
+    for _ in range(RUNS):
+        # A virtual machine's host takes idle pages back, and only the large size would pay to have them again.
+        np.ones(3 << 30, np.uint8)
+        runs.append(subprocess.check_output(command, cwd=folder).split())
     return min(float(seconds) for seconds, _ in runs), min(float(memory) for _, memory in runs)
 
 
