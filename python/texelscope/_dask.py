@@ -44,7 +44,7 @@ class Rim:
     boxes: Sequence[Box]
 
     def __call__(self, chunk: Any) -> dict[Box, Any]:
-        chunk = _usable(chunk)
+        chunk = libraries.on_card_or_host(chunk)
         return {box: chunk[_slices(box)].copy() for box in self.boxes}
 
 
@@ -56,7 +56,7 @@ class Task:
     def __call__(self, job: Job, holders: Sequence[Any]) -> Any:
         """`holders` has a chunk or its rim for each piece."""
         arrays = [
-            holder[piece.there] if isinstance(holder, dict) else _usable(holder)[_slices(piece.there)]
+            holder[piece.there] if isinstance(holder, dict) else libraries.on_card_or_host(holder)[_slices(piece.there)]
             for holder, piece in zip(holders, self.pieces, strict=True)
         ]
         if len(arrays) == 1:
@@ -130,10 +130,6 @@ def _rims(tasks: Iterable[Task], source_chunks: Any) -> Iterator[tuple[Place, Ri
         by_size = sorted((math.prod(end - start for start, end in box), box) for box in boxes)
         if count := bisect.bisect_right(list(itertools.accumulate(size for size, _ in by_size)), room):
             yield place, Rim([box for _, box in by_size[:count]])
-
-
-def _usable(chunk: Any) -> Any:
-    return chunk if libraries.is_on_card(chunk) else libraries.on_host(chunk)
 
 
 def _slices(box: Box) -> tuple[slice, ...]:

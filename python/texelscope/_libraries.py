@@ -35,6 +35,11 @@ def on_host(array: Any) -> NDArray[Any]:
     return np.asarray(array, dtype=array.dtype.newbyteorder("="))
 
 
+def on_card_or_host(array: Any) -> Any:
+    """What is on a card stays there. Anything else is as `on_host` gives it."""
+    return array if is_on_card(array) else on_host(array)
+
+
 def check_tensor(tensor: Any, argument: str) -> None:
     if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise ArgumentError(f"{argument} requires a gradient, which resample cannot give. Pass {argument}.detach()")

@@ -263,7 +263,7 @@ def _resampled(job: Job, values: Any, dtype: np.dtype[Any]) -> Any:
 
         result = resample_lazily(job, typed, None)
     else:
-        result = job.run(typed if libraries.is_on_card(typed) else libraries.on_host(typed))
+        result = job.run(libraries.on_card_or_host(typed))
     # Truths, and coordinates that were listed in float64, get their own type back.
     is_borrowed = dtype.kind == "b" or (dtype.kind == "f" and dtype.itemsize < planned_type.itemsize)
     return result.astype(dtype) if is_borrowed and result.dtype == planned_type else result
